@@ -1,0 +1,41 @@
+"""Joins painted windows into one picture."""
+
+from __future__ import annotations
+
+from typing import Callable
+
+import numpy as np
+
+from .engine import Pixels
+from .grid import Tiling, Window
+
+
+def blend(tiling: Tiling, painted: Callable[[Window], Pixels | None], area: Window) -> Pixels:
+    """Mix the windows that share an area into RGBA, transparent where none was painted."""
+    feathered = tiling.columns.layout.feather > 0
+    mixed = np.zeros((area.height, area.width, 4), np.float32 if feathered else np.uint8)
+    for column, row in tiling.touching(area):
+        window = tiling.window(column, row)
+        pixels = painted(window)
+        if pixels is None:
+            continue
+        across = tiling.columns.weights(column, area.x, area.width)
+        down = tiling.rows.weights(row, area.y, area.height)
+        xs, ys = np.flatnonzero(across), np.flatnonzero(down)
+        share = Window(area.x + xs[0], area.y + ys[0], len(xs), len(ys))
+        if feathered:
+            weight = np.outer(down[ys], across[xs])[..., None]
+            mixed[share.within(area)] += pixels[share.within(window)] * weight
+        else:
+            mixed[share.within(area)] = pixels[share.within(window)]
+    return np.rint(mixed).astype(np.uint8) if feathered else mixed
+
+
+def with_alpha(colour: Pixels, alpha: Pixels | int = 255) -> Pixels:
+    """Join RGB and alpha into RGBA."""
+    pixels = np.empty((*colour.shape[:2], 4), np.uint8)
+    # NumPy copies whole planes several times faster than it copies triples.
+    for band in range(3):
+        pixels[..., band] = colour[..., band]
+    pixels[..., 3] = alpha
+    return pixels

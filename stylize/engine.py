@@ -1,0 +1,68 @@
+"""What an engine is: a function from pixels to pixels that knows no geography."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Callable, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .grid import Layout
+from .styles import Style
+from .tone import Tone
+
+Pixels = NDArray[np.uint8]
+"""Rows × columns × RGB or RGBA, with straight alpha."""
+
+Report = Callable[[str, float], None]
+"""Receives the current stage and the share of it done. It raises `Cancelled` to stop the work."""
+
+
+def quiet(stage: str, fraction: float) -> None:
+    """A `Report` for callers that show no progress."""
+
+
+@dataclass(frozen=True)
+class Tile:
+    """RGBA pixels of any size, their place in the whole picture, and that picture's tone."""
+
+    pixels: Pixels
+    x: int = 0
+    y: int = 0
+    tone: Tone = field(default_factory=Tone)
+
+
+@dataclass(frozen=True)
+class EngineRequest:
+    """Which engine to start, and where."""
+
+    style: Style
+    device: str = "auto"
+    scheduler: str = ""
+    megapixels: float = 1.0
+    """The size of the job, which decides whether slow preparation repays itself."""
+
+
+@dataclass(frozen=True)
+class EngineInfo:
+    """What a started engine says of itself."""
+
+    layout: Layout
+    lanes: int = 1
+    """How many tiles it paints at once."""
+    device: str = "cpu"
+    fingerprint: str = ""
+    """Changes with the content of the weights, and is the same on every machine."""
+
+
+class Engine(Protocol):
+    """Paints tiles. `paint` is called from up to `info.lanes` threads at once."""
+
+    info: EngineInfo
+
+    def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
+        """Return the tile's cartoon as RGB of the same size."""
+
+    def close(self) -> None:
+        """End the job. Loaded networks may stay warm for the next one."""

@@ -1,0 +1,3 @@
+"""The release number. A test keeps `metadata.txt` equal to it."""
+
+VERSION = "0.1.0"
