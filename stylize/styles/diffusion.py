@@ -1,12 +1,69 @@
 """The settings of the diffusion engine."""
 
+# ruff: noqa: RUF009  (`key` declares a field, as `dataclasses.field` does)
+
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import ClassVar
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar
 
 from .base import Style
-from .schema import choice
+from .schema import choice, key, list_of, number, parse_text, read_record, text
+
+HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*(?<!\.safetensors)", re.ASCII)
+
+
+def parse_location(value: Any, folder: Path) -> str:
+    """Keep a hub id, and make a path absolute. What exists on disk wins over the hub."""
+    if not parse_text(value, folder).strip():
+        raise ValueError("must name a hub id, a folder or a file")
+    try:
+        path = (folder / Path(value).expanduser()).absolute()
+        return value if HUB_ID.fullmatch(value) and not path.exists() else str(path)
+    except (OSError, RuntimeError) as error:
+        raise ValueError(f"is not a usable path: {error}") from error
+
+
+@dataclass(frozen=True)
+class Model:
+    """Where a set of weights is, and what a user should know before fetching it."""
+
+    path: str = key(parse_location)
+    file: str = text()
+    revision: str = text("main")
+    weight: float = number(1.0, -4, 4)
+    licence: str = text()
+    megabytes: int = number(0, 0, 1_000_000)
+
+    @property
+    def on_hub(self) -> bool:
+        return HUB_ID.fullmatch(self.path) is not None
+
+
+def parse_model(value: Any, folder: Path) -> Model:
+    """Read a model from an object, or from a string that stands for its `path`."""
+    return read_record(Model, {"path": value} if isinstance(value, str) else value, folder)
+
+
+def parse_optional_model(value: Any, folder: Path) -> Model | None:
+    """Read a model, or null."""
+    return None if value is None else parse_model(value, folder)
+
+
+SD15 = Model(
+    "stable-diffusion-v1-5/stable-diffusion-v1-5",
+    revision="451f4fe16113bff5a5d2269ed5ad43b0592e9a14",
+    licence="CreativeML OpenRAIL-M",
+    megabytes=2134,
+)
+TILE_CONTROLNET = Model(
+    "lllyasviel/control_v11f1e_sd15_tile",
+    revision="3f877705c37010b7221c3d10743307d6b5b6efac",
+    licence="OpenRAIL-M",
+    megabytes=1445,
+)
 
 
 @dataclass(frozen=True)
@@ -15,4 +72,36 @@ class DiffusionStyle(Style):
 
     engine: ClassVar[str] = "diffusion"
 
-    preset: str = choice("paper", "fast", label="Preset")
+    base: Model = key(parse_model, SD15)
+    base_config: Model = key(parse_model, replace(SD15, megabytes=2))
+    controlnet: Model = key(parse_model, TILE_CONTROLNET)
+    vae: Model | None = key(parse_optional_model, None)
+    loras: tuple[Model, ...] = key(list_of(parse_model), ())
+    few_step_lora: Model | None = key(parse_optional_model, None)
+    few_steps: int = number(4, 1, 16)
+    prompt: str = text()
+    negative_prompt: str = text()
+
+    strength: float = number(1.0, 0, 2, "Style strength", "Scales the cartoon LoRA; 0 removes it.")
+    colour_fidelity: float = number(
+        0.5, 0, 1, "Colour fidelity", "How closely areas keep the colours of the source."
+    )
+    control_weight: float = number(
+        0.85, 0, 2, "Control weight", "How firmly shapes are held to the source."
+    )
+    steps: int = number(20, 1, 100, "Steps", "Steps of inversion, and again of sampling.")
+    preset: str = choice(
+        "paper",
+        "fast",
+        label="Preset",
+        help="Paper is the published method. Fast takes fewer steps, in larger windows.",
+    )
+    guidance: float = number(
+        1.0, 1, 15, "Guidance", "Above 1, the prompt counts for more and is slower.", expert=True
+    )
+
+    @property
+    def models(self) -> tuple[Model, ...]:
+        """Every set of weights that the style names."""
+        named = (self.base, self.controlnet, self.vae, *self.loras, self.few_step_lora)
+        return tuple(model for model in named if model)
