@@ -39,3 +39,11 @@ def with_alpha(colour: Pixels, alpha: Pixels | int = 255) -> Pixels:
         pixels[..., band] = colour[..., band]
     pixels[..., 3] = alpha
     return pixels
+
+
+def on_white(pixels: Pixels) -> Pixels:
+    """RGBA as RGB, for formats that have no transparency."""
+    alpha = pixels[..., 3:]
+    if alpha.min() == 255:
+        return pixels[..., :3]
+    return (255 - (255 - pixels[..., :3]).astype(np.uint16) * alpha // 255).astype(np.uint8)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import threading
+from dataclasses import dataclass, field, replace
 from typing import Callable, Protocol
 
 import numpy as np
@@ -66,3 +67,23 @@ class Engine(Protocol):
 
     def close(self) -> None:
         """End the job. Loaded networks may stay warm for the next one."""
+
+
+EngineOpener = Callable[[EngineRequest, Report], Engine]
+
+
+class Queued:
+    """An engine with a waiting lane, so that a tile is ready the moment one is finished."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.info = replace(engine.info, lanes=engine.info.lanes + 1)
+        self._engine = engine
+        self._lanes = threading.Semaphore(engine.info.lanes)
+
+    def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
+        with self._lanes:
+            report("Drawing", 0.0)
+            return self._engine.paint(tile, report)
+
+    def close(self) -> None:
+        self._engine.close()

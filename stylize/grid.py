@@ -75,6 +75,10 @@ class Axis:
         start = min(start, max(stop - self.layout.least, 0) // ALIGN * ALIGN)
         return start, stop - start
 
+    def border(self, index: int) -> int:
+        """Where a window takes over from the one before."""
+        return index * self.layout.stride + self.layout.overlap // 2
+
     def weights(self, index: int, start: int, size: int) -> NDArray[np.float32]:
         """A window's share of each pixel in a range. The shares of a pixel add up to 1."""
         return self._past(index, start, size) - self._past(index + 1, start, size)
@@ -89,8 +93,7 @@ class Axis:
         """A ramp from 0 before the border at which window `index` takes over to 1 after it."""
         if index in (0, len(self)):
             return np.full(size, index == 0, np.float32)
-        border = index * self.layout.stride + self.layout.overlap // 2
-        distance = np.arange(start - border, start - border + size, dtype=np.float32) + 0.5
+        distance = np.arange(size, dtype=np.float32) + (start - self.border(index) + 0.5)
         return np.clip(distance / max(self.layout.feather, 1) + 0.5, 0, 1)
 
 
@@ -109,6 +112,12 @@ class Tiling:
             for row in range(len(self.rows)):
                 for column in range(first, min(first + STRIP, len(self.columns))):
                     yield self.window(column, row)
+
+    def scattered(self) -> list[Window]:
+        """Every window, in an order of which any beginning is spread over the whole picture."""
+        windows = list(self)
+        golden = (np.arange(len(windows)) * 0.6180339887498949) % 1
+        return [windows[i] for i in np.argsort(np.argsort(golden))]
 
     def window(self, column: int, row: int) -> Window:
         (x, width), (y, height) = self.columns.span(column), self.rows.span(row)

@@ -8,12 +8,11 @@ from collections.abc import Generator
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from functools import partial
-from typing import Callable
 
 import numpy as np
 
 from .blend import blend, with_alpha
-from .engine import Engine, EngineRequest, Pixels, Report, Tile, quiet
+from .engine import EngineOpener, EngineRequest, Pixels, Queued, Report, Tile, quiet
 from .errors import Cancelled, SourceError
 from .grid import Tiling, Window
 from .source import SAMPLES, Mosaic, Source, check_size
@@ -22,8 +21,6 @@ from .stretch import Stretch, squared_size
 from .styles import DEFAULT_STYLE, load_style
 from .tone import Tone, measure_tone
 from .version import VERSION
-
-EngineOpener = Callable[[EngineRequest, Report], Engine]
 
 DRAWING = "Drawing"
 POLL_SECONDS = 0.1
@@ -49,8 +46,8 @@ class Drawing:
         squared = squared_size(*size, source.aspect)
         self._to_engine, self._from_engine = Stretch(size, squared), Stretch(squared, size)
         request = replace(request, style=self.style, megapixels=squared[0] * squared[1] / 1e6)
-        self.engine = open_engine(request, report)
-        self._tiling = Tiling(*squared, self.engine.info.layout)
+        self.engine = Queued(open_engine(request, report))
+        self.tiling = Tiling(*squared, self.engine.info.layout)
         self._stopped = threading.Event()
         self._progress: dict[Window, float] = {}
         self.reused: list[Window] = []
@@ -68,7 +65,7 @@ class Drawing:
         def finish() -> tuple[Window, Pixels]:
             tile, alpha, futures = waiting.popleft()
             self._wait(futures)
-            pixels = self._from_engine.read(partial(blend, self._tiling, painted), tile)
+            pixels = self._from_engine.read(partial(blend, self.tiling, painted), tile)
             pixels[..., 3] = alpha
             if not alpha.all():
                 pixels.view(np.uint32)[alpha == 0] = 0
@@ -76,8 +73,8 @@ class Drawing:
 
         try:
             for tile in self._mosaic.tiles:
-                places = self._tiling.touching(self._from_engine.needs(tile))
-                windows = [self._tiling.window(*place) for place in places]
+                places = self.tiling.touching(self._from_engine.needs(tile))
+                windows = [self.tiling.window(*place) for place in places]
                 for window in windows:
                     if window not in self._progress:
                         pixels = self._to_engine.read(self._mosaic.read, window)
@@ -87,7 +84,7 @@ class Drawing:
                             painting[window] = pool.submit(self._paint, window, pixels, store)
                 alpha = self._mosaic.tile(tile)[..., 3].copy()
                 waiting.append((tile, alpha, [painting[w] for w in windows if w in painting]))
-                if len(waiting) > lanes + 1:
+                if len(waiting) > lanes:
                     yield finish()
             while waiting:
                 yield finish()
@@ -127,7 +124,7 @@ class Drawing:
             done, running = wait(futures, POLL_SECONDS, FIRST_EXCEPTION)
             for future in done:
                 future.result()
-            self._report(DRAWING, sum(self._progress.values()) / len(self._tiling))
+            self._report(DRAWING, sum(self._progress.values()) / len(self.tiling))
             if not running:
                 return
 
@@ -135,7 +132,7 @@ class Drawing:
 def survey(mosaic: Mosaic, report: Report = quiet) -> Tone:
     """Measure the tone of a whole picture from tiles spread over it."""
     samples = []
-    for window in mosaic.scattered():
+    for window in mosaic.tiles.scattered():
         report("Reading", len(samples) / min(SAMPLES, len(mosaic.tiles)))
         pixels = mosaic.tile(window)
         if pixels[..., 3].any():

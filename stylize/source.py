@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -25,10 +26,17 @@ class Source:
     height: int
     aspect: float = 1.0
     """A pixel's height on the ground over its width."""
+    attribution: str = ""
+    files: tuple[Path, ...] = ()
+    """What the pixels are read from, and so must not be written over."""
 
     def read(self, window: Window) -> Pixels:
         """RGBA pixels, transparent where there is no data."""
         raise NotImplementedError
+
+    def notices(self) -> list[str]:
+        """Sentences on anything that was missing from what has been read."""
+        return []
 
     def overlay(self, window: Window, cartoon: Pixels) -> Pixels:
         """Draw over the finished cartoon whatever must stay crisp, such as labels."""
@@ -66,12 +74,6 @@ class Mosaic:
             shared = tile.intersect(window)
             pixels[shared.within(window)] = self.tile(tile)[shared.within(tile)]
         return pixels
-
-    def scattered(self) -> list[Window]:
-        """Every tile, in an order of which any beginning is spread over the whole picture."""
-        tiles = list(self.tiles)
-        golden = (np.arange(len(tiles)) * 0.6180339887498949) % 1
-        return [tiles[i] for i in np.argsort(np.argsort(golden))]
 
 
 def check_size(width: int, height: int, pixel_size: float = 0.0, unit: str = "") -> None:

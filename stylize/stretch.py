@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Callable
 
@@ -16,6 +17,14 @@ Reader = Callable[[Window], Pixels]
 TOLERANCE = 1.05
 MAX_STRETCH = 6.0
 """Reached at 80° of latitude. The work grows with the stretch, which is endless at a pole."""
+
+
+def pixel_aspect(geotransform: Sequence[float], width: int, height: int, degrees: bool) -> float:
+    """A pixel's height over its width on the ground, at the middle of a raster."""
+    _, x_by_column, x_by_row, top, y_by_column, y_by_row = geotransform
+    latitude = top + y_by_column * width / 2 + y_by_row * height / 2
+    east = max(math.cos(math.radians(latitude)), 1e-6) if degrees else 1.0
+    return math.hypot(x_by_row * east, y_by_row) / math.hypot(x_by_column * east, y_by_column)
 
 
 def squared_size(width: int, height: int, aspect: float) -> tuple[int, int]:

@@ -62,14 +62,8 @@ def save_style(style: Style, path: Path) -> None:
     """Write a style file. Paths beside or below it become relative, so the folder can be shared."""
     folder = path.absolute().parent
 
-    def relative(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: relative(item) for name, item in value.items()}
-        if isinstance(value, tuple):
-            return [relative(item) for item in value]
-        if isinstance(value, str) and Path(value).is_relative_to(folder):
-            return Path(value).relative_to(folder).as_posix()
-        return value
+    def relative(file: Path) -> object:
+        return file.relative_to(folder).as_posix() if file.is_relative_to(folder) else file
 
-    text = json.dumps(relative(style.to_dict()), indent=2, ensure_ascii=False)
+    text = json.dumps(style.to_dict_with(relative), indent=2, ensure_ascii=False)
     path.write_text(text + "\n", encoding="utf-8")

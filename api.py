@@ -1,0 +1,74 @@
+"""The Python API. `docs/command-line.md` has examples."""
+
+from __future__ import annotations
+
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .engines import open_engine
+from .files import FileSink, check_format, open_source
+from .stylize.blend import with_alpha
+from .stylize.engine import EngineRequest, Pixels, Report, quiet
+from .stylize.errors import Cancelled, GeoToonError, SourceError
+from .stylize.job import Job, Result, run_job
+from .stylize.loop import Drawing, draw_in_memory
+from .stylize.source import ArraySource
+from .stylize.styles import DEFAULT_STYLE, Style, builtin_styles, load_style, save_style
+
+__all__ = [
+    "Cancelled",
+    "GeoToonError",
+    "Result",
+    "Style",
+    "builtin_styles",
+    "load_style",
+    "save_style",
+    "stylize_array",
+    "stylize_file",
+]
+
+
+def stylize_file(
+    source: str | PathLike[str],
+    output: str | PathLike[str],
+    style: str | Path | Style = DEFAULT_STYLE,
+    *,
+    bands: tuple[int, ...] = (),
+    device: str = "auto",
+    scheduler: str = "",
+    overwrite: bool = False,
+    progress: Report = quiet,
+    **settings: Any,
+) -> Result:
+    """Draw a raster or a photo into a GeoTIFF, PNG or JPEG file.
+
+    `settings` override keys of the style. `progress` may raise `Cancelled`; the same call then
+    continues from the tiles that were finished.
+    """
+    request = EngineRequest(load_style(style).but(**settings), device, scheduler)
+    job = Job(request, Path(output), overwrite)
+    check_format(job.output)
+    with open_source(source, bands) as picture:
+        return run_job(job, picture, partial(FileSink, picture), open_engine, progress)
+
+
+def stylize_array(
+    pixels: Pixels,
+    style: str | Path | Style = DEFAULT_STYLE,
+    *,
+    device: str = "auto",
+    progress: Report = quiet,
+    **settings: Any,
+) -> Pixels:
+    """Draw a uint8 array of rows × columns × RGB or RGBA into a new one of the same shape."""
+    if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] not in (3, 4):
+        raise SourceError(
+            f"Expected uint8 rows × columns × 3 or 4, not {pixels.dtype} of shape {pixels.shape}."
+        )
+    source = ArraySource(pixels if pixels.shape[2] == 4 else with_alpha(pixels))
+    request = EngineRequest(load_style(style).but(**settings), device)
+    return draw_in_memory(Drawing(source, request, open_engine, progress))[..., : pixels.shape[2]]

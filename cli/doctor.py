@@ -1,0 +1,75 @@
+"""Describe this installation, and check it by drawing one tile."""
+
+from __future__ import annotations
+
+import argparse
+import platform
+import time
+from pathlib import Path
+
+import numpy as np
+
+from ..engines import describe_installation, open_engine
+from ..stylize.engine import EngineRequest
+from ..stylize.errors import EngineError
+from ..stylize.grid import TILE
+from ..stylize.loop import Drawing, draw_in_memory
+from ..stylize.source import ArraySource
+from ..stylize.styles import DEFAULT_STYLE, Style
+from ..stylize.version import VERSION
+from .options import add_style_options, chosen_style
+from .progress import progress_bar
+
+SAMPLE = Path(__file__).parents[1] / "sample" / "yellowstone.tif"
+LEAST_LIKENESS = 0.6
+LEAST_CHANGE = 1.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments."""
+    add_style_options(parser, DEFAULT_STYLE)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Print the findings. A tile that comes out wrong is a fault."""
+    import rasterio
+
+    style = chosen_style(args)
+    print(f"GeoToon {VERSION} on Python {platform.python_version()}, {platform.platform()}")
+    print(
+        f"NumPy {np.__version__}, rasterio {rasterio.__version__}, GDAL {rasterio.__gdal_version__}"
+    )
+    try:
+        for name, value in describe_installation().items():
+            print(f"Diffusion, {name}: {value}")
+    except EngineError as error:
+        print(f"Diffusion is not available. {error}")
+    check_one_tile(style, args.device)
+    if style.engine == "ink":
+        print("To check a diffusion style, name it with --style; its models will be downloaded.")
+
+
+def check_one_tile(style: Style, device: str) -> None:
+    """Draw a tile of the sample. It must differ from the photo and still show the same scene."""
+    from ..files import read_picture
+
+    photo = read_picture(SAMPLE)[:TILE, :TILE]
+    with progress_bar() as report:
+        drawing = Drawing(ArraySource(photo), EngineRequest(style, device), open_engine, report)
+        started = time.perf_counter()
+        cartoon = draw_in_memory(drawing)
+    seconds = time.perf_counter() - started
+    change = np.abs(cartoon[..., :3].astype(int) - photo[..., :3]).mean()
+    coarse = [
+        p[..., :3].reshape(64, 16, 64, -1).mean(axis=(1, 3)).ravel() for p in (photo, cartoon)
+    ]
+    likeness = np.corrcoef(*coarse)[0, 1] if coarse[1].std() else 0.0
+    print(
+        f"One tile of {style.name}, by the {style.engine} engine on {drawing.engine.info.device}: "
+        f"{seconds:.2f} s, likeness {likeness:.2f}, mean change {change:.0f} of 255"
+    )
+    if likeness < LEAST_LIKENESS:
+        raise EngineError("The tile does not resemble its source; check the style's models.")
+    if change < LEAST_CHANGE:
+        raise EngineError("The tile came back unchanged; check the style's strength and LoRAs.")
+    print("All is well.")

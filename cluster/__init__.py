@@ -1,0 +1,1 @@
+"""Runs an engine on the workers of a Dask cluster. May import distributed; never QGIS."""

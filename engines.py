@@ -1,0 +1,76 @@
+"""Starts the engine that a request names, outside QGIS: here, on each GPU, or on a cluster."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import Any
+
+from .stylize.engine import Engine, EngineRequest, Report, quiet
+from .stylize.errors import EngineError
+from .stylize.ink import InkEngine
+from .stylize.pipe.process import WorkerProcess
+from .stylize.pipe.remote import EnginePool, RemoteEngine
+from .stylize.styles import InkStyle
+
+DEVICES = re.compile(r"auto|cpu|mps|cuda(:(\d+|all))?")
+
+
+def open_engine(request: EngineRequest, report: Report = quiet) -> Engine:
+    """Start an engine. Each is imported only when asked for, as torch takes seconds to load."""
+    if not DEVICES.fullmatch(request.device):
+        raise EngineError(
+            f'There is no device "{request.device}"; use auto, cpu, cuda, cuda:N, cuda:all or mps.'
+        )
+    if request.scheduler:
+        with needs_extra("cluster"):
+            from .cluster.engine import ClusterEngine
+        return ClusterEngine(request, report)
+    if isinstance(request.style, InkStyle):
+        return InkEngine(request.style)
+    if request.device == "cuda:all":
+        with needs_extra("diffusion"):
+            import torch
+        # With no GPU, asking for the first one gives the message that says why.
+        count = max(torch.cuda.device_count(), 1)
+        return open_on_each([f"cuda:{index}" for index in range(count)], request, report)
+    with needs_extra("diffusion"):
+        from .stylize.diffusion import DiffusionEngine
+    return DiffusionEngine(request, report)
+
+
+def open_on_each(devices: Sequence[str], request: EngineRequest, report: Report) -> Engine:
+    """Start one worker process for each device, and share the tiles among them."""
+    share = request.megapixels / len(devices)
+    with ExitStack() as unless_all_start:
+        workers = [WorkerProcess(sys.executable) for _ in devices]
+        for worker in workers:
+            unless_all_start.callback(worker.stop)
+        engines = [
+            RemoteEngine(w, replace(request, device=device, megapixels=share), report, w.stop)
+            for w, device in zip(workers, devices)
+        ]
+        unless_all_start.pop_all()
+    return EnginePool(engines)
+
+
+def describe_installation() -> dict[str, Any]:
+    """What the diffusion engine finds in this environment, as JSON data."""
+    with needs_extra("diffusion"):
+        from .stylize.diffusion import describe_devices
+    return {"python": sys.version.split()[0], "prefix": sys.prefix, **describe_devices()}
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import into advice on what to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise EngineError(
+            f"This needs {error.name}, which is not installed; "
+            f'run pip install ".[{extra}]" in the GeoToon folder.'
+        ) from error

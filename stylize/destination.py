@@ -1,0 +1,101 @@
+"""Makes an output appear whole or not at all, and keeps the finished tiles until it does."""
+
+from __future__ import annotations
+
+import itertools
+import shutil
+import sqlite3
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from .errors import OutputError
+from .store import TileStore
+
+BYTES_PER_PIXEL = 8
+"""Disk space while a job runs: raw overlapping tiles, and the compressed result."""
+
+SIDECARS = (".aux.xml", ".ovr", ".msk")
+"""GDAL trusts these over the file itself, so those of a replaced file must go."""
+
+
+def work_folder(output: Path) -> Path:
+    """Where the tiles of an unfinished job wait."""
+    return output.with_name(output.name + ".unfinished")
+
+
+def free_name(path: Path) -> Path:
+    """`path`, or the first of "name 2", "name 3"... that no file or unfinished job has."""
+    numbered = (path.with_stem(f"{path.stem} {n}") for n in itertools.count(2))
+    return next(
+        candidate
+        for candidate in itertools.chain([path], numbered)
+        if not candidate.exists() and not work_folder(candidate).exists()
+    )
+
+
+def check_output(output: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+    """Refuse an output that would replace an input, a folder, or any file unasked."""
+    if not output.exists():
+        return
+    if any(file.exists() and output.samefile(file) for file in inputs):
+        raise OutputError(f"{output} is an input of this job; choose another name for the result.")
+    if output.is_dir():
+        raise OutputError(f"{output} is a folder; give the result a file name.")
+    if not overwrite:
+        raise OutputError(f"{output} already exists; choose another name, or allow overwriting.")
+
+
+class Destination:
+    """A claim on an output. The result is written at `draft`, then moved by `publish`."""
+
+    def __init__(self, output: Path, overwrite: bool) -> None:
+        self._output, self._overwrite = output, overwrite
+        self._folder = work_folder(output)
+        self.draft = self._folder / "draft" / output.name
+        self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            self.store = TileStore(self._folder / "tiles.sqlite")
+        except sqlite3.OperationalError as error:
+            if "locked" in str(error):
+                raise OutputError(
+                    f"Another job is writing {output}; wait for it, or choose another name."
+                ) from error
+            raise
+        shutil.rmtree(self.draft.parent, ignore_errors=True)
+        self._finished = False
+
+    def reserve(self, pixels: int) -> None:
+        """Check that the disk has room for a job of this size."""
+        kept = sum(file.stat().st_size for file in self._folder.iterdir())
+        needed, free = pixels * BYTES_PER_PIXEL - kept, shutil.disk_usage(self._folder).free
+        if needed > free:
+            raise OutputError(
+                f"This job needs about {needed / 1e6:,.0f} MB in {self._output.parent}, which has "
+                f"{free / 1e6:,.0f} MB free; make room, or save it elsewhere."
+            )
+        self.draft.parent.mkdir()
+
+    def publish(self) -> Path:
+        """Move the draft into place, or beside it if that file is locked or has appeared since."""
+        target = self._output
+        try:
+            if target.exists() and not self._overwrite:
+                raise FileExistsError(target)
+            self.draft.replace(target)
+        except (FileExistsError, PermissionError):
+            target = self.draft.replace(free_name(target))
+        for suffix in SIDECARS:
+            target.with_name(target.name + suffix).unlink(missing_ok=True)
+        for sidecar in self.draft.parent.iterdir():
+            sidecar.replace(target.with_name(target.stem + sidecar.name[len(self.draft.stem) :]))
+        self._finished = True
+        return target
+
+    def close(self) -> None:
+        """Give up the claim. The folder stays only if it holds tiles that a rerun can use."""
+        worth_keeping = not self._finished
+        with suppress(sqlite3.Error):
+            worth_keeping = worth_keeping and len(self.store) > 0
+        self.store.close()
+        shutil.rmtree(self.draft.parent if worth_keeping else self._folder, ignore_errors=True)

@@ -1,0 +1,50 @@
+"""Speaks through QGIS's message bar. Text stays text, whatever a layer or a file is called."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Callable
+
+from qgis.core import Qgis
+from qgis.gui import QgsMessageBar, QgsMessageBarItem
+from qgis.PyQt.QtWidgets import QPushButton
+
+from ..stylize.errors import Cancelled, GeoToonError
+
+Level = Qgis.MessageLevel
+SECONDS = {Level.Success: 8, Level.Info: 8}
+"""Other levels, and messages that ask something, stay until they are closed."""
+
+
+def tell(
+    bar: QgsMessageBar,
+    text: str,
+    level: Qgis.MessageLevel = Level.Info,
+    buttons: Mapping[str, Callable[[], object]] | None = None,
+) -> QgsMessageBarItem:
+    """Show a message. Each button closes it and then acts."""
+    item = bar.createMessage("GeoToon", html.escape(text, quote=False))
+    for label, act in (buttons or {}).items():
+        button = QPushButton(label)
+        button.clicked.connect(lambda _=False: bar.popWidget(item))
+        button.clicked.connect(lambda _=False, act=act: act())
+        item.layout().addWidget(button)
+    bar.pushWidget(item, level, 0 if buttons else SECONDS.get(level, 0))
+    return item
+
+
+def tell_fault(bar: QgsMessageBar, error: GeoToonError) -> None:
+    """Show why something failed. The user knows of their own cancel."""
+    if not isinstance(error, Cancelled):
+        tell(bar, str(error), Level.Warning)
+
+
+@contextmanager
+def faults_shown(bar: QgsMessageBar) -> Iterator[None]:
+    """Show a fault of the enclosed code as a message."""
+    try:
+        yield
+    except GeoToonError as error:
+        tell_fault(bar, error)
