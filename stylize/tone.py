@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+
+Samples = Sequence[NDArray[np.uint8]]
+
+LUMA = (0.3, 0.59, 0.11)
+SAMPLE_SIZE = 60_000
+MIDDLE = 0.52
+"""The median lightness of a well-exposed picture."""
 
 
 @dataclass(frozen=True)
@@ -15,8 +23,69 @@ class Tone:
 
     artwork: bool = False
     """The picture is flat artwork, such as a street map, and not a photo."""
+    black: float = 0.0
+    white: float = 1.0
+    gamma: float = 1.0
+    red_cast: float = 0.0
+    blue_cast: float = 0.0
+    """How much more red and blue than green the grey things have."""
+    saturation: float = 1.0
+    """The factor that brings the corrected colours to a usual strength."""
+    block: float = 1.0
+    """The side of the blocks in imagery that was magnified without interpolation."""
+
+    def curves(self) -> NDArray[np.uint8]:
+        """The corrected value of each of the 256 levels of red, green and blue."""
+        levels = np.linspace(0, 1, 256)
+        casts = np.array([[self.red_cast], [0], [self.blue_cast]])
+        levels = levels - casts * np.minimum(1, 4 * (1 - levels))
+        levels = ((levels - self.black) / (self.white - self.black)).clip(0, 1)
+        # The offset gives the curve a finite slope at black, where there is only noise.
+        curved = (levels + 0.04) ** self.gamma - 0.04**self.gamma
+        return np.rint(curved * 255 / (1.04**self.gamma - 0.04**self.gamma)).astype(np.uint8)
 
 
-def measure_tone(samples: Sequence[NDArray[np.uint8]]) -> Tone:
+def measure_tone(samples: Samples) -> Tone:
     """Measure RGBA tiles that are spread over the job. Each has some opaque pixels."""
-    return Tone()
+    pixels = opaque_sample(samples)
+    rgb = pixels / 255
+    light = (rgb * LUMA).sum(1)
+    dark, middle, bright = np.percentile(light, [0.5, 50, 99.7])
+    # A narrow range is a plain subject, such as water, and not a fault to be corrected.
+    trust = float(np.interp(bright - dark, [0.1, 0.35], [0, 1]))
+    black = 0.8 * trust * min(dark, 0.4)
+    white = max(1 - 0.75 * trust * (1 - bright), black + 0.45)
+    median = np.clip((middle - black) / (white - black), 0.05, 0.95)
+    gamma = np.clip(math.log(MIDDLE) / math.log(median), 0.55, 1.15) ** (0.5 + 0.3 * trust)
+    red, blue = trust * _cast(rgb, light)
+    tone = Tone(False, *map(_plain, (black, white, gamma, red, blue)))
+    corrected = np.take_along_axis(tone.curves(), pixels.T, 1)
+    chroma = np.percentile(np.ptp(corrected, axis=0), 85) / 255
+    saturation = np.clip((0.24 / max(chroma, 0.01)) ** (0.6 * trust), 0.8, 1.6)
+    from dataclasses import replace
+
+    return replace(tone, saturation=_plain(saturation))
+
+
+def opaque_sample(samples: Samples) -> NDArray[np.uint8]:
+    """About `SAMPLE_SIZE` RGB values, evenly spread over the opaque pixels of RGBA tiles."""
+    area = sum(np.count_nonzero(tile[..., 3]) for tile in samples)
+    step = max(1, round(math.sqrt(area / SAMPLE_SIZE)))
+    spread = [tile[::step, ::step] for tile in samples]
+    if not any(tile[..., 3].any() for tile in spread):
+        spread = list(samples)
+    return np.concatenate([tile[tile[..., 3] > 0][:, :3] for tile in spread])
+
+
+def _cast(rgb: NDArray[np.float64], light: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The commonest tint near grey, found by mean shift. Few grey pixels give little of it."""
+    tints, cast = rgb[:, ::2] - rgb[:, 1:2], np.zeros(2)
+    for _ in range(4):
+        weights = np.exp(-(((tints - cast) / 0.04) ** 2).sum(1)) * light**2
+        cast = (tints * weights[:, None]).sum(0) / (weights.sum() + 0.003 * len(weights))
+    return cast
+
+
+def _plain(value: float) -> float:
+    """A Python float, rounded so that the last bits of a machine's arithmetic do not count."""
+    return round(float(value), 4)

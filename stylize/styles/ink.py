@@ -2,19 +2,63 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
-from typing import ClassVar
+from pathlib import Path
+from typing import Any, ClassVar
 
 from .base import Style
-from .schema import number
+from .schema import key, list_of, number
+
+MAX_COLOURS = 32
+
+
+def parse_colour(value: Any, folder: Path) -> str:
+    """Accept a colour written as "#rrggbb"."""
+    if not isinstance(value, str) or not re.fullmatch("#[0-9a-fA-F]{6}", value):
+        raise ValueError(f'must be written like "#3a7bd5", not {value!r}')
+    return value.lower()
+
+
+def parse_colours(value: Any, folder: Path) -> tuple[str, ...]:
+    """Accept a short list of colours."""
+    colours = list_of(parse_colour)(value, folder)
+    if len(colours) > MAX_COLOURS:
+        raise ValueError(f"must list at most {MAX_COLOURS} colours, not {len(colours)}")
+    return colours
+
+
+def _expert(default: float, label: str, help: str) -> Any:
+    return number(default, 0, 1, label, help, expert=True)
 
 
 @dataclass(frozen=True)
 class InkStyle(Style):
-    """Flat colour and drawn outlines, from classical filters."""
+    """Flat colour and drawn outlines, from classical filters. The defaults draw `comic`."""
 
     engine: ClassVar[str] = "ink"
 
     detail: float = number(0.5, 0, 1, "Detail", "How small a shape may be and still be drawn.")
     outline: float = number(0.5, 0, 1, "Outline", "The weight of the lines; 0 draws none.")
     colour: float = number(0.5, 0, 1, "Colour", "How vivid the colours are.")
+
+    brightness: float = _expert(0.5, "Brightness", "How light the middle tones are.")
+    shading: float = _expert(0.0, "Shading", "How much soft light and shade stays inside shapes.")
+    foliage: float = _expert(0.5, "Foliage", "The contrast of the clumps of leaves in trees.")
+    wash: float = _expert(0.0, "Wash", "Uneven pigment that gathers at the rims of shapes.")
+    hatching: float = _expert(0.0, "Hatching", "Pen strokes across dark areas.")
+    grain: float = _expert(0.0, "Grain", "The texture of the paper. Maps always have some.")
+    shadow: float = _expert(0.5, "Map shadow", "The shadow that shapes cast on flat artwork.")
+
+    ink: str = key(parse_colour, "#17122b")
+    ink_opacity: float = number(1.0, 0, 1)
+    ink_tint: float = number(0.25, 0, 1)
+    paper: str = key(parse_colour, "#fffdf6")
+    greys: tuple[str, ...] = key(
+        parse_colours, ("#20233f", "#454c6b", "#7f869c", "#b8b7b9", "#e9e2d3", "#ffffff")
+    )
+    greens: tuple[str, ...] = key(
+        parse_colours, ("#12303f", "#1b5a50", "#2f8a48", "#72bb45", "#b9dc5a", "#f0f5b0")
+    )
+    palette: tuple[str, ...] = key(parse_colours, ())
+    palette_snap: float = number(0.0, 0, 1)

@@ -1,0 +1,131 @@
+"""Finds edges to a fraction of a pixel and links them into chains.
+
+The method is that of Canny and Devernay, on the colour gradient of Di Zenzo.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .flow import main_direction
+from .planes import TINY, Floats, Indices, dot, norm, slopes, turn
+
+RING = np.array([[1, 1, 0, -1, -1, -1, 0, 1], [0, 1, 1, 1, 0, -1, -1, -1]])
+"""The (x, y) of the eight neighbours of a pixel, in order of angle."""
+
+DOUBLINGS = 4
+"""Chains are followed for 2 ** 4 − 1 points each way."""
+
+SPAN = 2 ** (DOUBLINGS + 1) - 1
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Points on edges, at most one to a pixel. Vectors are arrays of (x, y) × points.
+
+    Positions are kept as a pixel and an offset, so that rounding is the same in every tile.
+    """
+
+    shape: tuple[int, ...]
+    pixel: Indices
+    """The index in the flattened picture."""
+    offset: Floats
+    normal: Floats
+    """Points to the lighter side."""
+    contrast: Floats
+    links: Indices
+    """A walker at point i is in state i if it goes forwards, and i + `len` if backwards.
+
+    This gives its next state. The last state, 2 × `len`, lies beyond the ends of every chain.
+    """
+
+    def __len__(self) -> int:
+        return len(self.pixel)
+
+    def sample(self, plane: Floats, distance: float) -> Floats:
+        """Read one plane or several at a distance from each point, towards its lighter side."""
+        height, width = self.shape
+        x, y = np.rint(self.offset + self.normal * distance).astype(np.int32)
+        row, column = self.place()
+        pixel = (row + y).clip(0, height - 1) * width + (column + x).clip(0, width - 1)
+        return plane.reshape(*plane.shape[:-2], -1).take(pixel, -1)
+
+    def place(self) -> tuple[Indices, Indices]:
+        """The row and column of each point."""
+        row = self.pixel // self.shape[1]
+        return row, self.pixel - row * self.shape[1]
+
+    def totals(self, *values: Floats) -> Floats:
+        """Sum each value over the `SPAN` points of the chain around each point."""
+        own = np.stack(values, -1)
+        sums, links = np.concatenate([own, own, np.zeros((1, len(values)), np.float32)]), self.links
+        for _ in range(DOUBLINGS):
+            sums += sums.take(links, 0)
+            links = links.take(links)
+        return np.ascontiguousarray((sums[: len(self)] + sums[len(self) : -1] - own).T)
+
+    def only(self, wanted: Indices) -> Edges:
+        """Some of the points. Chains end where a point is left out."""
+        states = np.concatenate([wanted, wanted + len(self), [2 * len(self)]])
+        renumbered = np.full(len(self.links), 2 * len(wanted))
+        renumbered[states] = np.arange(len(states))
+        fields = (self.pixel, self.offset, self.normal, self.contrast)
+        pixel, offset, normal, contrast = (field.take(wanted, -1) for field in fields)
+        links = renumbered.take(self.links.take(states))
+        return Edges(self.shape, pixel, offset, normal, contrast, links)
+
+
+def find_edges(colours: Floats, floor: Floats | float) -> tuple[Edges, Floats]:
+    """The ridges of the gradient that rise above `floor`, and the gradient's size everywhere."""
+    dx, dy = slopes(colours)
+    xx, yy = dot(dx, dx), dot(dy, dy)
+    size, upright = np.sqrt(xx + yy), xx > yy
+    pixel = np.flatnonzero(_ridges(size, upright) & (size > floor))
+    upright = upright.take(pixel)
+    across = np.where(upright, 1, size.shape[1])
+    before, peak, after = size.take(pixel - across), size.take(pixel), size.take(pixel + across)
+    vertex = 0.5 * (after - before) / ((peak - before) + (peak - after) + TINY)
+    offset = np.stack([vertex * upright, vertex * ~upright])
+    dx, dy = dx.reshape(3, -1).take(pixel, 1), dy.reshape(3, -1).take(pixel, 1)
+    normal = main_direction(xx.take(pixel), yy.take(pixel), dot(dx, dy))
+    normal *= np.copysign(np.float32(1), normal[0] * dx[0] + normal[1] * dy[0])
+    links = _link(size.shape, pixel, offset, turn(normal))
+    return Edges(size.shape, pixel, offset, normal, peak, links), size
+
+
+def _ridges(size: Floats, upright: np.ndarray) -> np.ndarray:
+    middle, upright = size[1:-1, 1:-1], upright[1:-1, 1:-1]
+    in_row = (middle > size[1:-1, :-2]) & (middle >= size[1:-1, 2:])
+    in_column = (middle > size[:-2, 1:-1]) & (middle >= size[2:, 1:-1])
+    ridges = np.zeros(size.shape, bool)
+    ridges[1:-1, 1:-1] = (in_row & upright) | (in_column & ~upright)
+    return ridges
+
+
+def _link(shape: tuple[int, ...], pixel: Indices, offset: Floats, tangent: Floats) -> Indices:
+    """Link each point to the neighbour that best continues it, where the choice is mutual."""
+    count = len(pixel)
+    points = np.full(shape[0] * shape[1], -1, np.int32)
+    points[pixel] = np.arange(count)
+    octant = np.rint(np.arctan2(tangent[1], tangent[0]) * (4 / np.pi)).astype(np.intp)
+    links = np.full(2 * count + 1, 2 * count)
+    for heading, turned, chosen in ((tangent, 0, links[:count]), (-tangent, 4, links[count:-1])):
+        best = np.zeros(count, np.float32)
+        for side in (0, -1, 1):
+            direction = (octant + (turned + side)) & 7
+            other = points.take(pixel + (RING[1] * shape[1] + RING[0]).take(direction))
+            here = np.flatnonzero(other >= 0)
+            other, ahead = other.take(here), heading.take(here, 1)
+            step = RING.astype(np.float32).take(direction.take(here), 1)
+            step += offset.take(other, 1) - offset.take(here, 1)
+            agreement, distance = dot(ahead, tangent.take(other, 1)), norm(step)
+            fits = (np.abs(agreement) > 0.55) & (dot(step, ahead) > 0.5 * distance)
+            score = fits * np.abs(agreement) / (1 + distance)
+            better = np.flatnonzero(score > best.take(here))
+            winners = here.take(better)
+            best[winners] = score.take(better)
+            chosen[winners] = (other + count * (agreement < 0)).take(better)
+    reverse = np.concatenate([np.arange(count, 2 * count), np.arange(count), [2 * count]])
+    return np.where(links.take(reverse.take(links)) == reverse, links, 2 * count)

@@ -1,0 +1,106 @@
+"""Small filters on planes of floats.
+
+The last two axes are rows and columns. Every filter has a finite reach and treats each pixel
+with the same elementwise arithmetic, which is what makes neighbouring tiles agree.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+"""Single precision throughout; the alias is wider because NumPy's own annotations are."""
+
+Indices = NDArray[np.integer[Any]]
+
+TINY = 1e-12
+"""Keeps divisors above zero."""
+
+
+def pad(planes: NDArray[Any], margin: int) -> NDArray[Any]:
+    """Repeat the outermost pixels, so that the edge of the picture is not an edge in it."""
+    return np.pad(planes, [(0, 0)] * (planes.ndim - 2) + [(margin, margin)] * 2, "edge")
+
+
+def blur(planes: Floats, *steps: int) -> Floats:
+    """Blur by averaging pairs of pixels that lie `steps` apart. Their sum is twice the reach."""
+    planes = pad(planes, sum(steps) // 2)
+    for step in steps:
+        planes = planes[..., step:, :] + planes[..., :-step, :]
+    for step in steps:
+        planes = planes[..., step:] + planes[..., :-step]
+    planes *= 0.25 ** len(steps)
+    return planes
+
+
+def halve(planes: Floats) -> Floats:
+    """The mean of each block of 2 × 2 pixels."""
+    height, width = planes.shape[-2:]
+    if height % 2 or width % 2:
+        planes = pad(planes, 1)[..., 1 : 1 + height + height % 2, 1 : 1 + width + width % 2]
+    rows = planes[..., ::2, :] + planes[..., 1::2, :]
+    return (rows[..., ::2] + rows[..., 1::2]) * 0.25
+
+
+def double(planes: Floats, shape: tuple[int, ...]) -> Floats:
+    """Enlarge halved planes to their former size, bilinearly."""
+    far = pad(planes, 1) / 16
+    near = far[..., 1:-1] * 3
+    wide = np.empty((*near.shape[:-1], 2 * near.shape[-1]), np.float32)
+    np.add(near, far[..., :-2], out=wide[..., ::2])
+    np.add(near, far[..., 2:], out=wide[..., 1::2])
+    near = wide[..., 1:-1, :] * 3
+    whole = np.empty((*near.shape[:-2], 2 * near.shape[-2], near.shape[-1]), np.float32)
+    np.add(near, wide[..., :-2, :], out=whole[..., ::2, :])
+    np.add(near, wide[..., 2:, :], out=whole[..., 1::2, :])
+    return whole[..., : shape[-2], : shape[-1]]
+
+
+def slopes(planes: Floats) -> tuple[Floats, Floats]:
+    """The change across two pixels, rightwards and downwards."""
+    around = pad(planes, 1)
+    return (
+        around[..., 1:-1, 2:] - around[..., 1:-1, :-2],
+        around[..., 2:, 1:-1] - around[..., :-2, 1:-1],
+    )
+
+
+def dot(first: Floats, second: Floats) -> Floats:
+    """The dot product along the first axis."""
+    total = first[0] * second[0]
+    for one, other in zip(first[1:], second[1:]):
+        total += one * other
+    return total
+
+
+def norm(vectors: Floats) -> Floats:
+    """The length along the first axis."""
+    return np.sqrt(dot(vectors, vectors))
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale to length 1 along the first axis. Zero stays zero."""
+    return vectors / (norm(vectors) + TINY)
+
+
+def turn(vectors: Floats) -> Floats:
+    """Turn (x, y) vectors by a right angle."""
+    return np.stack([-vectors[1], vectors[0]])
+
+
+def ramp(values: Floats, start: float, stop: float) -> Floats:
+    """0 at `start`, 1 at `stop`, straight between them and level beyond."""
+    scaled = values - start
+    scaled *= 1 / (stop - start)
+    return scaled.clip(0, 1, out=scaled)
+
+
+def mix(first: Floats, second: Floats, share: Floats | float) -> Floats:
+    """Go a share of the way from the first to the second."""
+    mixed = second - first
+    mixed *= share
+    mixed += first
+    return mixed
