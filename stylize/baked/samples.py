@@ -1,0 +1,118 @@
+"""Picks varied tiles from the user's imagery."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine import Pixels, Report
+from ..errors import SourceError
+from ..grid import Window
+from ..source import Source
+from ..stretch import Stretch, squared_size
+
+SIDES = (128, 256, 384, 512, 768)
+"""The sizes of tile. The last is one window of the diffusion method."""
+
+LEAST_TILES = 4
+ENOUGH_TILES = 16
+"""Tiles are as large as they can be while there are this many."""
+MOST_TILES = 96
+MOST_READS = 16 * MOST_TILES
+"""The search ends here, in a source that is nearly all nodata."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A square of RGBA. Its window is in a picture of all the sources, one below the other."""
+
+    window: Window
+    pixels: Pixels
+
+    @property
+    def side(self) -> int:
+        return self.window.width
+
+    def middle(self, side: int) -> Sample:
+        """The central square of this size."""
+        inset = (self.side - side) // 2
+        window = Window(self.window.x + inset, self.window.y + inset, side, side)
+        return Sample(window, self.pixels[window.within(self.window)])
+
+
+class Place(NamedTuple):
+    """Where a sample can be read."""
+
+    source: int
+    window: Window
+
+
+def pick_samples(sources: Sequence[Source], seconds: float, report: Report) -> list[Sample]:
+    """Tiles that do not overlap, in an order of which any beginning is varied."""
+    deadline = time.monotonic() + seconds
+    sizes = [squared_size(source.width, source.height, source.aspect) for source in sources]
+    for side in reversed(SIDES):
+        needed = LEAST_TILES if side == SIDES[0] else ENOUGH_TILES
+        places = _places(sizes, side)
+        samples: list[Sample] = []
+        for sample in _read(sources, sizes, places if len(places) >= needed else []):
+            report("Choosing tiles", len(samples) / min(len(places), MOST_TILES))
+            if np.mean(sample.pixels[..., 3] > 0) >= 0.5:
+                samples.append(sample)
+            late = time.monotonic() > deadline and len(samples) >= LEAST_TILES
+            if late or len(samples) == MOST_TILES:
+                return _most_varied_first(samples)
+        if len(samples) >= needed:
+            return _most_varied_first(samples)
+    raise SourceError(
+        f"There is too little imagery to bake from: it takes at least {LEAST_TILES} tiles of "
+        f"{SIDES[0]} × {SIDES[0]} pixels. Give a larger area, or more files."
+    )
+
+
+def _places(sizes: Sequence[tuple[int, int]], side: int) -> list[Place]:
+    """Cells of a grid over each source, shuffled alike on every run, the sources taking turns."""
+    random, turns = np.random.default_rng(0), []
+    for source, (width, height) in enumerate(sizes):
+        columns, rows = width // side, height // side
+        cells = random.choice(columns * rows, min(columns * rows, MOST_READS), replace=False)
+        for turn, cell in enumerate(cells.tolist()):
+            x, y = cell % columns * (width // columns), cell // columns * (height // rows)
+            turns.append((turn, Place(source, Window(x, y, side, side))))
+    return [place for _, place in sorted(turns)[:MOST_READS]]
+
+
+def _read(
+    sources: Sequence[Source], sizes: Sequence[tuple[int, int]], places: Sequence[Place]
+) -> Iterator[Sample]:
+    """Read with square pixels, as the job loop does for every engine."""
+    for index, window in places:
+        source, above = sources[index], sum(height for _, height in sizes[:index])
+        pixels = Stretch((source.width, source.height), sizes[index]).read(source.read, window)
+        yield Sample(window._replace(y=window.y + above), pixels)
+
+
+def _most_varied_first(samples: Sequence[Sample]) -> list[Sample]:
+    """Start at the most typical tile, then always take the one least like all before it."""
+    traits = np.array([_traits(sample.pixels) for sample in samples])
+    traits = (traits - traits.mean(0)) / (traits.std(0) + 1)
+    apart = np.linalg.norm(traits[:, None] - traits, axis=-1)
+    order = [int(apart.sum(0).argmin())]
+    while len(order) < len(samples):
+        novelty = apart[order].min(0)
+        novelty[order] = -1
+        order.append(int(novelty.argmax()))
+    return [samples[index] for index in order]
+
+
+def _traits(pixels: Pixels) -> NDArray[np.float32]:
+    """The mean, the contrast and the graininess of each colour."""
+    rows = pixels[::8]
+    colours = rows[rows[..., 3] > 0, :3].astype(np.float32)
+    grain = np.abs(np.diff(colours, axis=0)).mean(0)
+    return np.concatenate([colours.mean(0), colours.std(0), grain])

@@ -1,0 +1,116 @@
+"""Has the teacher paint as many tiles, and as large, as its time allows."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..blend import with_alpha
+from ..engine import Engine, Pixels, Report, Tile
+from ..errors import EngineError
+from ..store import TileStore, tile_digest
+from ..styles import Style
+from ..tone import Tone
+from ..version import VERSION
+from .samples import ENOUGH_TILES, LEAST_TILES, SIDES, Sample
+
+STAGE = "Painting examples"
+FIRST_SIDE = 256
+"""The teacher's speed is not known at first. Much less than this starves it of context."""
+
+OVERTIME = 2.0
+"""The least number of tiles may take this many times the teacher's share of the time."""
+
+
+class Pair(NamedTuple):
+    """A source tile as RGBA, and the teacher's cartoon of it as RGB."""
+
+    source: Pixels
+    cartoon: Pixels
+
+
+class Lessons(NamedTuple):
+    """All that the teacher has painted, and how many of those an earlier run had."""
+
+    pairs: list[Pair]
+    reused: int
+
+
+class Late(Exception):
+    """The time ran out in the middle of a tile."""
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """An open engine, whose every finished tile is kept in a store."""
+
+    engine: Engine
+    style: Style
+    tone: Tone
+    store: TileStore
+
+    def teach(self, samples: Sequence[Sample], seconds: float, report: Report) -> Lessons:
+        """Take the tiles that are kept, and paint the next ones for about `seconds`."""
+        kept = [self._kept(sample) for sample in samples]
+        pairs = [pair for pair in kept if pair]
+        reused, started = len(pairs), time.monotonic()
+        side = min(FIRST_SIDE, samples[0].side)
+
+        def left() -> float:
+            allowed = seconds * (OVERTIME if len(pairs) < LEAST_TILES else 1)
+            return started + allowed - time.monotonic()
+
+        def watch(stage: str, fraction: float) -> None:
+            elapsed = (time.monotonic() - started) / seconds if seconds > 0 else 1
+            report(STAGE, min(1.0, max(elapsed, len(pairs) / len(samples))))
+            if left() < 0:
+                raise Late
+
+        for sample in (sample for sample, pair in zip(samples, kept) if not pair):
+            begun = time.monotonic()
+            try:
+                pairs.append(self._paint(sample.middle(side), watch))
+            except Late:
+                break
+            each = time.monotonic() - begun
+            if each > left():
+                break
+            side = _next_side(side, sample.side, each, left())
+        if len(pairs) < LEAST_TILES:
+            raise self._too_slow(len(pairs) - reused, time.monotonic() - started)
+        return Lessons(pairs, reused)
+
+    def _kept(self, sample: Sample) -> Pair | None:
+        for part in (sample.middle(side) for side in reversed(SIDES) if side <= sample.side):
+            if self.store.has(part.window, self._digest(part)):
+                return Pair(part.pixels, self.store.get(part.window)[..., :3])
+        return None
+
+    def _paint(self, sample: Sample, report: Report) -> Pair:
+        report(STAGE, 0.0)
+        cartoon = self.engine.paint(self._tile(sample), report)
+        self.store.put(sample.window, self._digest(sample), with_alpha(cartoon))
+        return Pair(sample.pixels, cartoon)
+
+    def _tile(self, sample: Sample) -> Tile:
+        return Tile(sample.pixels, tone=self.tone)
+
+    def _digest(self, sample: Sample) -> str:
+        painter = [VERSION, self.style.to_dict(), self.engine.info.fingerprint]
+        return tile_digest(self._tile(sample), painter)
+
+    def _too_slow(self, painted: int, seconds: float) -> EngineError:
+        return EngineError(
+            f"The time is too short to bake: {self.style.name} painted {painted} tile(s) in "
+            f"{math.ceil(seconds)} s on {self.engine.info.device}, and it takes {LEAST_TILES}. "
+            "Allow more minutes, or use a faster preset or device. Finished tiles are kept."
+        )
+
+
+def _next_side(side: int, largest: int, each: float, left: float) -> int:
+    """One size up if there is time for enough of those, given that the last took `each` s."""
+    larger = next((other for other in SIDES if side < other <= largest), side)
+    return larger if ENOUGH_TILES * each * (larger / side) ** 2 <= left else side

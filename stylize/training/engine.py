@@ -1,0 +1,41 @@
+"""Paints a tile with a baked style on a GPU."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import torch
+
+from ..baked import BakedEngine
+from ..baked.network import forward
+from ..diffusion.devices import choose_runtime
+from ..engine import Pixels, Report
+from ..styles import BakedStyle
+from .tensors import TensorOperations, to_images, to_pixels
+
+
+class TorchBakedEngine(BakedEngine):
+    """Runs the network in torch, on auto, cpu, cuda, cuda:N or mps."""
+
+    def __init__(self, style: BakedStyle, device: str = "auto") -> None:
+        super().__init__(style)
+        runtime = choose_runtime(device)
+        # Bfloat16 cannot hold every grey level.
+        if runtime.dtype == torch.bfloat16:
+            runtime = replace(runtime, dtype=torch.float32)
+        self._device, self._dtype = runtime.device, runtime.dtype
+        self._ops = TensorOperations(
+            {
+                name: torch.tensor(w).to(self._device, self._dtype)
+                for name, w in self.weights.items()
+            }
+        )
+        self.info = replace(self.info, device=str(runtime))
+
+    @torch.inference_mode()
+    def draw(self, pixels: Pixels, report: Report) -> Pixels:
+        report("Drawing", 0.0)
+        # Alpha travels along, as dropping it on the host costs more than sending it.
+        images = to_images(torch.tensor(pixels, device=self._device)[None, ..., :3])
+        cartoons = forward(images.to(self._dtype), self._ops)
+        return to_pixels(cartoons)[0].contiguous().cpu().numpy()

@@ -1,0 +1,28 @@
+"""A baked style for any test, made in NumPy alone."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from geotoon.stylize.baked.weights import encode_weights, weight_shapes
+from geotoon.stylize.styles import BakedStyle, save_style
+
+
+def random_weights(seed=0):
+    """Every layer has a visible effect, and few pixels are driven to black or white."""
+    random = np.random.default_rng(seed)
+    weights = {}
+    for name, shape in weight_shapes().items():
+        scale = 0.02 if name.endswith("bias") else 0.7 / math.sqrt(math.prod(shape[1:]))
+        weights[name] = random.normal(0, scale, shape).astype(np.float32)
+    return weights
+
+
+def write_baked_style(path, seed=0):
+    """Write a valid style file and its weights, and return the style file's path."""
+    path = Path(path).absolute()
+    weights = path.with_suffix(".safetensors")
+    weights.write_bytes(encode_weights(random_weights(seed)))
+    save_style(BakedStyle(name=path.stem, weights=str(weights)), path)
+    return path
