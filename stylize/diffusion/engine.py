@@ -14,8 +14,7 @@ from ..engine import EngineInfo, EngineRequest, Pixels, Report, Tile, quiet
 from ..errors import EngineError
 from ..nodata import fill_nodata
 from ..styles import DiffusionStyle
-from . import cuda, method
-from .colour import hold_colours
+from . import colour, cuda, method
 from .devices import Runtime, choose_runtime, free_memory, is_out_of_memory
 from .files import Part, locate_lora, locate_networks
 from .lora import Update, read_loras
@@ -24,7 +23,6 @@ from .passes import Conditions, NotFinite, Passes
 from .presets import plan_for
 from .schedule import Schedule
 from .weights import fingerprint, read_json
-from .windows import Windows
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +36,8 @@ class DiffusionEngine:
         if not isinstance(request.style, DiffusionStyle):
             raise EngineError(f'"{request.style.name}" is not a diffusion style.')
         self._style, self._plan = request.style, plan_for(request.style)
+        self._megapixels = request.megapixels
+        self._palette: colour.Palette | None = None
         self.runtime = runtime or choose_runtime(request.device)
         # LoRAs come first: a wrong name should not surface after gigabytes of downloads.
         loras = [(locate_lora(lora, report), lora.weight) for lora in self._plan.loras]
@@ -48,7 +48,7 @@ class DiffusionEngine:
         self._load(loras, report)
         on_gpu = self.runtime.device.type == "cuda"
         if on_gpu and not runtime:
-            self._tune(request.megapixels)
+            self._tune()
         paths = [*self._files.paths(), *(path for part, _ in loras for path in part if path)]
         # With a second lane, one tile is prepared or stored while the GPU draws another.
         self.info = EngineInfo(plan.layout, 1 + on_gpu, str(self.runtime), fingerprint(paths))
@@ -60,7 +60,8 @@ class DiffusionEngine:
         runtime = self.runtime
         while True:
             try:
-                return self._draw(pixels, runtime, report).numpy()[:height, :width]
+                drawn = self._draw(pixels, self._has_neighbours(tile), runtime, report)
+                return drawn.numpy()[:height, :width]
             except NotFinite:
                 runtime = self._in_float32(runtime)
             except TorchDynamoException as error:
@@ -99,31 +100,34 @@ class DiffusionEngine:
         branches = [(weight, networks.embed(prompt, text_patch)) for weight, prompt in prompts]
         return Conditions(networks.embed("", {}), branches, patch, style.control_weight)
 
-    def _tune(self, megapixels: float) -> None:
+    def _tune(self) -> None:
         device, steps = self.runtime.device, len(self._up) + len(self._down)
-        compiled = cuda.compiling_repays(device, megapixels, steps)
+        compiled = cuda.compiling_repays(device, self._megapixels, steps)
         self.runtime = replace(self.runtime.within(free_memory(device)), compiled=compiled)
 
-    def _draw(self, pixels: Tensor, runtime: Runtime, report: Report) -> Tensor:
+    def _has_neighbours(self, tile: Tile) -> bool:
+        """The first tile of a mosaic is full along one side, and is less than the whole job."""
+        height, width = tile.pixels.shape[:2]
+        full = max(height, width) >= self._plan.layout.size
+        return bool(tile.x or tile.y) or (full and height * width / 1e6 < self._megapixels)
+
+    def _draw(self, pixels: Tensor, in_mosaic: bool, runtime: Runtime, report: Report) -> Tensor:
         with borrow(self._files, runtime, report) as networks:
             image = pixels.to(runtime.device)[None].permute(0, 3, 1, 2) / 255
-            passes = self._passes(networks, image, runtime, report)
-            drawn = method.cartoon(image, passes, self._up, self._down, self._plan.window)
-            drawn = hold_colours(drawn, image, self._style.colour_fidelity)
-            return (drawn[0].clamp(0, 1) * 255).round().byte().permute(1, 2, 0).contiguous().cpu()
+            if in_mosaic and not self._palette:
+                chart = colour.chart().to(runtime.device)
+                drawn = self._cartoon(networks, chart, runtime, lambda stage, _: report(stage, 0))
+                self._palette = colour.Palette.measure(chart, drawn)
+            drawn = self._cartoon(networks, image, runtime, report)
+            if in_mosaic and self._palette:
+                drawn = colour.even_out(drawn, image, self._palette)
+            return colour.to_bytes(colour.hold(drawn, image, self._style.colour_fidelity)).cpu()
 
-    def _passes(
+    def _cartoon(
         self, networks: Networks, image: Tensor, runtime: Runtime, report: Report
-    ) -> Passes:
-        def windows(height: int, width: int) -> int:
-            return len(Windows(height // networks.zoom, width // networks.zoom, plan.window))
-
-        plan = self._plan
-        steps = len(self._up) + len(self._down) * len(self._conditions.branches)
-        # The odd shapes at a picture's edges are too rare to repay compiling.
-        batch = min(windows(plan.layout.size, plan.layout.size), runtime.batch)
-        evaluations, usual = steps * windows(*image.shape[2:]), (batch, plan.window, plan.window)
-        return Passes(networks, self._conditions, runtime, report, evaluations, usual)
+    ) -> Tensor:
+        passes = Passes(networks, self._conditions, self._plan, runtime, report, image.shape)
+        return method.cartoon(image, passes, self._up, self._down, self._plan.window).clamp(0, 1)
 
     def _in_float32(self, runtime: Runtime) -> Runtime:
         """For this tile only, so that no tile depends on those before it."""

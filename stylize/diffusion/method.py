@@ -20,7 +20,7 @@ Network = Callable[[Tensor, int], Tensor]
 def cartoon(image: Tensor, passes: Passes, up: Schedule, down: Schedule, window: int) -> Tensor:
     """Redraw an image. The two passes must differ, or sampling would retrace the inversion."""
     latent = passes.encode(image)
-    windows = Windows(latent.shape[-2], latent.shape[-1], window)
+    windows = Windows(latent, window)
     noise = invert(latent, passes.plain(up), up, windows)
     latent = sample(noise, passes.styled(down, windows.crop(image)), down, windows)
     return passes.decode(latent)
@@ -54,12 +54,12 @@ def ddim_step(x: Tensor, prediction: Tensor, schedule: Schedule, start: int, end
 
 
 def multidiffusion(x: Tensor, network: Network, step: int, windows: Windows) -> Tensor:
-    """Average the windows by overlap count (Bar-Tal et al., 2023).
+    """MultiDiffusion (Bar-Tal et al., 2023): a weighted average where windows overlap.
 
     A DDIM step is linear, so averaging the predictions equals averaging the stepped windows.
     """
-    total, count = torch.zeros_like(x), torch.zeros_like(x)
+    total, weight = torch.zeros_like(x), torch.zeros_like(x)
     for window, prediction in zip(windows, network(windows.crop(x), step)):
-        total[window] += prediction
-        count[window] += 1
-    return total / count
+        total[window] += windows.weight * prediction
+        weight[window] += windows.weight
+    return total / weight

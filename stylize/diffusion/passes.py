@@ -16,9 +16,11 @@ from .layers import channels_last
 from .lora import Patch
 from .method import Network
 from .networks import Networks
+from .presets import Plan
 from .schedule import Schedule
 from .unet import Blocks, Constants
 from .vae import BandedVae
+from .windows import starts
 
 
 class NotFinite(ArithmeticError):
@@ -43,13 +45,19 @@ class Passes:
 
     networks: Networks
     conditions: Conditions
+    plan: Plan
     runtime: Runtime
     report: Report
-    evaluations: int
-    """How many windows will be evaluated in all."""
-    usual: tuple[int, int, int]
-    """The batch size, height and width that are worth compiling."""
-    done: int = 0
+    shape: torch.Size
+    """The image's."""
+
+    def __post_init__(self) -> None:
+        plan, side = self.plan, self.plan.layout.size
+        steps = plan.inversion_steps + plan.sampling_steps * len(self.conditions.branches)
+        self._done, self._evaluations = 0, steps * self._count_windows(*self.shape[2:])
+        # Only this shape is compiled: those at a picture's edges are too rare to repay it.
+        batch = min(self._count_windows(side, side), self.runtime.batch)
+        self._usual = batch, plan.window, plan.window
 
     def encode(self, image: Tensor) -> Tensor:
         return self._through_vae(BandedVae.encode, image * 2 - 1)
@@ -97,7 +105,7 @@ class Passes:
 
     def _evaluate(self, x: Tensor, *inputs: Tensor) -> Tensor:
         runtime = self.runtime
-        compiled = runtime.compiled and (len(x), *x.shape[2:]) == self.usual
+        compiled = runtime.compiled and (len(x), *x.shape[2:]) == self._usual
         blocks = Blocks(*cuda.compiled_blocks()) if compiled else Blocks()
         step = partial(_predict, self.networks, blocks._replace(least_head=runtime.least_head))
         if runtime.graphs:
@@ -113,8 +121,12 @@ class Passes:
         return _finite(result)
 
     def _advance(self, windows: int = 0) -> None:
-        self.done += windows
-        self.report("Drawing", self.done / self.evaluations)
+        self._done += windows
+        self.report("Drawing", self._done / self._evaluations)
+
+    def _count_windows(self, height: int, width: int) -> int:
+        zoom, window = self.networks.zoom, self.plan.window
+        return len(starts(height // zoom, window)) * len(starts(width // zoom, window))
 
     def _cast(self, x: Tensor) -> Tensor:
         return channels_last(x, self.runtime.dtype)

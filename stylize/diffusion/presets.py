@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from ..grid import Layout
 from ..styles.diffusion import DiffusionStyle, Model
 
-PAPER_LAYOUT = Layout(size=1344, overlap=128, feather=128, least=768)
+PAPER_LAYOUT = Layout(size=1344, overlap=128, feather=96, least=768)
 """1344 pixels are the most that 2 × 2 latent windows of 96 can cover, and 768 are one window."""
 
-FAST_LAYOUT = Layout(size=1024, overlap=128, feather=128, least=512)
+FAST_LAYOUT = Layout(size=1024, overlap=128, feather=96, least=512)
 
 
 @dataclass(frozen=True)

@@ -25,13 +25,13 @@ def starts(length: int, window: int) -> list[int]:
 class Windows:
     """Equal rectangles that cover a latent. Iterating gives an index for each."""
 
-    def __init__(self, height: int, width: int, window: int) -> None:
+    def __init__(self, latent: Tensor, window: int) -> None:
+        height, width = latent.shape[2:]
         self._latent_width = width
         self._height, self._width = min(height, window), min(width, window)
         self._corners = list(product(starts(height, window), starts(width, window)))
-
-    def __len__(self) -> int:
-        return len(self._corners)
+        self.weight = torch.outer(_taper(self._height), _taper(self._width)).to(latent.device)
+        """How much each pixel of a window counts. Equal weights would leave a line at its rim."""
 
     def __iter__(self) -> Iterator[tuple[Any, slice, slice]]:
         return self._scaled(1)
@@ -45,3 +45,8 @@ class Windows:
         for y, x in self._corners:
             rows = slice(y * scale, (y + self._height) * scale)
             yield ..., rows, slice(x * scale, (x + self._width) * scale)
+
+
+def _taper(length: int) -> Tensor:
+    from_start = torch.arange(length) + 0.5
+    return (torch.minimum(from_start, from_start.flip(0)) / OVERLAP).clamp(max=1)

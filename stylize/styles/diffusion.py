@@ -84,7 +84,7 @@ class DiffusionStyle(Style):
 
     strength: float = number(1.0, 0, 2, "Style strength", "Scales the cartoon LoRA; 0 removes it.")
     colour_fidelity: float = number(
-        0.5, 0, 1, "Colour fidelity", "How closely areas keep the colours of the source."
+        0.0, 0, 1, "Colour fidelity", "How closely areas keep the colours of the source."
     )
     control_weight: float = number(
         0.85, 0, 2, "Control weight", "How firmly shapes are held to the source."
