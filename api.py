@@ -14,6 +14,7 @@ from .files import FileSink, check_format, open_source
 from .stylize.blend import with_alpha
 from .stylize.engine import EngineRequest, Pixels, Report, quiet
 from .stylize.errors import Cancelled, GeoToonError, SourceError
+from .stylize.ink import palette_from
 from .stylize.job import Job, Result, run_job
 from .stylize.loop import Drawing, draw_in_memory
 from .stylize.source import ArraySource
@@ -26,6 +27,7 @@ __all__ = [
     "Style",
     "builtin_styles",
     "load_style",
+    "palette_from",
     "save_style",
     "stylize_array",
     "stylize_file",

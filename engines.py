@@ -7,14 +7,15 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
 from .stylize.engine import Engine, EngineRequest, Report, quiet
 from .stylize.errors import EngineError
-from .stylize.ink import InkEngine
+from .stylize.light import open_light_engine
 from .stylize.pipe.process import WorkerProcess
 from .stylize.pipe.remote import EnginePool, RemoteEngine
-from .stylize.styles import InkStyle
+from .stylize.styles import BakedStyle
 
 DEVICES = re.compile(r"auto|cpu|mps|cuda(:(\d+|all))?")
 
@@ -29,14 +30,18 @@ def open_engine(request: EngineRequest, report: Report = quiet) -> Engine:
         with needs_extra("cluster"):
             from .cluster.engine import ClusterEngine
         return ClusterEngine(request, report)
-    if isinstance(request.style, InkStyle):
-        return InkEngine(request.style)
+    if engine := open_light_engine(request, has_torch=find_spec("torch") is not None):
+        return engine
     if request.device == "cuda:all":
         with needs_extra("diffusion"):
             import torch
         # With no GPU, asking for the first one gives the message that says why.
         count = max(torch.cuda.device_count(), 1)
         return open_on_each([f"cuda:{index}" for index in range(count)], request, report)
+    if isinstance(request.style, BakedStyle):
+        with needs_extra("diffusion"):
+            from .stylize.training import TorchBakedEngine
+        return TorchBakedEngine(request.style, request.device)
     with needs_extra("diffusion"):
         from .stylize.diffusion import DiffusionEngine
     return DiffusionEngine(request, report)

@@ -27,4 +27,10 @@ def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
     def describe(message: Message, report: Report) -> Answer:
         return describe_installation(), []
 
-    Server(answers, {"open": open_, "paint": paint, "describe": describe}).serve(requests)
+    def train(message: Message, report: Report) -> Answer:
+        from .stylize import training
+
+        return training.train(message.pictures, message.data, report)
+
+    handlers = {"open": open_, "paint": paint, "describe": describe, "train": train}
+    Server(answers, handlers).serve(requests)

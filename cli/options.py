@@ -15,6 +15,7 @@ def add_style_options(parser: argparse.ArgumentParser, default: str | None) -> N
     parser.add_argument(
         "--style",
         default=default,
+        required=default is None,
         metavar="NAME|FILE.json",
         help="`geotoon styles` lists the names",
     )

@@ -44,8 +44,4 @@ def run(args: argparse.Namespace) -> None:
         )
     for notice in result.notices:
         print(notice, file=sys.stderr)
-    resumed = f", {result.reused_tiles} tiles kept from before" if result.reused_tiles else ""
-    print(
-        f"{result.path}: {result.style.name}, by the {result.style.engine} engine "
-        f"on {result.device}, in {result.seconds:.1f} s{resumed}"
-    )
+    print(result.summary())

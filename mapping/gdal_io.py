@@ -1,4 +1,4 @@
-"""Reads tags and writes results with QGIS's own GDAL, as raw bytes: `gdal_array` is often broken."""
+"""Reads tags and writes results with QGIS's GDAL, as raw bytes: `gdal_array` is often broken."""
 
 from __future__ import annotations
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
-from ..stylize.engine import Engine, EngineRequest, Report, quiet
+from ..stylize.engine import Engine, EngineRequest, Pixels, Report, quiet
 from ..stylize.errors import EngineError
-from ..stylize.ink import InkEngine
+from ..stylize.light import open_light_engine
 from ..stylize.pipe.process import POLL_SECONDS, WorkerProcess
 from ..stylize.pipe.remote import RemoteEngine
-from ..stylize.styles import InkStyle, Style
+from ..stylize.styles import Style
 from . import settings
 from .i18n import tr
 from .install import child_environment, engine_python
@@ -61,17 +62,27 @@ def _launch() -> WorkerProcess:
 
 
 def request_for(style: Style) -> EngineRequest:
-    """A request for the device and the cluster in the user's settings."""
-    scheduler = settings.SCHEDULER.get() if style.engine == "diffusion" else ""
-    return EngineRequest(style, settings.DEVICE.get(), scheduler)
+    """A request for a style. The device and the cluster in the settings are for diffusion."""
+    if style.engine != "diffusion":
+        return EngineRequest(style)
+    return EngineRequest(style, settings.DEVICE.get(), settings.SCHEDULER.get())
 
 
 def open_engine(request: EngineRequest, report: Report = quiet) -> Engine:
     """Start an engine. Call it off the main thread: the worker may take minutes to be ready."""
-    if isinstance(request.style, InkStyle):
-        return InkEngine(request.style)
+    if light := open_light_engine(request, has_torch=engine_python() is not None):
+        return light
     with ExitStack() as loan:
         worker = loan.enter_context(HOST.borrow(report))
         engine = RemoteEngine(worker, request, report, lambda: kept.close())
         kept = loan.pop_all()
     return engine
+
+
+def train_in_worker(
+    pictures: Sequence[Pixels], options: dict[str, Any], report: Report
+) -> tuple[dict[str, Any], Sequence[Pixels]]:
+    """The training step of a bake, which needs torch."""
+    with HOST.borrow(report) as worker:
+        answer = worker.call("train", options, pictures, report)
+    return answer.data, answer.pictures

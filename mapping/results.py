@@ -9,6 +9,7 @@ from pathlib import Path
 from qgis.core import QgsBilinearRasterResampler, QgsMapLayer, QgsProject, QgsRasterLayer
 from qgis.PyQt.QtCore import QStandardPaths
 
+from ..stylize.destination import free_name
 from ..stylize.geotiff import MARKER
 from ..stylize.job import Result
 from . import settings
@@ -64,3 +65,8 @@ def output_folder(project: QgsProject) -> Path:
 def file_stem(text: str) -> str:
     """Users' text as a file name that is valid everywhere."""
     return re.sub(r'[\\/:*?"<>|\x00-\x1f]+', "_", text)[:60].strip(" .") or "cartoon"
+
+
+def with_suffix(path: Path, suffix: str) -> Path:
+    """A name from a save dialog, with its suffix. The dialog has not asked about a changed name."""
+    return path if path.suffix.lower() == suffix else free_name(path.with_name(path.name + suffix))

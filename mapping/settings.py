@@ -33,6 +33,9 @@ DEVICE = Setting("device", "auto")
 SCHEDULER = Setting("scheduler", "")
 SPEEDS = Setting[dict[str, float]]("seconds_per_megapixel", {})
 
+UNFINISHED = "unfinished"
+STYLES = "styles"
+
 
 def profile_folder(name: str) -> Path:
     """A folder of GeoToon's in the profile. It outlives upgrades of the plugin."""

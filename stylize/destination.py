@@ -5,8 +5,8 @@ from __future__ import annotations
 import itertools
 import shutil
 import sqlite3
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import OutputError
@@ -24,13 +24,13 @@ def work_folder(output: Path) -> Path:
     return output.with_name(output.name + ".unfinished")
 
 
-def free_name(path: Path) -> Path:
+def free_name(path: Path, taken: Container[Path] = ()) -> Path:
     """`path`, or the first of "name 2", "name 3"... that no file or unfinished job has."""
     numbered = (path.with_stem(f"{path.stem} {n}") for n in itertools.count(2))
     return next(
         candidate
         for candidate in itertools.chain([path], numbered)
-        if not candidate.exists() and not work_folder(candidate).exists()
+        if not (candidate in taken or candidate.exists() or work_folder(candidate).exists())
     )
 
 
@@ -44,6 +44,19 @@ def check_output(output: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> 
         raise OutputError(f"{output} is a folder; give the result a file name.")
     if not overwrite:
         raise OutputError(f"{output} already exists; choose another name, or allow overwriting.")
+
+
+@contextmanager
+def saving(output: Path) -> Iterator[None]:
+    """Turn whatever the disk refuses into one sentence."""
+    try:
+        yield
+    except (OSError, sqlite3.Error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise OutputError(
+            f"Cannot save {output} ({cause}); check that the folder is writable and has room, "
+            "then try again."
+        ) from error
 
 
 class Destination:

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import sqlite3
 import time
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Protocol
 
-from .destination import Destination, check_output
+from .destination import Destination, check_output, saving
 from .engine import EngineOpener, EngineRequest, Pixels, Report, quiet
-from .errors import OutputError
 from .geotiff import provenance
 from .grid import Window
 from .loop import Drawing
@@ -33,6 +31,8 @@ class Sink(Protocol):
 
 
 SinkOpener = Callable[[Path, dict[str, str]], Sink]
+Watcher = Callable[[Window, Pixels], None]
+"""Sees each tile as it is finished."""
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,19 @@ class Result:
     """The style that ran."""
     device: str
     seconds: float
+    drawing_seconds: float
+    """The part of `seconds` after the engine was ready."""
     reused_tiles: int
     """Tiles taken from an earlier, broken run."""
     notices: tuple[str, ...]
     """Sentences on anything that went otherwise than asked."""
+
+    def summary(self) -> str:
+        kept = f", with {self.reused_tiles} tiles kept from before" if self.reused_tiles else ""
+        return (
+            f"{self.path}: {self.style.name}, by the {self.style.engine} engine "
+            f"on {self.device}, in {self.seconds:.1f} s{kept}"
+        )
 
 
 def run_job(
@@ -65,33 +74,35 @@ def run_job(
     open_sink: SinkOpener,
     open_engine: EngineOpener,
     report: Report = quiet,
+    watch: Watcher | None = None,
 ) -> Result:
     """Draw a source into a file. After any failure, the same call continues where it stopped."""
     started = time.perf_counter()
     check_size(source.width, source.height)
-    try:
+    with saving(job.output), ExitStack() as stack:
         check_output(job.output, job.overwrite, source.files)
-        with ExitStack() as stack:
-            destination = stack.enter_context(closing(Destination(job.output, job.overwrite)))
-            destination.reserve(source.width * source.height)
-            with closing(Drawing(source, job.request, open_engine, report)) as drawing:
-                sink = stack.enter_context(
-                    closing(open_sink(destination.draft, provenance(drawing)))
-                )
-                with closing(drawing.tiles(destination.store)) as tiles:
-                    for window, pixels in tiles:
-                        sink.write(window, pixels)
-            sink.finish(report)
-            path = destination.publish()
-    except (OSError, sqlite3.Error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise OutputError(
-            f"Cannot save {job.output} ({cause}); check that the folder is writable and has room, "
-            "then run the job again to continue."
-        ) from error
+        destination = stack.enter_context(closing(Destination(job.output, job.overwrite)))
+        destination.reserve(source.width * source.height)
+        with closing(Drawing(source, job.request, open_engine, report)) as drawing:
+            ready = time.perf_counter()
+            sink = stack.enter_context(closing(open_sink(destination.draft, provenance(drawing))))
+            with closing(drawing.tiles(destination.store)) as tiles:
+                for window, pixels in tiles:
+                    sink.write(window, pixels)
+                    if watch:
+                        watch(window, pixels)
+        sink.finish(report)
+        path = destination.publish()
     notices = [*source.notices(), *filter(None, [drawing.notice])]
     if path != job.output:
         notices.append(f"{job.output.name} is in use, so the result was saved as {path.name}.")
-    seconds = time.perf_counter() - started
-    device = drawing.engine.info.device
-    return Result(path, drawing.style, device, seconds, len(drawing.reused), tuple(notices))
+    ended = time.perf_counter()
+    return Result(
+        path=path,
+        style=drawing.style,
+        device=drawing.engine.info.device,
+        seconds=ended - started,
+        drawing_seconds=ended - ready,
+        reused_tiles=len(drawing.reused),
+        notices=tuple(notices),
+    )

@@ -13,6 +13,7 @@ from qgis.PyQt.QtWidgets import QPushButton
 
 from ..stylize.errors import Cancelled, GeoToonError
 
+NAME = "geotoonMessage"
 Level = Qgis.MessageLevel
 SECONDS = {Level.Success: 8, Level.Info: 8}
 """Other levels, and messages that ask something, stay until they are closed."""
@@ -26,13 +27,21 @@ def tell(
 ) -> QgsMessageBarItem:
     """Show a message. Each button closes it and then acts."""
     item = bar.createMessage("GeoToon", html.escape(text, quote=False))
+    item.setObjectName(NAME)
     for label, act in (buttons or {}).items():
         button = QPushButton(label)
         button.clicked.connect(lambda _=False: bar.popWidget(item))
         button.clicked.connect(lambda _=False, act=act: act())
         item.layout().addWidget(button)
-    bar.pushWidget(item, level, 0 if buttons else SECONDS.get(level, 0))
+    bar.pushWidget(item, level, 0 if buttons and level == Level.Info else SECONDS.get(level, 0))
     return item
+
+
+def withdraw_all(bar: QgsMessageBar) -> None:
+    """Close GeoToon's messages, whose buttons would outlive the plugin."""
+    for item in bar.items():
+        if item.objectName() == NAME:
+            bar.popWidget(item)
 
 
 def tell_fault(bar: QgsMessageBar, error: GeoToonError) -> None:

@@ -1,0 +1,73 @@
+"""The styles on offer: the built-in ones, then the user's own."""
+
+from __future__ import annotations
+
+import itertools
+import shutil
+from pathlib import Path
+
+from qgis.core import Qgis, QgsMessageLog
+
+from ..stylize.destination import free_name, saving
+from ..stylize.errors import StyleError
+from ..stylize.styles import (
+    DEFAULT_STYLE,
+    BakedStyle,
+    Style,
+    builtin_styles,
+    load_style,
+    save_style,
+)
+from .results import file_stem
+from .settings import STYLES, profile_folder
+
+
+def library() -> dict[Path, Style]:
+    """Every style by its file. One that no longer loads is left out, and logged."""
+    builtin = {path: load_style(path) for path in builtin_styles().values()}
+    order = sorted(builtin, key=lambda p: (p.stem != DEFAULT_STYLE, builtin[p].engine != "ink"))
+    styles = {path: builtin[path] for path in order}
+    for path in sorted(profile_folder(STYLES).glob("*.json")):
+        try:
+            styles[path] = load_style(path)
+        except StyleError as error:
+            QgsMessageLog.logMessage(str(error), "GeoToon", Qgis.MessageLevel.Warning)
+    return styles
+
+
+def own_file(name: str) -> Path | None:
+    """The file of the user's own style of this name."""
+    own = (p for p, s in library().items() if s.name == name and p.parent == profile_folder(STYLES))
+    return next(own, None)
+
+
+def new_style_file(name: str) -> Path:
+    """A free place in the library."""
+    profile_folder(STYLES).mkdir(parents=True, exist_ok=True)
+    # A cancelled bake must get the same name again, to find its teacher's tiles.
+    numbered = (f"{file_stem(name)} {n}" if n > 1 else file_stem(name) for n in itertools.count(1))
+    files = (profile_folder(STYLES) / f"{stem}.json" for stem in numbered)
+    return next(file for file in files if not file.exists())
+
+
+def keep(style: Style) -> Style:
+    """Add a style to the library, under a name that no other has."""
+    names = {other.name for other in library().values()}
+    options = (f"{style.name} {n}" if n > 1 else style.name for n in range(1, len(names) + 2))
+    style = style.but(name=next(name for name in options if name not in names))
+    save_style(with_own_weights(style, path := new_style_file(style.name)), path)
+    return load_style(path)
+
+
+def share(style: Style, path: Path) -> None:
+    """Write a style for a colleague."""
+    with saving(path):
+        save_style(with_own_weights(style, path), path)
+
+
+def with_own_weights(style: Style, path: Path) -> Style:
+    """A baked style is useless without its weights, so they are copied to lie beside its file."""
+    if not isinstance(style, BakedStyle):
+        return style
+    copy = shutil.copyfile(style.weights, free_name(path.with_suffix(".safetensors")))
+    return style.but(weights=str(copy))

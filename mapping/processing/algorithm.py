@@ -1,0 +1,165 @@
+"""What the two algorithms share: the style, the output, and running the job."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    QgsMapLayer,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingLayerPostProcessorInterface,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterRasterDestination,
+    QgsProcessingParameterString,
+    QgsProject,
+)
+from qgis.PyQt.QtCore import Qt
+
+from ...stylize.errors import Cancelled, GeoToonError, OutputError, StyleError
+from ...stylize.styles import DEFAULT_STYLE, Style, builtin_styles, load_style
+from ..i18n import tr
+
+if TYPE_CHECKING:
+    from ..recipe import Recipe
+
+Parameters = dict[str, Any]
+
+
+class StylizeAlgorithm(QgsProcessingAlgorithm):
+    """Subclasses declare their inputs and turn them into a recipe."""
+
+    def recipe(
+        self, style: Style, parameters: Parameters, context: QgsProcessingContext
+    ) -> tuple[Recipe, list[QgsMapLayer]]:
+        """The recipe and its layers, which need not be in the project."""
+        raise NotImplementedError
+
+    def createInstance(self) -> StylizeAlgorithm:
+        return type(self)()
+
+    def tags(self) -> list[str]:
+        return tr("cartoon,comic,stylize,diffusion,imagery").split(",")
+
+    def add_common_parameters(self) -> None:
+        self.addParameter(
+            QgsProcessingParameterString("STYLE", tr("Style (a name or a file)"), DEFAULT_STYLE)
+        )
+        self.addParameter(
+            QgsProcessingParameterNumber(
+                "PIXEL_SIZE",
+                tr("Pixel size in map units (0 for automatic)"),
+                QgsProcessingParameterNumber.Type.Double,
+                defaultValue=0,
+                minValue=0,
+            )
+        )
+        changes = QgsProcessingParameterString(
+            "SETTINGS", tr("Changes to the style"), optional=True
+        )
+        changes.setFlags(changes.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
+        self.addParameter(changes)
+        self.addParameter(
+            QgsProcessingParameterBoolean("OVERWRITE", tr("Replace an existing file"), False)
+        )
+        self.addParameter(QgsProcessingParameterRasterDestination("OUTPUT", tr("Cartoon")))
+
+    def common_help(self) -> str:
+        return tr(
+            "<b>Style</b> is one of {}, the name of a style that you saved, or the path of a style "
+            "file. Diffusion styles need the engine, from Raster > GeoToon > Engine set-up.\n"
+            '<b>Changes to the style</b> is JSON, such as {{"outline": 0.8}}.\n'
+            "The result is an RGBA GeoTIFF. A run that was stopped continues where it left off."
+        ).format(", ".join(builtin_styles()))
+
+    def prepareAlgorithm(
+        self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> bool:
+        from ..source import MapSource
+
+        with _as_processing_fault():
+            recipe, layers = self.recipe(self._style(parameters, context), parameters, context)
+            spares = {layer.id(): layer for layer in layers}
+            self._source = MapSource(recipe, project_of(context), spares)
+        return True
+
+    def processAlgorithm(
+        self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> Parameters:
+        from ..jobs import draw_map
+
+        def report(stage: str, fraction: float) -> None:
+            if feedback.isCanceled():
+                raise Cancelled(tr("Cancelled."))
+            feedback.setProgress(100 * fraction)
+
+        output = self.parameterAsOutputLayer(parameters, "OUTPUT", context)
+        overwrite = self.parameterAsBoolean(parameters, "OVERWRITE", context)
+        feedback.canceled.connect(self._source.cancel, Qt.ConnectionType.DirectConnection)
+        with _as_processing_fault():
+            if Path(output).suffix.lower() not in (".tif", ".tiff"):
+                raise OutputError(tr("The result is a GeoTIFF, so its name must end in .tif."))
+            result = draw_map(self._source, Path(output), report, overwrite)
+        for notice in result.notices:
+            feedback.pushWarning(notice)
+        feedback.pushInfo(result.summary())
+        if context.willLoadLayerOnCompletion(output):
+            loads = context.layersToLoadOnCompletion()
+            loads[str(result.path)] = loads.pop(output)
+            loads[str(result.path)].setPostProcessor(Dresser(self._source.recipe))
+            context.setLayersToLoadOnCompletion(loads)
+        return {"OUTPUT": str(result.path)}
+
+    def _style(self, parameters: Parameters, context: QgsProcessingContext) -> Style:
+        from ..library import library
+
+        name = self.parameterAsString(parameters, "STYLE", context).strip()
+        named = (style for style in library().values() if style.name == name)
+        style = next(named, None) or load_style(name)
+        try:
+            return style.but(
+                **json.loads(self.parameterAsString(parameters, "SETTINGS", context) or "{}")
+            )
+        except (ValueError, TypeError) as error:
+            raise StyleError(tr("The changes to the style must be a JSON object.")) from error
+
+
+class Dresser(QgsProcessingLayerPostProcessorInterface):
+    """Gives a loaded result its recipe."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        self._recipe = recipe
+        _dressers.append(self)
+
+    def postProcessLayer(
+        self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> None:
+        from ..results import dress
+
+        dress(layer, self._recipe)
+
+
+# QGIS calls a post-processor later, but holds no reference to its Python half.
+_dressers: list[Dresser] = []
+
+
+def project_of(context: QgsProcessingContext) -> QgsProject:
+    """`qgis_process` may run without a project."""
+    return context.project() or QgsProject.instance()
+
+
+@contextmanager
+def _as_processing_fault() -> Iterator[None]:
+    try:
+        yield
+    except GeoToonError as error:
+        raise QgsProcessingException(str(error)) from None

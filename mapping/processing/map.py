@@ -1,0 +1,95 @@
+"""`geotoon:stylizemap`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from qgis.core import (
+    QgsGeometry,
+    QgsMapLayer,
+    QgsProcessing,
+    QgsProcessingContext,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterExtent,
+    QgsProcessingParameterMapTheme,
+    QgsProcessingParameterMultipleLayers,
+)
+
+from ...stylize.styles import Style
+from ..i18n import tr
+from .algorithm import Parameters, StylizeAlgorithm, project_of
+
+if TYPE_CHECKING:
+    from ..recipe import Recipe
+
+AUTOMATIC_SIDE = 2048
+
+
+class StylizeMap(StylizeAlgorithm):
+    """The project's map, in the project's CRS."""
+
+    def name(self) -> str:
+        return "stylizemap"
+
+    def displayName(self) -> str:
+        return tr("Cartoon the map")
+
+    def shortHelpString(self) -> str:
+        return (
+            tr(
+                "Draws an extent of the map as a cartoon: the visible layers, a map theme, or the "
+                "layers that you list, topmost first. Labels and <b>crisp layers</b> are drawn "
+                "unchanged on top. The automatic pixel size makes the longer side {} pixels.\n"
+            ).format(AUTOMATIC_SIDE)
+            + self.common_help()
+        )
+
+    def initAlgorithm(self, configuration: Parameters | None = None) -> None:
+        kinds = QgsProcessing.SourceType
+        for parameter in (
+            QgsProcessingParameterExtent("EXTENT", tr("Extent")),
+            QgsProcessingParameterMapTheme("MAP_THEME", tr("Map theme"), optional=True),
+            QgsProcessingParameterMultipleLayers(
+                "LAYERS", tr("Layers"), kinds.TypeMapLayer, optional=True
+            ),
+            QgsProcessingParameterMultipleLayers(
+                "CRISP", tr("Crisp layers"), kinds.TypeVectorAnyGeometry, optional=True
+            ),
+            QgsProcessingParameterBoolean("LABELS", tr("Draw labels"), True),
+        ):
+            self.addParameter(parameter)
+        self.add_common_parameters()
+
+    def recipe(
+        self, style: Style, parameters: Parameters, context: QgsProcessingContext
+    ) -> tuple[Recipe, list[QgsMapLayer]]:
+        from ..area import Shape
+        from ..plan import drawable
+        from ..recipe import Recipe
+
+        project = project_of(context)
+        theme = self.parameterAsString(parameters, "MAP_THEME", context)
+        tree = project.layerTreeRoot()
+        visible = [layer for layer in tree.layerOrder() if layer in tree.checkedLayers()]
+        layers = self.parameterAsLayerList(parameters, "LAYERS", context)
+        layers = layers or drawable(visible, theme, project)
+        crisp = self.parameterAsLayerList(parameters, "CRISP", context)
+        layers = [layer for layer in crisp if layer not in layers] + layers
+
+        given = self.parameterAsExtentCrs(parameters, "EXTENT", context)
+        crs = next((c for c in (project.crs(), given) if c.isValid()), layers[0].crs())
+        extent = self.parameterAsExtent(parameters, "EXTENT", context, crs)
+        shape = Shape(QgsGeometry.fromRect(extent), crs)
+        size = self.parameterAsDouble(parameters, "PIXEL_SIZE", context)
+        grid = shape.grid(size or max(extent.width(), extent.height()) / AUTOMATIC_SIDE)
+        recipe = Recipe(
+            project.baseName() or tr("Map"),
+            style,
+            shape.frame_on(grid, project),
+            tuple(layer.id() for layer in layers),
+            crisp=tuple(layer.id() for layer in crisp),
+            labels=self.parameterAsBoolean(parameters, "LABELS", context),
+            theme=theme,
+            background=project.backgroundColor().name(),
+        )
+        return recipe, layers

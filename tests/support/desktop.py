@@ -1,0 +1,128 @@
+"""Drives the QGIS desktop as a user does, from inside it."""
+
+import os
+import subprocess
+import sys
+import traceback
+from pathlib import Path
+
+import qgis.utils
+from qgis.core import QgsProject, QgsRasterLayer
+from qgis.PyQt.QtCore import QPoint, Qt, QTimer
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QAction, QApplication, QDockWidget, QPushButton, QToolBar
+
+from .waiting import pause, wait_until
+
+SAMPLE = Path(__file__).resolve().parents[2] / "sample" / "yellowstone.tif"
+
+
+class Desktop:
+    def __init__(self, home):
+        self.home, self.iface, self.project = home, qgis.utils.iface, QgsProject.instance()
+        self.window, self.canvas = self.iface.mainWindow(), self.iface.mapCanvas()
+        self.errors = []
+        sys.excepthook = lambda *error: self.errors.append(
+            "".join(traceback.format_exception(*error))
+        )
+        # There is no window manager to maximize the window.
+        self.window.setGeometry(QApplication.primaryScreen().geometry())
+        self.window.findChild(QDockWidget, "Browser").hide()
+        self.iface.newProject(False)
+        self.iface.messageBar().clearWidgets()
+        pause(50)
+
+    @property
+    def controller(self):
+        return qgis.utils.plugins["geotoon"].controller
+
+    def check_for_errors(self):
+        assert not self.errors, "\n".join(self.errors)
+
+    def wait_until(self, condition, seconds=120):
+        def checked():
+            self.check_for_errors()
+            return condition()
+
+        return wait_until(checked, seconds)
+
+    def add_raster(self, path=SAMPLE, name=None):
+        layer = self.project.addMapLayer(QgsRasterLayer(str(path), name or Path(path).stem))
+        self.wait_until(lambda: layer in self.canvas.layers())
+        self.iface.setActiveLayer(layer)
+        self.project.setCrs(layer.crs())
+        self.canvas.setExtent(layer.extent())
+        self.redraw()
+        return layer
+
+    def redraw(self):
+        self.canvas.refresh()
+        pause(30)
+        self.wait_until(lambda: not self.canvas.isDrawing())
+
+    def use_engine(self):
+        """Run diffusion in the test environment, as "use my own Python environment" does."""
+        from geotoon.mapping.install import OWN_PYTHON
+
+        OWN_PYTHON.set(os.environ["GEOTOON_TEST_PYTHON"])
+
+    def action(self, name):
+        return self.window.findChild(QAction, f"geotoon_{name}")
+
+    def click(self, name):
+        """Click an action's toolbar button, or choose it from the menu if it has none."""
+        action = self.action(name)
+        if button := self.window.findChild(QToolBar, "geotoonToolbar").widgetForAction(action):
+            QTest.mouseClick(button, Qt.MouseButton.LeftButton)
+        else:
+            action.trigger()
+
+    def drag(self, start, end):
+        """Drag on the canvas with the real pointer."""
+        for point, button in ((start, "mousedown"), (end, "mouseup")):
+            self.point(*point, button, "1")
+
+    def point(self, x, y, *then):
+        """Move the real pointer to a pixel of the canvas, then run more of xdotool's commands."""
+        place = self.canvas.viewport().mapToGlobal(QPoint(x, y)) * self.window.devicePixelRatioF()
+        subprocess.run(["xdotool", "mousemove", str(place.x()), str(place.y()), *then], check=True)
+        pause(60)
+
+    def messages(self):
+        return [item.text() for item in self.iface.messageBar().items()]
+
+    def press(self, label):
+        """Press a button in the message bar."""
+        items = self.iface.messageBar().items()
+        buttons = (button for item in items for button in item.findChildren(QPushButton))
+        next(button for button in buttons if button.text() == label).click()
+
+    def answer(self, act):
+        """Call `act` with the next modal dialog."""
+
+        def look():
+            if dialog := QApplication.activeModalWidget():
+                act(dialog)
+            else:
+                QTimer.singleShot(20, look)
+
+        QTimer.singleShot(20, look)
+
+    def results(self):
+        from geotoon.mapping.results import is_result
+
+        return [layer for layer in self.project.layerTreeRoot().layerOrder() if is_result(layer)]
+
+    def finish(self, count=1):
+        """Wait for the queue to empty, and return the newest of `count` cartoons."""
+        self.wait_until(lambda: not self.controller.runner.queue.jobs)
+        assert len(self.results()) == count, self.messages()
+        return self.results()[0]
+
+    def screenshot(self, name):
+        """Grab the screen, and save it if GEOTOON_TEST_SHOTS names a folder."""
+        pause(100)
+        shot = QApplication.primaryScreen().grabWindow(0)
+        if folder := os.environ.get("GEOTOON_TEST_SHOTS"):
+            shot.save(str(Path(folder, f"{name}.png")))
+        return shot.toImage()

@@ -1,0 +1,77 @@
+"""The plugin's actions, and where they appear. Loaded at QGIS's start, so it stays light."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Callable
+
+from qgis.core import QgsApplication
+from qgis.gui import QgisInterface
+from qgis.PyQt import sip
+from qgis.PyQt.QtGui import QIcon
+from qgis.PyQt.QtWidgets import QAction, QMenu, QToolButton
+
+from ..mapping.i18n import tr
+
+ICONS = Path(__file__).parents[1] / "icons"
+TOOLBAR = ("run", "run_rectangle", "run_layer", "curtain", "live", "dock")
+ANGLES = (0, 30, 60)
+
+
+class Actions:
+    """Each calls `perform` with its name, and a toggle with its state too."""
+
+    def __init__(self, iface: QgisInterface, perform: Callable[..., None]) -> None:
+        self._iface, self._perform = iface, perform
+        self.by_name: dict[str, QAction] = {}
+        self._menu = menu = QMenu("GeoToon", iface.mainWindow())
+        menu.setIcon(_icon("geotoon.svg"))
+        self._add(menu, "run", tr("Draw a cartoon"), "geotoon.svg")
+        self._add(menu, "run_rectangle", tr("Cartoon a rectangle"), "rectangle.svg")
+        self._add(menu, "run_layer", tr("Cartoon the selected raster layer"), "layer.svg")
+        menu.addSeparator()
+        self._add(menu, "curtain", tr("Compare with a curtain"), "curtain.svg", toggle=True)
+        self._add(menu, "live", tr("Live mode"), "live.svg", toggle=True)
+        self._add(menu, "dock", tr("Styles and settings"), "dock.svg", toggle=True)
+        menu.addSeparator()
+        self._add(menu, "run_again", tr("Draw this cartoon again"), "/mActionRefresh.svg")
+        self._add(menu, "use_style", tr("Use this cartoon's style"), "/mActionEditPaste.svg")
+        self._add(menu, "export", tr("Export this cartoon…"), "/mActionSharingExport.svg")
+        self._add(menu, "drape", tr("Drape this cartoon in 3D"), "/mActionNew3DMap.svg")
+        menu.addSeparator()
+        scene = menu.addMenu(_icon("/3d.svg"), tr("3D view"))
+        self._add(scene, "scene_view", tr("Cartoon the 3D view"))
+        self._add(scene, "scene_region", tr("Cartoon a region of it"))
+        self._add(scene, "scene_export", tr("Export a picture of it…"))
+        scene.addSeparator()
+        for degrees in ANGLES:
+            text = tr("Tilt the camera to {}°").format(degrees)
+            scene.addAction(text, lambda d=degrees: perform("scene_angle", d))
+        self._add(menu, "set_up", tr("Engine set-up…"), "/mActionOptions.svg")
+        iface.rasterMenu().addMenu(menu)
+
+        self._toolbar = iface.addToolBar("GeoToon")
+        self._toolbar.setObjectName("geotoonToolbar")
+        self._toolbar.addActions([self.by_name[name] for name in TOOLBAR])
+        self._toolbar.addAction(scene.menuAction())
+        button = self._toolbar.widgetForAction(scene.menuAction())
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+
+    def remove(self) -> None:
+        self._iface.rasterMenu().removeAction(self._menu.menuAction())
+        for widget in (self._toolbar, self._menu):
+            sip.delete(widget)
+
+    def _add(self, menu: QMenu, name: str, text: str, icon: str = "", toggle: bool = False) -> None:
+        action = self.by_name[name] = menu.addAction(_icon(icon) if icon else QIcon(), text)
+        action.setObjectName(f"geotoon_{name}")
+        action.setCheckable(toggle)
+        if toggle:
+            action.toggled.connect(lambda on: self._perform(name, on))
+        else:
+            action.triggered.connect(lambda: self._perform(name))
+
+
+def _icon(name: str) -> QIcon:
+    """One of the plugin's icons, or of QGIS's if the name starts with a slash."""
+    return QgsApplication.getThemeIcon(name) if name.startswith("/") else QIcon(str(ICONS / name))

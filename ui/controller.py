@@ -1,0 +1,188 @@
+"""What each of the plugin's actions does."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Callable
+
+from qgis.core import QgsProject, QgsRasterLayer
+from qgis.gui import QgisInterface
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QAction
+
+from ..mapping.area import Shape
+from ..mapping.i18n import tr
+from ..mapping.plan import for_layer
+from ..mapping.recipe import Recipe
+from ..mapping.results import is_result, recipe_of
+from ..stylize.errors import SourceError, StyleError
+from ..stylize.styles import Style
+from .curtain import Curtain
+from .dock import Dock
+from .draw_tool import DrawTool, PolygonTool, RectangleTool
+from .export import export_result
+from .live import LiveView
+from .messages import faults_shown, withdraw_all
+from .runner import Runner
+from .setup import open_setup
+from .state import State
+
+if TYPE_CHECKING:
+    from .scene import SceneTools
+
+
+class Controller:
+    """Has a method for each action of the same name. Made at the first click."""
+
+    def __init__(self, iface: QgisInterface, actions: Mapping[str, QAction]) -> None:
+        self._iface, self._actions, self._canvas = iface, actions, iface.mapCanvas()
+        self.state, self.runner = State(iface), Runner(iface)
+        self.runner.compare_requested.connect(lambda: actions["curtain"].setChecked(True))
+        self.panel: Dock | None = None
+        self.divider: Curtain | None = None
+        self.live_view: LiveView | None = None
+        self._tool: DrawTool | None = None
+
+    @cached_property
+    def scene(self) -> SceneTools:
+        from .scene import SceneTools
+
+        return SceneTools(self._iface, self._usable_style)
+
+    def perform(self, name: str, *arguments: object) -> None:
+        """Do an action, and show its fault if it has one."""
+        with faults_shown(self._iface.messageBar()):
+            getattr(self, name)(*arguments)
+
+    def run(self) -> None:
+        if self.state.choices.area in ("rectangle", "polygon") and self.state.drawn is None:
+            self._draw_chosen_area(then_run=True)
+        else:
+            self.runner.run(self.state.recipe())
+
+    def run_rectangle(self) -> None:
+        choices = replace(self.state.choices, area="rectangle")
+        self._draw(RectangleTool, lambda shape: self.runner.run(self.state.recipe(choices, shape)))
+
+    def run_layer(self) -> None:
+        layer = self._iface.activeLayer()
+        if not isinstance(layer, QgsRasterLayer):
+            raise SourceError(tr("Select a raster layer in the Layers panel first."))
+        if is_result(layer):
+            raise SourceError(tr("The selected layer is a cartoon already; select its source."))
+        self.runner.run(self.state.recipe(for_layer(self.state.choices, layer)))
+
+    def run_again(self) -> None:
+        self.runner.run(self._recipe())
+
+    def use_style(self) -> None:
+        self.state.set_style(self._recipe().style)
+        self._actions["dock"].setChecked(True)
+
+    def export(self) -> None:
+        export_result(self._iface, self.state, self._result())
+
+    def drape(self) -> None:
+        self.scene.drape(self._result())
+
+    def scene_view(self) -> None:
+        self.scene.stylize_view()
+
+    def scene_region(self) -> None:
+        self.scene.stylize_region()
+
+    def scene_angle(self, degrees: int) -> None:
+        self.scene.set_angle(degrees)
+
+    def scene_export(self) -> None:
+        self.scene.export_picture()
+
+    def set_up(self) -> None:
+        open_setup(self._iface.mainWindow())
+        self.state.style_changed.emit()
+
+    def offer_to_continue(self) -> None:
+        self.runner.offer_to_continue(self.runner.queue.unfinished())
+
+    def dock(self, shown: bool) -> None:
+        if self.panel is None:
+            self.panel = Dock(self._iface, self.state, self.runner, self._actions)
+            self.panel.area.draw_requested.connect(self._draw_chosen_area)
+            self.panel.openedStateChanged.connect(self._actions["dock"].setChecked)
+            self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.panel)
+        self.panel.setUserVisible(shown)
+
+    def curtain(self, shown: bool) -> None:
+        if self.divider is not None:
+            self.divider.close()
+        self.divider = Curtain(self._canvas) if shown else None
+
+    def live(self, on: bool) -> None:
+        if self.live_view is not None:
+            self.live_view.close()
+        self.live_view = None
+        if on and self.state.style.engine == "diffusion":
+            self._actions["live"].setChecked(False)
+            raise StyleError(tr("Live mode needs an ink or a baked style; bake this one first."))
+        if on:
+            self.live_view = LiveView(self._canvas, self.state)
+
+    def close(self) -> None:
+        self.curtain(False)
+        self.live(False)
+        self._drop_tool()
+        if "scene" in vars(self):
+            self.scene.unload()
+        self.runner.close()
+        withdraw_all(self._iface.messageBar())
+        if self.panel is not None:
+            self.panel.openedStateChanged.disconnect()
+            self.panel.shut_down()
+            self._iface.removeDockWidget(self.panel)
+            sip.delete(self.panel)
+
+    def _usable_style(self) -> Style | None:
+        return self.state.style if self.runner.ready_for(self.state.style) else None
+
+    def _draw_chosen_area(self, then_run: bool = False) -> None:
+        def keep(shape: Shape) -> None:
+            self.state.drawn = shape
+            self.state.choices_changed.emit()
+            if then_run:
+                self.run()
+
+        self._draw(PolygonTool if self.state.choices.area == "polygon" else RectangleTool, keep)
+
+    def _draw(self, kind: type[DrawTool], take: Callable[[Shape], None]) -> None:
+        def guarded(shape: Shape) -> None:
+            with faults_shown(self._iface.messageBar()):
+                take(shape)
+
+        self._drop_tool()
+        self._tool = kind(self._canvas)
+        self._tool.drawn.connect(guarded)
+        self._canvas.setMapTool(self._tool)
+        self._iface.statusBarIface().showMessage(self._tool.hint, 8000)
+
+    def _drop_tool(self) -> None:
+        if self._tool is not None:
+            self._tool.leave()
+            sip.delete(self._tool)
+        self._tool = None
+
+    def _result(self) -> QgsRasterLayer:
+        """The selected layer if it is a cartoon, or else the topmost cartoon."""
+        layers = [self._iface.activeLayer(), *QgsProject.instance().layerTreeRoot().layerOrder()]
+        if (layer := next(filter(is_result, layers), None)) is None:
+            raise SourceError(tr("There is no cartoon in this project yet."))
+        return layer
+
+    def _recipe(self) -> Recipe:
+        if (recipe := recipe_of(self._result())) is None:
+            raise SourceError(
+                tr("This cartoon was made outside this project, so it has no recipe.")
+            )
+        return recipe

@@ -1,0 +1,105 @@
+"""A divider across the map: the cartoon on its left, the original on its right."""
+
+from __future__ import annotations
+
+from qgis.core import QgsMapRendererParallelJob, QgsMapSettings
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtCore import QEvent, QObject, QPointF, QRectF, Qt
+from qgis.PyQt.QtGui import QColor, QMouseEvent, QPainter, QPen, QPolygonF
+from qgis.PyQt.QtWidgets import QApplication
+
+from ..mapping.frame import Frame
+from ..mapping.results import is_result
+from .map_picture import MapPicture
+
+GRIP = 14
+MOUSE_EVENTS = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseMove, QEvent.Type.MouseButtonRelease)
+
+
+class Original(MapPicture):
+    """The map without cartoons, right of the divider."""
+
+    share = 0.5
+
+    @property
+    def divider(self) -> int:
+        return round(self.boundingRect().width() * self.share)
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        x, height = self.divider, self.boundingRect().height()
+        painter.save()
+        painter.setClipRect(QRectF(x, 0, self.boundingRect().width() - x, height))
+        super().paint(painter)
+        painter.restore()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(QColor(0, 0, 0, 120), 1))
+        painter.setBrush(QColor("white"))
+        painter.drawRect(QRectF(x - 1.5, -1, 3, height + 2))
+        painter.drawEllipse(QPointF(x, height / 2), GRIP, GRIP)
+        painter.setBrush(QColor("#333333"))
+        for side in (-1, 1):
+            arrow = ((3, -5), (9, 0), (3, 5))
+            painter.drawPolygon(
+                QPolygonF([QPointF(x + side * a, height / 2 + b) for a, b in arrow])
+            )
+
+
+class Curtain(QObject):
+    """Works beside any map tool. It renders when the canvas does, and never during a drag."""
+
+    def __init__(self, canvas: QgsMapCanvas) -> None:
+        super().__init__()
+        self._canvas = canvas
+        self.original = Original(canvas, z=30)
+        self._jobs: list[QgsMapRendererParallelJob] = []
+        self._dragging = self._hovering = False
+        canvas.viewport().installEventFilter(self)
+        canvas.renderStarting.connect(self._render)
+        self._render()
+
+    def close(self) -> None:
+        self._canvas.renderStarting.disconnect(self._render)
+        self._canvas.viewport().removeEventFilter(self)
+        self._hover(False)
+        for job in self._jobs:
+            job.finished.disconnect()
+            job.cancel()
+        self.original.remove()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Leave:
+            self._hover(False)
+        if not isinstance(event, QMouseEvent) or event.type() not in MOUSE_EVENTS:
+            return False
+        x, was_dragging = event.pos().x(), self._dragging
+        near = abs(x - self.original.divider) <= GRIP
+        if event.type() != QEvent.Type.MouseMove and event.button() == Qt.MouseButton.LeftButton:
+            self._dragging = near and event.type() == QEvent.Type.MouseButtonPress
+        if self._dragging:
+            self.original.share = min(max(x / self.original.boundingRect().width(), 0), 1)
+            self.original.update()
+        self._hover(self._dragging or (near and event.buttons() == Qt.MouseButton.NoButton))
+        return self._dragging or was_dragging
+
+    def _hover(self, hovering: bool) -> None:
+        if hovering and not self._hovering:
+            QApplication.setOverrideCursor(Qt.CursorShape.SplitHCursor)
+        elif self._hovering and not hovering:
+            QApplication.restoreOverrideCursor()
+        self._hovering = hovering
+
+    def _render(self) -> None:
+        # A job that is dropped while it runs would block until it stops.
+        self._jobs = [job for job in self._jobs if job.isActive()]
+        for stale in self._jobs:
+            stale.cancelWithoutBlocking()
+        view = QgsMapSettings(self._canvas.mapSettings())
+        view.setLayers([layer for layer in view.layers() if not is_result(layer)])
+        job = QgsMapRendererParallelJob(view)
+        job.finished.connect(self._show)
+        self._jobs.append(job)
+        job.start()
+
+    def _show(self) -> None:
+        if (job := self._jobs[-1]) is self.sender():
+            self.original.show_image(job.renderedImage(), Frame.of_view(job.mapSettings()))

@@ -1,0 +1,100 @@
+"""Sliders and lists for the current style, made from its declared keys."""
+
+from __future__ import annotations
+
+from dataclasses import Field, fields
+from typing import Any, Callable
+
+from qgis.gui import QgsCollapsibleGroupBoxBasic
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QHBoxLayout,
+    QLabel,
+    QSlider,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ...mapping.i18n import tr
+from ...stylize.styles import Style
+from ..state import State
+
+STEPS_PER_UNIT = 100
+
+
+class StyleControls(QWidget):
+    """Rebuilt when the engine changes."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self._kind: type[Style] | None = None
+        self._setters: dict[str, Callable[[Any], None]] = {}
+        self._plain, self._expert = QFormLayout(), QFormLayout()
+        group = QgsCollapsibleGroupBoxBasic(tr("Expert settings"))
+        group.setLayout(self._expert)
+        group.setCollapsed(True)
+        self._group = group
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addLayout(self._plain)
+        layout.addWidget(group)
+        state.style_changed.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        style = self._state.style
+        if type(style) is not self._kind:
+            self._build(style)
+        for name, show in self._setters.items():
+            show(getattr(style, name))
+
+    def _build(self, style: Style) -> None:
+        self._kind, self._setters = type(style), {}
+        collapsed = self._group.isCollapsed()
+        self._group.setCollapsed(False)
+        for form in (self._plain, self._expert):
+            while form.rowCount():
+                form.removeRow(0)
+        for key in fields(style):
+            if label := key.metadata.get("label"):
+                widget = self._slider(key) if "range" in key.metadata else self._list(key)
+                widget.setToolTip(tr(key.metadata["help"] or label))
+                (self._expert if key.metadata["expert"] else self._plain).addRow(tr(label), widget)
+        self._group.setCollapsed(collapsed)
+
+    def _slider(self, key: Field[Any]) -> QWidget:
+        whole = isinstance(key.default, int)
+        scale = 1 if whole else STEPS_PER_UNIT
+        slider, number = QSlider(Qt.Orientation.Horizontal), QLabel()
+        slider.setObjectName(key.name)
+        slider.setRange(*(round(end * scale) for end in key.metadata["range"]))
+        slider.valueChanged.connect(lambda step: self._change(key.name, step / scale))
+        number.setMinimumWidth(number.fontMetrics().horizontalAdvance("00.00"))
+
+        def show(value: float) -> None:
+            slider.blockSignals(True)
+            slider.setValue(round(value * scale))
+            slider.blockSignals(False)
+            number.setText(str(value) if whole else f"{value:.2f}")
+
+        self._setters[key.name] = show
+        row = QWidget()
+        layout = QHBoxLayout(row)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(slider)
+        layout.addWidget(number)
+        return row
+
+    def _list(self, key: Field[Any]) -> QWidget:
+        options, box = key.metadata["options"], QComboBox()
+        box.setObjectName(key.name)
+        box.addItems([tr(option).capitalize() for option in options])
+        box.activated.connect(lambda index: self._change(key.name, options[index]))
+        self._setters[key.name] = lambda value: box.setCurrentIndex(options.index(value))
+        return box
+
+    def _change(self, name: str, value: object) -> None:
+        self._state.set_style(self._state.style.but(**{name: value}))

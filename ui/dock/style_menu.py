@@ -1,0 +1,122 @@
+"""Saving, sharing and making styles."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Callable
+
+from qgis.core import QgsApplication
+from qgis.gui import QgisInterface
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QImage
+from qgis.PyQt.QtWidgets import QAction, QFileDialog, QInputDialog, QMenu, QMessageBox, QToolButton
+
+from ...mapping.i18n import tr
+from ...mapping.images import to_pixels
+from ...mapping.library import keep, own_file, share
+from ...mapping.results import file_stem, with_suffix
+from ...stylize.errors import SourceError
+from ...stylize.ink import palette_from
+from ...stylize.styles import DEFAULT_STYLE, DiffusionStyle, Style, load_style
+from ..bake import bake_style
+from ..messages import faults_shown
+from ..runner import Runner
+from ..state import State
+
+STYLE_FILES = "GeoToon (*.json)"
+PALETTE_SIDE = 512
+
+
+class StyleMenu(QToolButton):
+    """A button with a menu."""
+
+    def __init__(self, iface: QgisInterface, state: State, runner: Runner) -> None:
+        super().__init__()
+        self._iface, self._state, self._runner = iface, state, runner
+        self.setText(tr("Style"))
+        self.setIcon(QgsApplication.getThemeIcon("/propertyicons/symbology.svg"))
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.setMenu(QMenu(self))
+        self._add(tr("Save as…"), self.save)
+        self._delete = self._add(tr("Delete"), self.delete)
+        self._add(tr("Share as a file…"), self.share)
+        self._add(tr("Add from a file…"), self.add_file)
+        self.menu().addSeparator()
+        self._palette = self._add(tr("Take colours from a picture…"), self.take_palette)
+        self._add(tr("Make from your own LoRA…"), self.from_lora)
+        self._bake = self._add(tr("Bake this style…"), self.bake)
+        self.menu().aboutToShow.connect(self._enable)
+
+    def save(self) -> None:
+        style = self._state.style
+        name, accepted = QInputDialog.getText(
+            self, tr("Save the style"), tr("Name"), text=style.name
+        )
+        if accepted and name.strip():
+            self._adopt(style.but(name=name.strip()))
+
+    def delete(self) -> None:
+        file = own_file(self._state.style.name)
+        answer = QMessageBox.question(self, "GeoToon", tr("Delete this style from the gallery?"))
+        if file and answer == QMessageBox.StandardButton.Yes:
+            # A baked style has its weights and its picture beside it.
+            for suffix in (".json", ".safetensors", ".png"):
+                file.with_suffix(suffix).unlink(missing_ok=True)
+            self._state.set_style(load_style(DEFAULT_STYLE))
+            self._state.library_changed.emit()
+
+    def share(self) -> None:
+        style = self._state.style
+        suggestion = f"{file_stem(style.name)}.json"
+        path, _ = QFileDialog.getSaveFileName(self, tr("Share the style"), suggestion, STYLE_FILES)
+        if path:
+            share(style, with_suffix(Path(path), ".json"))
+
+    def add_file(self) -> None:
+        if path := self._open(tr("Add a style"), STYLE_FILES):
+            self._adopt(load_style(path))
+
+    def take_palette(self) -> None:
+        if path := self._open(tr("Take colours from"), tr("Pictures (*.png *.jpg *.jpeg *.webp)")):
+            picture = QImage(str(path))
+            if picture.isNull():
+                raise SourceError(tr("Cannot read {} as a picture.").format(path))
+            small = picture.scaled(PALETTE_SIDE, PALETTE_SIDE)
+            self._state.set_style(self._state.style.but(palette=palette_from(to_pixels(small))))
+
+    def from_lora(self) -> None:
+        path = self._open(tr("A LoRA for Stable Diffusion 1.5"), "LoRA (*.safetensors)")
+        if path is None:
+            return
+        ask = tr("Its trigger words, as given on the page that it came from")
+        prompt, accepted = QInputDialog.getText(self, tr("Trigger words"), ask)
+        if accepted:
+            current = self._state.style
+            base = current if isinstance(current, DiffusionStyle) else DiffusionStyle()
+            self._adopt(base.but(name=path.stem, description="", loras=[str(path)], prompt=prompt))
+
+    def bake(self) -> None:
+        if self._runner.ready_for(self._state.style):
+            bake_style(self._iface, self._state)
+
+    def _add(self, text: str, act: Callable[[], None]) -> QAction:
+        def guarded() -> None:
+            with faults_shown(self._iface.messageBar()):
+                act()
+
+        return self.menu().addAction(text, guarded)
+
+    def _enable(self) -> None:
+        style = self._state.style
+        self._delete.setEnabled(own_file(style.name) is not None)
+        self._palette.setEnabled(style.engine == "ink")
+        self._bake.setEnabled(style.engine == "diffusion")
+
+    def _open(self, title: str, kinds: str) -> Path | None:
+        path, _ = QFileDialog.getOpenFileName(self, title, "", kinds)
+        return Path(path) if path else None
+
+    def _adopt(self, style: Style) -> None:
+        self._state.set_style(keep(style))
+        self._state.library_changed.emit()

@@ -1,0 +1,93 @@
+"""Live mode: the canvas is drawn again as a cartoon after each pan and zoom."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from qgis.core import QgsProject
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtCore import QObject, QTimer
+from qgis.PyQt.QtGui import QImage
+
+from ..mapping.host import open_engine, request_for
+from ..mapping.images import to_image
+from ..mapping.recipe import Recipe
+from ..mapping.source import MapSource
+from ..stylize.engine import Report
+from ..stylize.errors import GeoToonError
+from ..stylize.loop import Drawing, draw_in_memory
+from ..stylize.tone import Tone
+from .latest import Latest
+from .map_picture import MapPicture
+from .state import State
+
+SETTLE_MILLISECONDS = 30
+
+
+class LiveView(QObject):
+    """Shows nothing while the style is a diffusion one, or there is nothing to draw."""
+
+    def __init__(self, canvas: QgsMapCanvas, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self.picture = MapPicture(canvas, z=10)
+        self._measured: tuple[Recipe, Tone] | None = None
+        self._latest = Latest()
+        self._latest.done.connect(self._show)
+        self._latest.failed.connect(self._clear)
+        self._settle = QTimer(self)
+        self._settle.setSingleShot(True)
+        self._settle.setInterval(SETTLE_MILLISECONDS)
+        self._settle.timeout.connect(self._redraw)
+        self._causes = canvas.renderStarting, state.style_changed, state.choices_changed
+        for signal in self._causes:
+            signal.connect(self._soon)
+        self._redraw()
+
+    def close(self) -> None:
+        for signal in self._causes:
+            signal.disconnect(self._soon)
+        self._settle.stop()
+        self._latest.close()
+        self.picture.remove()
+
+    def _soon(self) -> None:
+        self._latest.cancel()
+        self._settle.start()
+
+    def _redraw(self) -> None:
+        if self._state.style.engine == "diffusion":
+            self._clear()
+            return
+        try:
+            source = MapSource(self._state.recipe_of_view(), QgsProject.instance())
+        except GeoToonError:
+            self._clear()
+        else:
+            self._latest.request(
+                partial(_draw, source, self._tone_for(source.recipe)), source.cancel
+            )
+
+    def _tone_for(self, recipe: Recipe) -> Tone | None:
+        """Keep the tone while the view is near where it was measured, so a pan does not flicker."""
+        if self._measured is None:
+            return None
+        before, tone = self._measured
+        same = (before.layers, before.style.treatment) == (recipe.layers, recipe.style.treatment)
+        zoom = recipe.frame.pixel_size / before.frame.pixel_size
+        near = 1 / 4 <= zoom <= 4 and before.frame.outline().intersects(recipe.frame.outline())
+        return tone if same and near else None
+
+    def _show(self, drawn: tuple[Recipe, Tone, QImage]) -> None:
+        recipe, tone, image = drawn
+        if self._tone_for(recipe) is None:
+            self._measured = recipe, tone
+        self.picture.show_image(image, recipe.frame)
+
+    def _clear(self) -> None:
+        self.picture.show_image(QImage(), None)
+
+
+def _draw(source: MapSource, tone: Tone | None, report: Report) -> tuple[Recipe, Tone, QImage]:
+    drawing = Drawing(source, request_for(source.recipe.style), open_engine, report, tone)
+    return source.recipe, drawing.tone, to_image(draw_in_memory(drawing))

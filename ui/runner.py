@@ -1,0 +1,102 @@
+"""Takes a recipe from the click to the layer, and tells the user what happened."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from qgis.core import QgsProject
+from qgis.gui import QgisInterface
+from qgis.PyQt.QtCore import QObject, QUrl, pyqtSignal
+from qgis.PyQt.QtGui import QDesktopServices
+from qgis.PyQt.QtWidgets import QMessageBox
+
+from ..mapping.estimate import estimate
+from ..mapping.i18n import tr
+from ..mapping.jobs import JobQueue, MapJob
+from ..mapping.recipe import Recipe
+from ..mapping.unfinished import Unfinished
+from ..stylize.errors import GeoToonError
+from ..stylize.job import Result
+from ..stylize.styles import Style
+from .job_view import TaskBar, TilesSoFar
+from .messages import Level, faults_shown, tell, tell_fault
+from .setup import ensure_engine
+from .words import cost, duration, engine_name
+
+
+class Runner(QObject):
+    """Owns the queue."""
+
+    compare_requested = pyqtSignal()
+
+    def __init__(self, iface: QgisInterface) -> None:
+        super().__init__()
+        self._iface, self._bar = iface, iface.messageBar()
+        self.queue = JobQueue(QgsProject.instance())
+        self.queue.started.connect(self._show)
+        self.queue.finished.connect(self._report)
+        self._tiles: list[TilesSoFar] = []
+        iface.mapCanvas().mapCanvasRefreshed.connect(self._drop_finished_tiles)
+
+    def ready_for(self, style: Style) -> bool:
+        """Whether the style's engine is there, after offering to install it."""
+        return style.engine != "diffusion" or ensure_engine(self._iface.mainWindow(), style)
+
+    def run(self, recipe: Recipe) -> None:
+        if not self.ready_for(recipe.style):
+            return
+        size = estimate(recipe)
+        if size.long:
+            question = tr("This is a long job: {}.\nYou can stop it and continue later. Start it?")
+            answer = QMessageBox.question(
+                self._iface.mainWindow(), "GeoToon", question.format(cost(recipe, size))
+            )
+            if answer != QMessageBox.StandardButton.Yes:
+                return
+        self.queue.add(recipe)
+        if (ahead := len(self.queue.jobs) - 1) > 0:
+            tell(self._bar, tr("Queued. Jobs ahead of it: {}.").format(ahead))
+
+    def offer_to_continue(self, jobs: list[Unfinished]) -> None:
+        for job in jobs:
+            buttons = {tr("Continue"): partial(self._resume, job), tr("Discard"): job.discard}
+            tell(self._bar, tr("{} is unfinished.").format(job.output.name), buttons=buttons)
+
+    def close(self) -> None:
+        self._iface.mapCanvas().mapCanvasRefreshed.disconnect(self._drop_finished_tiles)
+        self.queue.close()
+        self._drop_finished_tiles()
+
+    def _resume(self, job: Unfinished) -> None:
+        with faults_shown(self._bar):
+            if self.ready_for(job.recipe.style):
+                self.queue.resume(job)
+
+    def _show(self, job: MapJob) -> None:
+        style = job.recipe.style
+        TaskBar(self._iface, job.task, f"{style.name} ({engine_name(style.engine)})")
+        self._tiles.append(TilesSoFar(self._iface, job))
+
+    def _drop_finished_tiles(self) -> None:
+        """They stay until the canvas has drawn the new layer, so that the map does not blink."""
+        while len(self._tiles) > bool(self.queue.jobs):
+            self._tiles.pop(0).close()
+
+    def _report(self, job: MapJob, outcome: Result | GeoToonError) -> None:
+        if isinstance(outcome, GeoToonError) or job.orphaned:
+            self._tiles.pop().close()
+        if isinstance(outcome, GeoToonError):
+            self.offer_to_continue([j for j in self.queue.unfinished() if j.output == job.output])
+            tell_fault(self._bar, outcome)
+            return
+        text = tr("Saved {}: {} engine, {}.").format(
+            outcome.path.name, engine_name(outcome.style.engine), duration(outcome.seconds)
+        )
+        folder = QUrl.fromLocalFile(str(outcome.path.parent))
+        buttons = {
+            tr("Compare"): self.compare_requested.emit,
+            tr("Show folder"): partial(QDesktopServices.openUrl, folder),
+        }
+        tell(self._bar, text, Level.Success, buttons)
+        for notice in outcome.notices:
+            tell(self._bar, notice, Level.Warning)
