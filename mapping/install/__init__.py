@@ -1,21 +1,9 @@
-"""Builds and finds the private environment in which the worker runs."""
+"""Builds and finds the private environment in which the worker runs.
 
-from __future__ import annotations
+uv does the work, so nothing here needs pip, `sys.executable` or QGIS's own packages.
+"""
 
-import os
-from pathlib import Path
+from .environment import child_environment
+from .home import OWN_PYTHON, engine_python
 
-from ..settings import Setting
-
-OWN_PYTHON = Setting("own_python", "")
-
-
-def engine_python() -> Path | None:
-    """The interpreter that runs the worker, if there is one yet."""
-    return Path(own) if (own := OWN_PYTHON.get()) else None
-
-
-def child_environment() -> dict[str, str]:
-    """The environment for a child process, without what QGIS set for itself."""
-    theirs = ("PYTHON", "PROJ_", "GDAL_", "QT_", "LD_LIBRARY_PATH")
-    return {name: value for name, value in os.environ.items() if not name.startswith(theirs)}
+__all__ = ["OWN_PYTHON", "child_environment", "engine_python"]

@@ -1,0 +1,109 @@
+"""Set up, repair and remove the engine. Each takes long, and so belongs in a task."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from ...stylize.engine import Report
+from ...stylize.errors import EngineError
+from ...stylize.pipe.process import WorkerProcess
+from ...stylize.styles import DiffusionStyle, Style
+from ...stylize.styles.diffusion import Model
+from .. import host, settings
+from ..i18n import tr
+from .download import WHEELS
+from .environment import child_environment
+from .home import FOLDER, OWN_PYTHON, Home, engine_python, private_home
+from .machine import Machine
+from .uv import build_environment
+
+AGREED = settings.Setting[list[str]]("agreed_models", [])
+FOUND = settings.Setting[dict[str, Any]]("engine_found", {})
+"""What the worker said of itself when it was verified."""
+
+QGIS_PROGRAM = re.compile(r"qgis[^/]*\.app/|(^|/)qgis[^/]*$", re.IGNORECASE)
+
+
+def models_to_agree(style: Style) -> list[Model]:
+    """The style's downloads that the user has yet to accept. A cluster fetches its own."""
+    if not isinstance(style, DiffusionStyle) or settings.SCHEDULER.get():
+        return []
+    return [model for model in style.models if model.on_hub and model.path not in AGREED.get()]
+
+
+def install(folder: str, machine: Machine, report: Report, afresh: bool = False) -> None:
+    """Build the private environment, or continue to. `afresh` keeps nothing but the models."""
+    if machine.platform not in WHEELS:
+        raise EngineError(tr("PyTorch has no current build for this kind of computer."))
+    home = Home(folder)
+    with _exclusively(report):
+        home.claim()
+        FOLDER.set(folder)
+        OWN_PYTHON.set("")
+        if afresh:
+            home.discard(home.environment, home.cache, home.tools)
+        build_environment(home, machine, report)
+        _verify(home.python, report)
+        home.discard(home.cache)
+        home.mark_complete()
+
+
+def adopt(python: Path, report: Report) -> None:
+    """Use an environment of the user's, if the worker runs in it. Nothing in it is changed."""
+    if QGIS_PROGRAM.search(python.as_posix()):
+        raise EngineError(
+            tr("{} is part of QGIS; choose the python of a separate environment.").format(python)
+        )
+    with _exclusively(report):
+        _verify(python, report)
+        OWN_PYTHON.set(str(python))
+
+
+def fetch_models(style: Style, report: Report) -> None:
+    """Download and load the style's models, by opening its engine once."""
+    if models := models_to_agree(style):
+        host.open_engine(host.request_for(style), report).close()
+        AGREED.set([*AGREED.get(), *(model.path for model in models)])
+
+
+def remove(report: Report) -> None:
+    """Delete the private environment and its models."""
+    with _exclusively(report):
+        report(tr("Removing the engine"), 0.0)
+        if home := private_home():
+            home.remove()
+    FOLDER.set("")
+    if engine_python() is None:
+        AGREED.set([])
+        FOUND.set({})
+        if settings.STYLE.get().get("engine", "ink") != "ink":
+            settings.STYLE.set({})
+
+
+def _verify(python: Path, report: Report) -> None:
+    """Start the worker just as a job would, and have it import torch and diffusers."""
+    worker = WorkerProcess(python, child_environment())
+    try:
+        found = worker.call("describe", report=lambda *_: report(tr("Checking the engine"), 0.0))
+    finally:
+        worker.stop()
+    FOUND.set(found.data)
+
+
+@contextmanager
+def _exclusively(report: Report) -> Iterator[None]:
+    """Let a running job finish and stop its worker, as Windows cannot change files in use."""
+    with suppress(EngineError), host.HOST.borrow(report):
+        host.HOST.stop()
+    try:
+        yield
+    except OSError as error:
+        raise EngineError(
+            tr("Cannot change {} ({}); check that it is writable and has room.").format(
+                error.filename or tr("the engine's folder"), error.strerror
+            )
+        ) from error
