@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-Samples = Sequence[NDArray[np.uint8]]
+from .flatness import Samples, block_size, is_artwork
 
 LUMA = (0.3, 0.59, 0.11)
 SAMPLE_SIZE = 60_000
+KNEE = 0.7
+MAX_CAST = 0.03
 MIDDLE = 0.52
 """The median lightness of a well-exposed picture."""
 
@@ -38,8 +39,13 @@ class Tone:
         """The corrected value of each of the 256 levels of red, green and blue."""
         levels = np.linspace(0, 1, 256)
         casts = np.array([[self.red_cast], [0], [self.blue_cast]])
-        levels = levels - casts * np.minimum(1, 4 * (1 - levels))
-        levels = ((levels - self.black) / (self.white - self.black)).clip(0, 1)
+        levels = levels - casts * np.interp(levels, [0, 0.4, 0.75, 1], [0.3, 1, 1, 0])
+        levels = ((levels - self.black) / (self.white - self.black)).clip(0, None)
+        # Highlights beyond white roll off, since a clipped band changes the hue.
+        excess = (1 - self.black) / (self.white - self.black) - 1
+        over = (levels - KNEE).clip(0, None) / (1 - KNEE)
+        bend = excess / (1 - KNEE + excess)
+        levels = np.minimum(levels, KNEE) + (1 - KNEE) * (over / (1 + bend * over)).clip(0, 1)
         # The offset gives the curve a finite slope at black, where there is only noise.
         curved = (levels + 0.04) ** self.gamma - 0.04**self.gamma
         return np.rint(curved * 255 / (1.04**self.gamma - 0.04**self.gamma)).astype(np.uint8)
@@ -54,7 +60,7 @@ def measure_tone(samples: Samples) -> Tone:
     # A narrow range is a plain subject, such as water, and not a fault to be corrected.
     trust = float(np.interp(bright - dark, [0.1, 0.35], [0, 1]))
     black = 0.8 * trust * min(dark, 0.4)
-    white = max(1 - 0.75 * trust * (1 - bright), black + 0.45)
+    white = max(1 - 0.9 * trust * (1 - bright), black + 0.45)
     median = np.clip((middle - black) / (white - black), 0.05, 0.95)
     gamma = np.clip(math.log(MIDDLE) / math.log(median), 0.55, 1.15) ** (0.5 + 0.3 * trust)
     red, blue = trust * _cast(rgb, light)
@@ -62,9 +68,11 @@ def measure_tone(samples: Samples) -> Tone:
     corrected = np.take_along_axis(tone.curves(), pixels.T, 1)
     chroma = np.percentile(np.ptp(corrected, axis=0), 85) / 255
     saturation = np.clip((0.24 / max(chroma, 0.01)) ** (0.6 * trust), 0.8, 1.6)
-    from dataclasses import replace
 
-    return replace(tone, saturation=_plain(saturation))
+    block = _plain(block_size(samples))
+    return replace(
+        tone, artwork=is_artwork(samples, block), saturation=_plain(saturation), block=block
+    )
 
 
 def opaque_sample(samples: Samples) -> NDArray[np.uint8]:
@@ -83,7 +91,7 @@ def _cast(rgb: NDArray[np.float64], light: NDArray[np.float64]) -> NDArray[np.fl
     for _ in range(4):
         weights = np.exp(-(((tints - cast) / 0.04) ** 2).sum(1)) * light**2
         cast = (tints * weights[:, None]).sum(0) / (weights.sum() + 0.003 * len(weights))
-    return cast
+    return cast.clip(-MAX_CAST, MAX_CAST)
 
 
 def _plain(value: float) -> float:

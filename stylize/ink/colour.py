@@ -6,18 +6,20 @@ It is linear in gamma-encoded RGB from 0 to 1: cheap, and even enough to measure
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..engine import Pixels
 from ..tone import LUMA
 from .planes import Floats, ramp
 
 
-def to_planes(pixels: Pixels) -> Floats:
+def to_planes(pixels: NDArray[np.unsignedinteger[Any]], white: int = 255) -> Floats:
     """RGB or RGBA pixels as three planes of RGB from 0 to 1."""
     rgb = np.moveaxis(pixels[..., :3], -1, 0).astype(np.float32, order="C")
-    rgb *= 1 / 255
+    rgb *= 1 / white
     return rgb
 
 
@@ -29,11 +31,15 @@ def to_pixels(rgb: Floats) -> Pixels:
     return pixels
 
 
+def lightness(rgb: Floats) -> Floats:
+    """The first plane of the working space."""
+    return LUMA[0] * rgb[0] + LUMA[1] * rgb[1] + LUMA[2] * rgb[2]
+
+
 def from_rgb(rgb: Floats) -> Floats:
     """Convert planes of RGB to the working space."""
     red, green, blue = rgb
-    light = LUMA[0] * red + LUMA[1] * green + LUMA[2] * blue
-    return np.stack([light, red - green, (red + green) * 0.5 - blue])
+    return np.stack([lightness(rgb), red - green, (red + green) * 0.5 - blue])
 
 
 def to_rgb(colours: Floats) -> Floats:
@@ -41,6 +47,8 @@ def to_rgb(colours: Floats) -> Floats:
     light, redness, yellowness = colours
     green = light - (LUMA[0] + LUMA[2] / 2) * redness + LUMA[2] * yellowness
     rgb = np.stack([green + redness, green, green + 0.5 * redness - yellowness])
+    # Clipping alone would turn a bright blue cyan, so such colours are also dimmed.
+    rgb /= rgb.max(0).clip(1, 1.25)
     return rgb.clip(0, 1, out=rgb)
 
 
@@ -52,5 +60,5 @@ def from_hex(codes: Sequence[str]) -> Floats:
 def greenness(colours: Floats) -> Floats:
     """How surely a colour is that of plants: 1 from olive to blue-green, 0 for straw and cyan."""
     _, redness, yellowness = colours
-    past_straw = ramp(0.22 * yellowness - redness, 0.015, 0.06)
+    past_straw = ramp(0.22 * yellowness - redness, 0.01, 0.05)
     return past_straw * ramp(yellowness + 0.3 * redness, -0.015, 0.025)

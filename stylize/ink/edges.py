@@ -6,11 +6,12 @@ The method is that of Canny and Devernay, on the colour gradient of Di Zenzo.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from .flow import main_direction
-from .planes import TINY, Floats, Indices, dot, norm, slopes, turn
+from .planes import TINY, Floats, Indices, dot, in_strips, norm, slopes, turn
 
 RING = np.array([[1, 1, 0, -1, -1, -1, 0, 1], [0, 1, 1, 1, 0, -1, -1, -1]])
 """The (x, y) of the eight neighbours of a pixel, in order of angle."""
@@ -48,14 +49,15 @@ class Edges:
         """Read one plane or several at a distance from each point, towards its lighter side."""
         height, width = self.shape
         x, y = np.rint(self.offset + self.normal * distance).astype(np.int32)
-        row, column = self.place()
+        row, column = self.place
         pixel = (row + y).clip(0, height - 1) * width + (column + x).clip(0, width - 1)
         return plane.reshape(*plane.shape[:-2], -1).take(pixel, -1)
 
+    @cached_property
     def place(self) -> tuple[Indices, Indices]:
         """The row and column of each point."""
         row = self.pixel // self.shape[1]
-        return row, self.pixel - row * self.shape[1]
+        return row.astype(np.int32), (self.pixel - row * self.shape[1]).astype(np.int32)
 
     def totals(self, *values: Floats) -> Floats:
         """Sum each value over the `SPAN` points of the chain around each point."""
@@ -77,22 +79,28 @@ class Edges:
         return Edges(self.shape, pixel, offset, normal, contrast, links)
 
 
-def find_edges(colours: Floats, floor: Floats | float) -> tuple[Edges, Floats]:
+def find_edges(colours: Floats, floor: float) -> tuple[Edges, Floats]:
     """The ridges of the gradient that rise above `floor`, and the gradient's size everywhere."""
-    dx, dy = slopes(colours)
-    xx, yy = dot(dx, dx), dot(dy, dy)
-    size, upright = np.sqrt(xx + yy), xx > yy
+    size, lean = in_strips(_gradient, 1, colours)
+    upright, width = lean > 0, size.shape[1]
     pixel = np.flatnonzero(_ridges(size, upright) & (size > floor))
     upright = upright.take(pixel)
-    across = np.where(upright, 1, size.shape[1])
+    across = np.where(upright, 1, width)
     before, peak, after = size.take(pixel - across), size.take(pixel), size.take(pixel + across)
     vertex = 0.5 * (after - before) / ((peak - before) + (peak - after) + TINY)
     offset = np.stack([vertex * upright, vertex * ~upright])
-    dx, dy = dx.reshape(3, -1).take(pixel, 1), dy.reshape(3, -1).take(pixel, 1)
-    normal = main_direction(xx.take(pixel), yy.take(pixel), dot(dx, dy))
+    row = colours.reshape(3, -1)
+    dx, dy = (row.take(pixel + jump, 1) - row.take(pixel - jump, 1) for jump in (1, width))
+    normal = main_direction(dot(dx, dx), dot(dy, dy), dot(dx, dy))
     normal *= np.copysign(np.float32(1), normal[0] * dx[0] + normal[1] * dy[0])
     links = _link(size.shape, pixel, offset, turn(normal))
     return Edges(size.shape, pixel, offset, normal, peak, links), size
+
+
+def _gradient(colours: Floats) -> Floats:
+    """Its size, and by how much the change across exceeds the change down."""
+    across, down = (dot(slope, slope) for slope in slopes(colours))
+    return np.stack([np.sqrt(across + down), across - down])
 
 
 def _ridges(size: Floats, upright: np.ndarray) -> np.ndarray:

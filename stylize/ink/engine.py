@@ -7,6 +7,7 @@ import os
 from ..engine import EngineInfo, Pixels, Report, Tile, quiet
 from ..grid import TILE, Layout
 from ..styles import InkStyle
+from .artwork import draw_artwork
 from .photo import draw_photo
 
 REACH = 96
@@ -24,7 +25,8 @@ class InkEngine:
         self.info = EngineInfo(layout, min(os.cpu_count() or 1, MAX_LANES))
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
-        return draw_photo(tile, self._style)
+        draw = draw_artwork if tile.tone.artwork else draw_photo
+        return draw(tile, self._style)
 
     def close(self) -> None:
         """There is nothing to release."""

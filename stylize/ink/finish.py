@@ -7,21 +7,28 @@ import numpy as np
 from ..engine import Pixels
 from ..styles import InkStyle
 from .colour import from_hex, to_pixels, to_rgb
+from .palette import repaint
 from .paper import Paper
-from .planes import Floats, blur, mix, norm, ramp
+from .planes import Floats, blur, in_strips, mix, norm, ramp
 
 HATCH_SPACING = 6
 
 
 def finish(colours: Floats, lines: Floats, style: InkStyle, paper: Paper) -> Pixels:
     """Apply the style's medium to graded colours and to the cover of the lines."""
-    rgb = to_rgb(colours)
+    if style.palette:
+        colours = in_strips(
+            lambda part: repaint(part, style.palette, style.palette_snap), 1, colours
+        )
+    rgb = in_strips(to_rgb, 0, colours)
     if style.wash or style.grain:
         density = _pigment(colours, style, paper)
         # Bousseau's model: denser pigment deepens a colour, and white stays white.
         rgb -= rgb * (1 - rgb) * density.clip(-1, 1)
     if style.hatching:
         lines = np.maximum(lines, _hatching(colours[0], paper) * style.hatching)
+        # The strokes now carry the dark, so the colour under them is lightened.
+        rgb = mix(rgb, np.float32(1), 0.35 * style.hatching)
     if style.grain:
         tooth = paper.clouds(2, 3) * style.grain
         lines = lines * (1 - 0.3 * tooth).clip(0, 1)
@@ -47,6 +54,6 @@ def _pigment(colours: Floats, style: InkStyle, paper: Paper) -> Floats:
 
 def _hatching(light: Floats, paper: Paper) -> Floats:
     """Strokes that thicken with the dark, and cross in the darkest places."""
-    rising = ramp(light, 0.72, 0.45) - paper.stripes(HATCH_SPACING, 1)
-    falling = ramp(light, 0.52, 0.25) - paper.stripes(HATCH_SPACING, -1)
+    rising = ramp(light, 0.76, 0.5) - paper.stripes(HATCH_SPACING, 1)
+    falling = ramp(light, 0.55, 0.3) - paper.stripes(HATCH_SPACING, -1)
     return np.maximum(rising, falling).clip(0, 1)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..engine import Pixels
-from .colour import to_planes
-from .planes import TINY, Floats, blur, halve, pad, ramp, slopes, turn, unit
+from .colour import from_rgb, lightness, to_planes
+from .planes import TINY, Floats, Indices, blur, halve, in_strips, pad, ramp, slopes, turn, unit
 
 TAPS = (1.0, 2.2, 3.6)
 """How far along an edge its pixels are compared, each way."""
 
-MARGIN = 5
+MARGIN = 4
 MAX_CHANGE = 26
 """No tap pulls harder than this many levels, or corners and dashes would be smeared."""
 
@@ -26,8 +27,8 @@ def main_direction(xx: Floats, yy: Floats, xy: Floats) -> Floats:
 class Flow:
     """The structure of the lightness at half resolution."""
 
-    def __init__(self, light: Floats) -> None:
-        dx, dy = slopes(blur(light, 1, 1))
+    def __init__(self, pixels: Pixels) -> None:
+        dx, dy = slopes(blur(lightness(to_planes(pixels)), 1, 1))
         tensor = np.stack([halve(dx * dx), halve(dy * dy), halve(dx * dy)])
         # Weighing by contrast, not by its square, keeps a faint edge alive beside a strong one.
         tensor /= np.sqrt(tensor[0] + tensor[1] + 1e-6)
@@ -37,26 +38,30 @@ class Flow:
         """1 along a straight edge, 0 in a texture with no direction."""
         self.along = turn(main_direction(xx, yy, xy))
 
-    def tangle(self) -> Floats:
+    def tangle(self, light: Floats) -> Floats:
         """How surely a place is rough with no direction, as a tree is and a lawn or roof is not."""
         rough, contrast = blur(np.stack([self.contrast * (1 - self.order), self.contrast]), 2, 4)
-        return ramp(rough, 0.009, 0.022) * ramp(rough / (contrast + TINY), 0.28, 0.48)
+        return ramp(rough / (0.4 + 1.3 * light), 0.008, 0.02) * ramp(
+            rough / (contrast + TINY), 0.28, 0.48
+        )
 
     def comb(self, pixels: Pixels) -> Floats:
-        """Average RGBA pixels along the flow, which mends ragged edges. Returns planes of RGB."""
+        """Average RGBA pixels along the flow, which mends ragged edges. Returns working colours."""
         height, width = pixels.shape[:2]
-        # One lookup moves all four bytes of a pixel.
-        packed = pad(pixels.view(np.uint32)[..., 0], MARGIN)
-        places = np.arange(packed.size).reshape(packed.shape)[MARGIN:-MARGIN, MARGIN:-MARGIN]
-        low = pixels.clip(np.uint8(MAX_CHANGE), np.uint8(255)) - np.uint8(MAX_CHANGE)
-        high = pixels.clip(np.uint8(0), np.uint8(255 - MAX_CHANGE)) + np.uint8(MAX_CHANGE)
         stride = self.along * (0.3 + 0.9 * self.order * np.sqrt(self.order))
-        total = pixels.astype(np.uint16)
-        for tap in TAPS:
-            x, y = np.rint(stride * tap).astype(np.int32)
-            jump = (y * packed.shape[1] + x).repeat(2, 1).repeat(2, 0)[:height, :width]
-            for taken in (packed.take(places + jump), packed.take(places - jump)):
-                total += np.minimum(np.maximum(taken[..., None].view(np.uint8), low), high)
-        rgb = to_planes(total)
-        rgb *= 1 / (2 * len(TAPS) + 1)
-        return rgb
+        steps = (np.rint(stride * tap).astype(np.int32) for tap in TAPS)
+        jumps = np.stack([y * (width + 2 * MARGIN) + x for x, y in steps]).repeat(2, 2).repeat(2, 1)
+        # Packed, one lookup moves all four bytes of a pixel.
+        return in_strips(_comb, MARGIN, pixels.view(np.uint32)[..., 0], jumps[:, :height, :width])
+
+
+def _comb(packed: NDArray[np.uint32], jumps: Indices) -> Floats:
+    pixels, around = packed[..., None].view(np.uint8), pad(packed, MARGIN)
+    places = np.arange(around.size).reshape(around.shape)[MARGIN:-MARGIN, MARGIN:-MARGIN]
+    low = pixels.clip(np.uint8(MAX_CHANGE), np.uint8(255)) - np.uint8(MAX_CHANGE)
+    high = pixels.clip(np.uint8(0), np.uint8(255 - MAX_CHANGE)) + np.uint8(MAX_CHANGE)
+    total = pixels.astype(np.uint16)
+    for jump in jumps:
+        for taken in (around.take(places + jump), around.take(places - jump)):
+            total += np.minimum(np.maximum(taken[..., None].view(np.uint8), low), high)
+    return from_rgb(to_planes(total, 255 * (2 * len(jumps) + 1)))

@@ -6,33 +6,50 @@ import numpy as np
 
 from .colour import greenness
 from .flow import Flow
-from .paper import Paper
-from .planes import Floats, blur, double, halve, mix, slopes
+from .planes import Floats, blur, double, mix, pad, ramp, slopes
 
-THRESHOLD = 0.034
-"""How much lighter or darker than its surroundings a clump is. The mottling of a lawn is less."""
+THRESHOLD = 0.019
+"""How much lighter or darker than its surroundings a clump is."""
 
 
 class Foliage:
-    """The green and tangled parts of a picture."""
+    """The green and tangled parts of a picture, found at half resolution."""
 
-    def __init__(self, colours: Floats, flow: Flow) -> None:
-        self._soft = blur(halve(colours), 1, 1)
-        self._share = flow.tangle() * greenness(self._soft)
+    def __init__(self, small: Floats, flow: Flow) -> None:
+        soft = blur(small, 1, 1)
+        share = flow.tangle(soft[0]) * greenness(soft)
+        relief = _blobs(blur(soft[0], 1, 1)) * share / (0.4 + 1.3 * soft[0])
+        # A lawn is tangled too, but only a tree has much light and shade on this scale.
+        woody = ramp(blur(np.abs(relief).clip(0, 0.025), 1, 1, 2, 4, 4), 0.008, 0.012)
+        self._relief = relief * woody
+        self._crowns = mix(soft, blur(soft, 1, 1), woody)
+        self._share = 0.9 * share
 
-    def rounded(self, colours: Floats) -> Floats:
-        """Blur the leaves away, so that outlines go round crowns and not round twigs."""
-        shape = colours.shape
-        return mix(colours, double(self._soft, shape), double(0.9 * self._share, shape))
+    def round_off(self, colours: Floats) -> None:
+        """Blur the leaves away, in place, so that outlines go round crowns and not round twigs."""
+        share = double(self._share, colours.shape)
+        for plane, crowns in zip(colours, self._crowns):
+            plane[:] = mix(plane, double(crowns, plane.shape), share)
 
-    def clumps(self, flat: Floats, paper: Paper) -> Floats:
+    def clumps(self, domes: Floats) -> Floats:
         """1 on sunlit clumps, −1 in the gaps between them, and 0 elsewhere."""
-        light = self._soft[0]
-        around = 0.5 * (blur(light, 1, 1, 2, 4, 4) + blur(halve(flat), 1, 1))
-        relief = double((light - around) * self._share, flat.shape)
+        relief = double(self._relief, domes.shape)
         # Bumps in proportion to the relief scallop the clumps and leave calm places alone.
-        relief += paper.domes() * np.abs(relief).clip(0, THRESHOLD) * 0.45
+        relief += domes * np.abs(relief).clip(0, 0.6 * THRESHOLD) * 0.6
         dx, dy = slopes(relief)
-        pixel = 0.6 * np.sqrt(dx * dx + dy * dy) + 0.004
+        pixel = 0.4 * (np.abs(dx) + np.abs(dy)) + 0.002
         lit = ((relief - THRESHOLD) / pixel).clip(-0.5, 0.5)
         return lit + ((relief + THRESHOLD) / pixel).clip(-0.5, 0.5)
+
+
+def _blobs(light: Floats) -> Floats:
+    """How far each pixel stands out in every direction, as on a blob and not beside an edge."""
+    height, width = light.shape
+    around = pad(light, 4)
+
+    def at(x: int, y: int) -> Floats:
+        return around[4 + y : 4 + y + height, 4 + x : 4 + x + width]
+
+    rises = [light - 0.5 * (at(x, y) + at(-x, -y)) for x, y in ((4, 0), (0, 4), (3, 3), (3, -3))]
+    least, most = np.minimum.reduce(rises), np.maximum.reduce(rises)
+    return 0.1 * (least + most) + least.clip(0, 1) + most.clip(-1, 0)

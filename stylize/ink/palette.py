@@ -40,7 +40,7 @@ def repaint(colours: Floats, codes: Sequence[str], snap: float) -> Floats:
     """Move colours to the palette. At `snap` 0 its colours blend; at 1 only the nearest shows."""
     total, weighted = np.zeros_like(colours[0]), np.zeros_like(colours)
     stops = from_rgb(from_hex(codes)).T[..., None, None]
-    distances = [dot(colours - stop, colours - stop) for stop in stops]
+    distances = [dot(apart, apart) for apart in (colours - stop for stop in stops)]
     nearest = np.minimum.reduce(distances)
     softness = 0.012 * (1 - snap) + 0.0002
     for stop, distance in zip(stops, distances):
@@ -51,8 +51,9 @@ def repaint(colours: Floats, codes: Sequence[str], snap: float) -> Floats:
         weighted += stop * weight
     weighted /= total
     # A palette has few tones, and shapes that share one would merge.
-    weighted[0] = mix(colours[0], weighted[0], 0.5 + 0.5 * snap)
-    return weighted
+    weighted[0] = mix(colours[0], weighted[0], 0.5 + 0.25 * snap)
+    # Blurring the change anti-aliases the new borders and leaves the old ones sharp.
+    return colours + blur(weighted - colours, 1, 1)
 
 
 def _distances(colours: Floats, centres: Floats) -> Floats:

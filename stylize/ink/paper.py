@@ -31,7 +31,7 @@ def _clouds(finest: float, coarsest: float, period: int) -> Floats:
     frequency = np.hypot(np.fft.fftfreq(period)[:, None], np.fft.rfftfreq(period))
     spectrum = np.exp(-((frequency * finest) ** 2)) / (frequency + 1 / coarsest) ** 1.5
     white = _random(f"{finest} {coarsest}", period, period)
-    return _standard(np.fft.irfft2(np.fft.rfft2(white) * spectrum))
+    return _standard(np.fft.irfft2(np.fft.rfft2(white) * spectrum, white.shape))
 
 
 @lru_cache

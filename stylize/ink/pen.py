@@ -22,7 +22,7 @@ def rule(edges: Edges) -> tuple[Floats, Floats]:
     as long as both run its way. So walls become straight, and corners stay where they are.
     """
     count, links = len(edges), edges.links
-    pixel = np.stack(edges.place()[::-1]).astype(np.float32)
+    pixel = np.stack(edges.place[::-1]).astype(np.float32)
     offset, tangent = edges.offset, turn(edges.normal)
     for _ in range(DOUBLINGS):
         pulls, trusts, chords = [], [], []
@@ -51,7 +51,7 @@ def draw(edges: Edges, offset: Floats, normal: Floats, width: Floats, opacity: F
     reach = math.ceil(float(rim.max(initial=1)) + HALF_LENGTH - 0.5)
     margin = reach + math.ceil(MAX_OFFSET)
     cover = np.zeros([side + 2 * margin for side in edges.shape], np.float32)
-    (row, column), (x, y) = edges.place(), nearest.astype(np.intp)
+    (row, column), (x, y) = edges.place, nearest.astype(np.intp)
     centre = (row + y + margin) * cover.shape[1] + column + x + margin
     tangent, offset = turn(normal), offset - nearest
     columns = np.arange(-reach, reach + 1)[:, None]

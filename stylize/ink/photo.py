@@ -6,17 +6,15 @@ import numpy as np
 
 from ..engine import Pixels, Tile
 from ..styles import InkStyle
-from .colour import from_rgb, to_planes
 from .edges import Edges, find_edges
 from .finish import finish
-from .flatten import Walls, flatten
+from .flatten import flatten
 from .flow import Flow
 from .foliage import Foliage
-from .grade import grade
-from .palette import repaint
+from .grade import grade, vividness
 from .paper import Paper
 from .pen import draw, rule
-from .planes import Floats, blur, double, halve, mix, ramp
+from .planes import Floats, blur, double, halve, in_strips, mix, ramp
 from .prepare import clearance, develop
 from .salience import Salience, judge
 
@@ -27,45 +25,49 @@ FAINTEST = 0.02
 def draw_photo(tile: Tile, style: InkStyle) -> Pixels:
     """The cartoon of a tile of imagery."""
     paper, pixels = Paper(tile), develop(tile)
-    flow = Flow(from_rgb(to_planes(pixels))[0])
-    colours = from_rgb(flow.comb(pixels))
+    flow = Flow(pixels)
+    colours = flow.comb(pixels)
     colours[1:] *= tile.tone.saturation
-    foliage = Foliage(colours, flow)
-    colours = foliage.rounded(colours)
+    soft = halve(colours)
+    foliage = Foliage(soft, flow)
+    foliage.round_off(colours)
 
-    smooth = blur(colours, *(1, 1) * (1 if style.detail >= 0.3 else 3))
-    edges, gradient = find_edges(smooth, FAINTEST)
-    clutter = double(blur(halve(gradient), 1, 1, 2, 4), gradient.shape).take(edges.pixel)
-    salience = judge(edges, smooth, clutter)
-    interest = salience.interest * 3 ** (style.detail - 0.5) * clearance(tile).take(edges.pixel)
-
+    edges, salience = _survey(colours, style.detail)
+    interest = salience.interest * 4 ** (style.detail - 0.5) * clearance(tile, edges)
     openness = (tile.pixels[..., 3] > 0).astype(np.float32)
-    openness.ravel()[edges.pixel] *= ramp(interest, 0.5, 0.3)
-    colours[0] += _relief(colours[0])
-    flat = flatten(colours, Walls(openness), 0.3 - 0.16 * style.detail)
+    openness.ravel()[edges.pixel] *= ramp(interest, 0.55, 0.35)
+
+    colours[0] += double(_local_contrast(soft[0]), openness.shape)
+    colours = in_strips(lambda part: grade(part, style), 0, colours)
+    flat = flatten(colours, openness, 0.46 - 0.32 * style.detail)
     if style.shading:
         flat = mix(flat, colours, 0.6 * style.shading)
-    flat[0] += foliage.clumps(flat[0], paper) * (0.22 * style.foliage)
-    flat = grade(flat, style)
-    if style.palette:
-        flat = repaint(flat, style.palette, style.palette_snap)
-    return finish(flat, _lines(edges, salience, interest, style), style, paper)
+    clumps = foliage.clumps(paper.domes()) * style.foliage
+    flat[0] += 0.2 * clumps
+    flat[2] += 0.17 * vividness(style) * clumps
+    return finish(flat, _lines(edges, salience, interest, style.outline), style, paper)
 
 
-def _relief(light: Floats) -> Floats:
-    """Local contrast. Flattening spreads it over whole shapes, so it leaves no halo."""
-    small = halve(light)
-    return double(0.3 * (small - blur(small, 1, 1, 2, 4, 8)).clip(-0.15, 0.15), light.shape)
+def _survey(colours: Floats, detail: float) -> tuple[Edges, Salience]:
+    """Find and judge the edges. With less detail, they are sought in a softer picture."""
+    passes = 2 + 2 * round(max(2.4 - 6 * detail, 0))
+    smooth = in_strips(lambda part: blur(part, *[1] * passes), passes // 2, colours)
+    edges, gradient = find_edges(smooth, FAINTEST)
+    clutter = double(blur(halve(gradient), 1, 1, 2, 4), gradient.shape)
+    return edges, judge(edges, smooth, clutter.take(edges.pixel))
 
 
-def _lines(edges: Edges, salience: Salience, interest: Floats, style: InkStyle) -> Floats:
+def _local_contrast(light: Floats) -> Floats:
+    """Sets a shape off from its neighbours. Flattening spreads it, so that it leaves no halo."""
+    return 0.3 * (light - blur(light, 1, 1, 2, 4, 8)).clip(-0.15, 0.15)
+
+
+def _lines(edges: Edges, salience: Salience, interest: Floats, outline: float) -> Floats:
     """Outlines are bold and dark; lines inside things are fine and faint."""
-    pressure = ramp(interest, 0.45, 0.8) * ramp(salience.marking, 0.6, 0.3)
-    width = pressure * (1.0 + 1.0 * salience.rank) * (2 * style.outline)
-    drawn = np.flatnonzero((pressure > 0.15) & (width > 0))
-    edges, width = edges.only(drawn), width.take(drawn)
+    pressure = ramp(interest, 0.5, 0.75) * ramp(salience.marking, 0.6, 0.3)
+    drawn = np.flatnonzero((pressure > 0.15) & (outline > 0))
+    edges, rank = edges.only(drawn), salience.rank.take(drawn)
+    width = pressure.take(drawn) * (2.3 + 2.5 * rank) * outline
     offset, normal = rule(edges)
     # Ink goes on the darker side, where it hides least.
-    return draw(
-        edges, offset - 0.2 * width * normal, normal, width, 0.45 + 0.55 * salience.rank.take(drawn)
-    )
+    return draw(edges, offset - 0.2 * width * normal, normal, width, 0.6 + 0.4 * rank)

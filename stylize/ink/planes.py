@@ -6,7 +6,7 @@ with the same elementwise arithmetic, which is what makes neighbouring tiles agr
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Callable, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ Floats = NDArray[np.floating[Any]]
 
 Indices = NDArray[np.integer[Any]]
 
+STRIP = 96
 TINY = 1e-12
 """Keeps divisors above zero."""
 
@@ -104,3 +105,15 @@ def mix(first: Floats, second: Floats, share: Floats | float) -> Floats:
     mixed *= share
     mixed += first
     return mixed
+
+
+def in_strips(function: Callable[..., Floats], reach: int, *planes: NDArray[Any]) -> Floats:
+    """Apply a filter a strip at a time: the result is the same, and the work stays in the cache."""
+    height, whole = planes[0].shape[-2], None
+    for top in range(0, height, STRIP):
+        start, stop = max(top - reach, 0), top + STRIP + reach
+        part = function(*(plane[..., start:stop, :] for plane in planes))
+        if whole is None:
+            whole = np.empty((*part.shape[:-2], height, part.shape[-1]), part.dtype)
+        whole[..., top : top + STRIP, :] = part[..., top - start : top - start + STRIP, :]
+    return cast(Floats, whole)

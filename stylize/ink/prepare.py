@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..engine import Pixels, Tile
 from .colour import to_pixels, to_planes
-from .planes import TINY, Floats, blur, ramp
+from .edges import Edges
+from .planes import TINY, blur
 
 MAX_BLOCK = 10
 """Larger blocks of magnified pixels are only softened."""
@@ -40,7 +42,9 @@ def continued(tile: Tile) -> Pixels:
     return to_pixels(total[:3] / (total[3] + TINY * 1e-3))
 
 
-def clearance(tile: Tile) -> Floats:
-    """1 where lines may be drawn, and 0 within two pixels of nodata."""
-    missing = (tile.pixels[..., 3] == 0).astype(np.float32)
-    return ramp(blur(missing, 1, 1, 2), 0.01, 0) if missing.any() else 1 - missing
+def clearance(tile: Tile, edges: Edges) -> NDArray[np.bool_]:
+    """Which edge points lie more than two pixels from nodata, and so may be drawn."""
+    missing = tile.pixels[..., 3] == 0
+    if not missing.any():
+        return np.ones(len(edges), bool)
+    return blur(missing.astype(np.float32), 1, 1, 2).take(edges.pixel) == 0

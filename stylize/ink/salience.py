@@ -28,17 +28,21 @@ class Salience:
 def judge(edges: Edges, colours: Floats, clutter: Floats) -> Salience:
     """Weigh each edge against `clutter`, the mean gradient around it."""
     light_side = edges.sample(colours, FAR)
-    step = norm(light_side - edges.sample(colours, -FAR))
+    dark_side = edges.sample(colours, -FAR)
+    step = light_side - dark_side
     falls_back = ramp((edges.sample(colours[0], 1.3) - light_side[0]) / edges.contrast, 0.35, 0.9)
-    marking = falls_back * ramp(step / edges.contrast, 1.3, 0.7)
+    marking = falls_back * ramp(norm(step) / edges.contrast, 1.3, 0.7)
     # Four times the angle is the same on every side of a rectangle, so corners count as straight.
     x, y = edges.normal
     fourfold = 1 - 8 * (x * y) ** 2, 4 * x * y * (x * x - y * y)
-    totals = edges.totals(np.ones_like(x), np.sqrt(edges.contrast), step, marking, *fourfold, x, y)
+    totals = edges.totals(np.ones_like(x), np.sqrt(edges.contrast), marking, *fourfold, x, y, *step)
     length, means = totals[0], totals[1:] / totals[0]
-    contrast, step, marking = means[0] ** 2, means[1], means[2]
-    straight, stretched = norm(means[3:5]), norm(means[5:7])
+    contrast, marking = means[0] ** 2, means[1]
+    straight, stretched, step = norm(means[2:4]), norm(means[4:6]), norm(means[6:])
     form = np.sqrt(length / SPAN) * ramp(length, 0, 14)
     form *= (0.6 + 0.9 * straight * straight) * (0.5 + 0.5 * ramp(stretched, 0.1, 0.45))
-    interest = (0.5 * contrast + 0.4 * step) * form / (0.032 + 0.5 * clutter)
-    return Salience(interest, ramp(step * form + 0.3 * contrast, 0.06, 0.2), marking)
+    strength = np.sqrt(contrast * (0.12 * contrast + 0.68 * step))
+    # The eye sees a smaller step in the dark, and a dark roof on asphalt offers no more.
+    faint = 0.015 + 0.028 * (light_side[0] + dark_side[0]).clip(0.4, 1.4)
+    interest = strength * form / (faint + 0.42 * clutter) + 0.2 * ramp(step * form, 0.1, 0.3)
+    return Salience(interest, ramp(strength * form / faint, 1.2, 3.6), marking)

@@ -1,0 +1,87 @@
+"""Draws a map that is already flat: its colours stay apart, and it gains outlines and shadows."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..engine import Pixels, Tile
+from ..styles import InkStyle
+from .colour import from_rgb, to_planes
+from .edges import SPAN, find_edges
+from .finish import finish
+from .grade import grade_classes
+from .paper import Paper
+from .pen import draw, rule
+from .planes import Floats, blur, mix, norm, pad, ramp
+from .prepare import clearance, continued
+
+FAINTEST = 0.016
+SHADOW_LENGTH = 5
+SHADOW_COLOUR = (-0.46, -0.02, -0.15)
+LEAST_GRAIN = 0.45
+
+
+def draw_artwork(tile: Tile, style: InkStyle) -> Pixels:
+    """The cartoon of a tile of flat artwork."""
+    paper, rgb = Paper(tile), to_planes(continued(tile))
+    colours = from_rgb(rgb)
+    # Without casings and hairlines, two areas meet at a single edge.
+    areas = from_rgb(-_close(-_close(rgb, 1), 1))
+    blank = 1 - _lettering(colours[0])
+
+    graded = grade_classes(colours, style)
+    shadow = _shadow(areas) * blank * style.shadow
+    for plane, change in zip(graded, SHADOW_COLOUR):
+        plane += shadow * change
+    lines = _lines(tile, areas, blank, style, paper) * blank
+    medium = replace(style, grain=max(style.grain, LEAST_GRAIN), palette=(), hatching=0)
+    return finish(graded, lines, medium, paper)
+
+
+def _lettering(light: Floats) -> Floats:
+    """1 on and around thin marks of strong contrast, which must stay as they are to be read."""
+    marks = np.maximum(_close(light, 2) - light, (light + _close(-light, 2)) * ramp(light, 1, 0.9))
+    return ramp(blur(_widen(ramp(marks, 0.24, 0.32), 2), 1, 1), 0.1, 0.7)
+
+
+def _shadow(areas: Floats) -> Floats:
+    """Darker areas, such as buildings, stand above lighter ones, and water lies below all."""
+    water = ramp(-areas[2], 0.04, 0.08) * ramp(-areas[1], 0.01, 0.04)
+    height = 1 - areas[0] - water
+    around, (rows, columns) = pad(height, SHADOW_LENGTH), height.shape
+    caster = np.maximum.reduce(
+        [around[n : n + rows, n : n + columns] for n in range(SHADOW_LENGTH)]
+    )
+    return blur(ramp(caster - height, 0.075, 0.105), 1, 1)
+
+
+def _lines(tile: Tile, areas: Floats, blank: Floats, style: InkStyle, paper: Paper) -> Floats:
+    """Outlines that waver and swell like those of a pen in a hand."""
+    edges, _ = find_edges(blur(areas, 1, 1), FAINTEST)
+    step = edges.sample(areas, 2.5) - edges.sample(areas, -2.5)
+    free = blank.take(edges.pixel) * clearance(tile, edges)
+    totals = edges.totals(free, *(step * free))
+    length, contrast = totals[0] / SPAN, norm(totals[1:]) / (totals[0] + 1)
+    pressure = ramp(length * 4 ** (style.detail - 0.5), 0.25, 0.5) * ramp(contrast, 0.02, 0.04)
+    drawn = np.flatnonzero((pressure * free > 0.2) & (style.outline > 0))
+    edges, rank = edges.only(drawn), ramp(contrast.take(drawn), 0.04, 0.14)
+    swell, waver = (paper.clouds(size, 60).take(edges.pixel) for size in (14, 18))
+    width = pressure.take(drawn) * (2.0 + 1.8 * rank) * (1 + 0.17 * swell) * style.outline
+    offset, normal = rule(edges)
+    return draw(edges, offset + (0.3 * waver - 0.3) * normal, normal, width, 0.65 + 0.35 * rank)
+
+
+def _widen(planes: Floats, radius: int) -> Floats:
+    """The greatest value in the square around each pixel."""
+    planes = pad(planes, radius)
+    for _ in range(2 * radius):
+        planes = np.maximum(planes[..., 1:, :], planes[..., :-1, :])
+        planes = np.maximum(planes[..., 1:], planes[..., :-1])
+    return planes
+
+
+def _close(planes: Floats, radius: int) -> Floats:
+    """Fill in dark marks that are at most twice the radius wide."""
+    return -_widen(-_widen(planes, radius), radius)
