@@ -7,7 +7,7 @@ from qgis.PyQt.QtWidgets import QWidget
 from ...mapping import settings
 from ...mapping.install import engine_python
 from ...mapping.install.steps import models_to_agree
-from ...stylize.styles import InkStyle, Style, builtin_styles, load_style
+from ...stylize.styles import Style, builtin_styles, load_style
 from .dialog import SetupDialog
 
 
@@ -27,4 +27,4 @@ def open_setup(parent: QWidget) -> None:
 
 
 def _ready(style: Style) -> bool:
-    return isinstance(style, InkStyle) or (bool(engine_python()) and not models_to_agree(style))
+    return style.engine != "diffusion" or (bool(engine_python()) and not models_to_agree(style))

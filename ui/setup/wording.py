@@ -15,6 +15,7 @@ from ...mapping.install.machine import CPU, Build, Machine, cpu_seconds_per_tile
 from ...mapping.install.steps import FOUND
 from ...stylize.styles import Style
 from ...stylize.styles.diffusion import Model
+from ..words import duration
 
 HUB = "https://huggingface.co/"
 ROW = (
@@ -39,11 +40,10 @@ def graphics(machine: Machine) -> str:
     if machine.build != CPU:
         return machine.card
     found = f"{machine.card}. {machine.obstacle}" if machine.card else tr("No usable GPU found.")
-    minutes = float(f"{cpu_seconds_per_tile() / 60:.1g}")
     return tr(
-        "{} On the processor, one tile of 1024 × 1024 pixels takes roughly {:g} minutes "
+        "{} On the processor, one tile of 1024 × 1024 pixels takes roughly {} "
         "(an estimate). Ink styles need no GPU."
-    ).format(found, minutes)
+    ).format(found, duration(cpu_seconds_per_tile()))
 
 
 def status(machine: Machine, style: Style, fetching: bool, switching: bool) -> str:

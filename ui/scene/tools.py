@@ -1,0 +1,151 @@
+"""What each 3D action does."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Callable
+
+from qgis.core import QgsCoordinateTransform, QgsCsException, QgsProject, QgsRasterLayer
+from qgis.gui import QgisInterface
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QAction
+
+from ...mapping.i18n import tr
+from ...mapping.results import output_folder
+from ...mapping.snapshot import attribution, files_of
+from ...mapping.task import Task
+from ...stylize.destination import check_output
+from ...stylize.engine import Report
+from ...stylize.errors import SourceError
+from ...stylize.styles import Style
+from ..job_view import TaskBar
+from ..messages import Level, tell, tell_fault
+from .camera import Camera
+from .lens import Lens
+from .picture import PictureDialog, save_picture
+from .shot import capture, draw
+from .terrain import adopt_terrain, heights_of
+from .views import View, add_to_toolbars, current_view, open_view
+
+DRAPE_PITCH = 45.0
+EXPORT_SIDE = 2048
+
+
+class SceneTools:
+    """Its methods raise a `GeoToonError` that is fit to show."""
+
+    def __init__(self, iface: QgisInterface, current_style: Callable[[], Style | None]) -> None:
+        self._iface, self._current_style = iface, current_style
+        self._project, self._bar = QgsProject.instance(), iface.messageBar()
+        self._window = iface.mainWindow()
+        self._lens: Lens | None = None
+
+    @property
+    def lens(self) -> Lens | None:
+        """The cartoon that is in place, or on its way."""
+        return None if self._lens is None or sip.isdeleted(self._lens) else self._lens
+
+    def stylize_view(self) -> None:
+        if lens := self._new_lens():
+            lens.stylize(lens.overlay.whole)
+
+    def stylize_region(self) -> None:
+        if lens := self._new_lens():
+            lens.choose_region()
+
+    def set_angle(self, degrees: float) -> None:
+        """Tilt about the middle of the view. At 0 the camera looks straight down."""
+        view = self._view()
+        camera = Camera.of(view).grounded(heights_of(view, self._project))
+        replace(camera, pitch=degrees).apply_to(view)
+
+    def export_picture(self) -> None:
+        if not (ready := self._view_and_style()):
+            return
+        view, style = ready
+        size = view.size().scaled(EXPORT_SIDE, EXPORT_SIDE, Qt.AspectRatioMode.KeepAspectRatio)
+        dialog = PictureDialog(self._window, size, output_folder(self._project) / "3D cartoon.png")
+        accepted, size, path = dialog.exec(), dialog.picture_size, dialog.path
+        dialog.deleteLater()
+        if not accepted:
+            return
+        check_output(path, True, files_of(self._project.mapLayers().values()))
+        camera = Camera.of(view).to_json(view.mapSettings().crs())
+        credit = attribution(view.mapSettings().layers())
+        still = capture(view, size, self._window)
+
+        def work(report: Report) -> Path:
+            cartoon = draw(still, style, report, credit)
+            cartoon.setText("GEOTOON_CAMERA", camera)
+            save_picture(cartoon, path)
+            return path
+
+        task = Task(tr("GeoToon: 3D picture"), work)
+        TaskBar(self._iface, task, tr("3D picture"))
+        task.succeeded.connect(lambda p: tell(self._bar, tr("Saved {}").format(p), Level.Success))
+        task.failed.connect(partial(tell_fault, self._bar))
+        task.start()
+
+    def drape(self, layer: QgsRasterLayer) -> None:
+        """Show a result on the terrain. Being a texture, it holds still as the camera flies."""
+        if not layer.crs().isValid():
+            raise SourceError(tr("This cartoon has no georeference, so it cannot be draped."))
+        view = self._view()
+        settings = view.mapSettings()
+        try:
+            to_view = QgsCoordinateTransform(layer.crs(), settings.crs(), self._project)
+            extent = to_view.transformBoundingBox(layer.extent())
+        except QgsCsException as error:
+            raise SourceError(tr("This cartoon lies outside the 3D view's CRS.")) from error
+        if node := self._project.layerTreeRoot().findLayer(layer):
+            node.setItemVisibilityCheckedParentRecursive(True)
+        settings.setTerrainMapTheme("")
+        settings.setTerrainRenderingEnabled(True)
+        settings.setLayers([layer, *(other for other in settings.layers() if other is not layer)])
+        if not settings.extent().contains(extent.center()):
+            settings.setExtent(extent)
+        camera, (x, y) = Camera.of(view), extent.center()
+        ground = heights_of(view, self._project)(x, y)
+        half_angle = math.radians(camera.field_of_view / 2)
+        distance = max(extent.width(), extent.height()) / 2 / math.tan(half_angle)
+        target = x, y, camera.target[2] if math.isnan(ground) else ground
+        replace(camera, target=target, distance=distance, pitch=DRAPE_PITCH).apply_to(view)
+
+    def unload(self) -> None:
+        if lens := self.lens:
+            lens.close()
+
+    def _view(self) -> View:
+        """The current view, or a new one that looks at the ground."""
+        view = current_view(self._iface)
+        if view is None:
+            if model := adopt_terrain(self._project):
+                text = tr("{} is now the terrain; change it in Project > Properties > Terrain.")
+                tell(self._bar, text.format(model.name()))
+            view = open_view(self._iface)
+            Camera.of(view).grounded(heights_of(view, self._project)).apply_to(view)
+        if action := self._window.findChild(QAction, "geotoon_scene_view"):
+            add_to_toolbars(action.parent().menuAction())
+        return view
+
+    def _view_and_style(self) -> tuple[View, Style] | None:
+        """Nothing if the user has yet to frame a scene, or declines to set up the engine."""
+        framed, view = current_view(self._iface) is not None, self._view()
+        if not framed:
+            tell(self._bar, tr("Frame your scene in the new 3D view, then choose this again."))
+            return None
+        return (view, style) if (style := self._current_style()) else None
+
+    def _new_lens(self) -> Lens | None:
+        if not (ready := self._view_and_style()):
+            return None
+        view, style = ready
+        self.unload()
+        still = capture(view, view.size() * view.devicePixelRatio(), self._window)
+        self._lens = Lens(view, still, style)
+        self._lens.failed.connect(partial(tell_fault, self._bar))
+        return self._lens

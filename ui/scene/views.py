@@ -1,0 +1,72 @@
+"""Finds and opens 3D views."""
+
+from __future__ import annotations
+
+import importlib
+import itertools
+from typing import TYPE_CHECKING
+
+from qgis.core import Qgis, QgsProject
+from qgis.gui import QgisInterface
+from qgis.PyQt.QtGui import QWindow
+from qgis.PyQt.QtWidgets import QAction, QApplication, QToolBar, QToolButton
+from qgis.PyQt.QtXml import QDomDocument
+
+from ...mapping.compat import VERSION
+from ...mapping.i18n import tr
+from ...stylize.errors import GeoToonError, SourceError
+
+if TYPE_CHECKING:
+    from qgis._3d import Qgs3DMapCanvas as View
+else:
+    View = QWindow
+
+
+def current_view(iface: QgisInterface) -> View | None:
+    """The view that the user is working in, or else the newest."""
+    _require_3d()
+    window = (QApplication.activeWindow() or iface.mainWindow()).windowHandle()
+
+    def nearness(view: View) -> tuple[bool, ...]:
+        inside = window.isAncestorOf(view, QWindow.AncestorMode.ExcludeTransients)
+        return view.isVisible(), inside, view is QApplication.focusWindow()
+
+    return max(reversed(iface.mapCanvases3D()), key=nearness, default=None)
+
+
+def open_view(iface: QgisInterface) -> View:
+    """Open a view of what the map shows, under a name that the project does not use yet."""
+    if iface.mapCanvas().fullExtent().isEmpty():
+        raise SourceError(tr("There is nothing to show in 3D; add imagery or 3D Tiles first."))
+    # Python is not given the list of names, but it is given the XML that holds them.
+    document = QDomDocument()
+    views = QgsProject.instance().viewsManager().writeXml(document).childNodes()
+    taken = {views.at(i).toElement().attribute("name") for i in range(views.count())}
+    names = (f"GeoToon 3D {number}" for number in itertools.count(1))
+    view = iface.createNewMapCanvas3D(next(name for name in names if name not in taken))
+    if view is None:
+        raise GeoToonError(tr("QGIS could not open a 3D view of this project."))
+    return view
+
+
+def add_to_toolbars(action: QAction) -> None:
+    """Put a menu's action on each view's toolbar, as a floating view may hide the main window.
+
+    QGIS has no API for this before 4.4.1. Deleting the action takes it off again.
+    """
+    for widget in QApplication.allWidgets():
+        if widget.inherits("Qgs3DMapCanvasWidget") and (toolbar := widget.findChild(QToolBar)):
+            toolbar.addAction(action)
+            button = toolbar.widgetForAction(action)
+            button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+
+
+def _require_3d() -> None:
+    if VERSION < 34000:
+        text = tr("3D scenes need QGIS 3.40 or later; this is QGIS {}.")
+        raise GeoToonError(text.format(Qgis.version().partition("-")[0]))
+    try:
+        # QGIS crashes if it hands a view to Python before this module is loaded.
+        importlib.import_module("qgis._3d")
+    except ImportError as error:
+        raise GeoToonError(tr("This QGIS was built without 3D support.")) from error
