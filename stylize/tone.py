@@ -12,10 +12,15 @@ from .flatness import Samples, block_size, is_artwork
 
 LUMA = (0.3, 0.59, 0.11)
 SAMPLE_SIZE = 60_000
+MIDDLE = 0.55
+"""The median lightness of a well-exposed picture."""
+
+CHROMA = 0.24
+"""The usual strength of its stronger colours."""
+
 KNEE = 0.7
 MAX_CAST = 0.03
-MIDDLE = 0.52
-"""The median lightness of a well-exposed picture."""
+"""A stronger tint is taken for the colour of the land."""
 
 
 @dataclass(frozen=True)
@@ -53,26 +58,13 @@ class Tone:
 
 def measure_tone(samples: Samples) -> Tone:
     """Measure RGBA tiles that are spread over the job. Each has some opaque pixels."""
-    pixels = opaque_sample(samples)
-    rgb = pixels / 255
-    light = (rgb * LUMA).sum(1)
-    dark, middle, bright = np.percentile(light, [0.5, 50, 99.7])
+    pixels, block = opaque_sample(samples), block_size(samples)
+    light = (pixels * LUMA).sum(1) / 255
     # A narrow range is a plain subject, such as water, and not a fault to be corrected.
-    trust = float(np.interp(bright - dark, [0.1, 0.35], [0, 1]))
-    black = 0.8 * trust * min(dark, 0.4)
-    white = max(1 - 0.9 * trust * (1 - bright), black + 0.45)
-    median = np.clip((middle - black) / (white - black), 0.05, 0.95)
-    gamma = np.clip(math.log(MIDDLE) / math.log(median), 0.55, 1.15) ** (0.5 + 0.3 * trust)
-    red, blue = trust * _cast(rgb, light)
-    tone = Tone(False, *map(_plain, (black, white, gamma, red, blue)))
-    corrected = np.take_along_axis(tone.curves(), pixels.T, 1)
-    chroma = np.percentile(np.ptp(corrected, axis=0), 85) / 255
-    saturation = np.clip((0.24 / max(chroma, 0.01)) ** (0.6 * trust), 0.8, 1.6)
-
-    block = _plain(block_size(samples))
-    return replace(
-        tone, artwork=is_artwork(samples, block), saturation=_plain(saturation), block=block
-    )
+    trust = float(np.interp(np.ptp(np.percentile(light, [10, 90])), [0.04, 0.13], [0, 1]))
+    exposure = (*_levels(light, trust), *(trust * _cast(pixels / 255, light)))
+    tone = Tone(is_artwork(samples, block), *map(_plain, exposure))
+    return replace(tone, saturation=_plain(_saturation(pixels, tone, trust)), block=_plain(block))
 
 
 def opaque_sample(samples: Samples) -> NDArray[np.uint8]:
@@ -83,6 +75,24 @@ def opaque_sample(samples: Samples) -> NDArray[np.uint8]:
     if not any(tile[..., 3].any() for tile in spread):
         spread = list(samples)
     return np.concatenate([tile[tile[..., 3] > 0][:, :3] for tile in spread])
+
+
+def _levels(light: NDArray[np.float64], trust: float) -> tuple[float, float, float]:
+    """The black point, the white point and the gamma."""
+    dark, middle, bright = np.percentile(light, [0.5, 50, 99.7])
+    black = trust * min(max(0.8 * dark, dark - 0.06), 0.55)
+    white = max(1 - 0.9 * trust * (1 - bright), black + 0.36)
+    median = np.clip((middle - black) / (white - black), 0.05, 0.95)
+    gamma = np.clip(math.log(MIDDLE) / math.log(median), 0.55, 1.15)
+    return black, white, gamma ** (0.5 + 0.3 * trust)
+
+
+def _saturation(pixels: NDArray[np.uint8], tone: Tone, trust: float) -> float:
+    corrected = np.take_along_axis(tone.curves(), pixels.T, 1)
+    chroma = max(float(np.percentile(np.ptp(corrected, axis=0), 85)) / 255, 0.01)
+    # The levels have multiplied the colour noise already, and the two gains share one limit.
+    most = np.clip(2.2 * (tone.white - tone.black), 1, 1.6)
+    return float(np.clip((CHROMA / chroma) ** (0.6 * trust), 0.8, most))
 
 
 def _cast(rgb: NDArray[np.float64], light: NDArray[np.float64]) -> NDArray[np.float64]:

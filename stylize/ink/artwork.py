@@ -14,10 +14,10 @@ from .finish import finish
 from .grade import grade_classes
 from .paper import Paper
 from .pen import draw, rule
-from .planes import Floats, blur, mix, norm, pad, ramp
+from .planes import Floats, blur, norm, pad, ramp
 from .prepare import clearance, continued
 
-FAINTEST = 0.016
+FAINTEST = 0.012
 SHADOW_LENGTH = 5
 SHADOW_COLOUR = (-0.46, -0.02, -0.15)
 LEAST_GRAIN = 0.45
@@ -62,15 +62,24 @@ def _lines(tile: Tile, areas: Floats, blank: Floats, style: InkStyle, paper: Pap
     edges, _ = find_edges(blur(areas, 1, 1), FAINTEST)
     step = edges.sample(areas, 2.5) - edges.sample(areas, -2.5)
     free = blank.take(edges.pixel) * clearance(tile, edges)
-    totals = edges.totals(free, *(step * free))
-    length, contrast = totals[0] / SPAN, norm(totals[1:]) / (totals[0] + 1)
+    totals = edges.totals(free, *(step * free), *edges.normal)
+    length, contrast = totals[0] / SPAN, norm(totals[1:4]) / (totals[0] + 1)
+    # A faint loop that the chain goes round and round is a speck, not a shape.
+    contrast -= 0.08 * ramp(norm(totals[4:]), 5, 3)
     pressure = ramp(length * 4 ** (style.detail - 0.5), 0.25, 0.5) * ramp(contrast, 0.02, 0.04)
     drawn = np.flatnonzero((pressure * free > 0.2) & (style.outline > 0))
     edges, rank = edges.only(drawn), ramp(contrast.take(drawn), 0.04, 0.14)
     swell, waver = (paper.clouds(size, 60).take(edges.pixel) for size in (14, 18))
     width = pressure.take(drawn) * (2.0 + 1.8 * rank) * (1 + 0.17 * swell) * style.outline
     offset, normal = rule(edges)
-    return draw(edges, offset + (0.3 * waver - 0.3) * normal, normal, width, 0.65 + 0.35 * rank)
+    return draw(
+        edges,
+        offset + (0.3 * waver - 0.3) * normal,
+        normal,
+        width,
+        0.65 + 0.35 * rank,
+        5 * style.outline,
+    )
 
 
 def _widen(planes: Floats, radius: int) -> Floats:

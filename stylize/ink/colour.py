@@ -31,15 +31,11 @@ def to_pixels(rgb: Floats) -> Pixels:
     return pixels
 
 
-def lightness(rgb: Floats) -> Floats:
-    """The first plane of the working space."""
-    return LUMA[0] * rgb[0] + LUMA[1] * rgb[1] + LUMA[2] * rgb[2]
-
-
 def from_rgb(rgb: Floats) -> Floats:
     """Convert planes of RGB to the working space."""
     red, green, blue = rgb
-    return np.stack([lightness(rgb), red - green, (red + green) * 0.5 - blue])
+    light = LUMA[0] * red + LUMA[1] * green + LUMA[2] * blue
+    return np.stack([light, red - green, (red + green) * 0.5 - blue])
 
 
 def to_rgb(colours: Floats) -> Floats:

@@ -11,10 +11,10 @@ from functools import cached_property
 import numpy as np
 
 from .flow import main_direction
-from .planes import TINY, Floats, Indices, dot, in_strips, norm, slopes, turn
+from .planes import TINY, Floats, Indices, blur, dot, double, halve, in_strips, norm, slopes, turn
 
-RING = np.array([[1, 1, 0, -1, -1, -1, 0, 1], [0, 1, 1, 1, 0, -1, -1, -1]])
-"""The (x, y) of the eight neighbours of a pixel, in order of angle."""
+NEIGHBOURS = ((1, 0), (0, 1), (1, 1), (-1, 1))
+"""The (x, y) of half of a pixel's neighbours, so that each pair is met once."""
 
 DOUBLINGS = 4
 """Chains are followed for 2 ** 4 − 1 points each way."""
@@ -68,6 +68,15 @@ class Edges:
             links = links.take(links)
         return np.ascontiguousarray((sums[: len(self)] + sums[len(self) : -1] - own).T)
 
+    def in_long_chains(self) -> Indices:
+        """The points of chains of five points or more."""
+        second = self.links.take(self.links)
+        steps = sum(
+            links < 2 * len(self)
+            for links in (self.links, second, second.take(self.links), second.take(second))
+        )
+        return np.flatnonzero(steps[: len(self)] + steps[len(self) : -1] >= 4)
+
     def only(self, wanted: Indices) -> Edges:
         """Some of the points. Chains end where a point is left out."""
         states = np.concatenate([wanted, wanted + len(self), [2 * len(self)]])
@@ -80,10 +89,11 @@ class Edges:
 
 
 def find_edges(colours: Floats, floor: float) -> tuple[Edges, Floats]:
-    """The ridges of the gradient that rise above `floor`, and the gradient's size everywhere."""
+    """The ridges of the gradient that rise above `floor`, and the mean gradient around each."""
     size, lean = in_strips(_gradient, 1, colours)
     upright, width = lean > 0, size.shape[1]
-    pixel = np.flatnonzero(_ridges(size, upright) & (size > floor))
+    clutter = double(blur(halve(size), 1, 1, 2, 4), size.shape)
+    pixel = np.flatnonzero(_ridges(size, upright) & (size > floor + 0.3 * clutter))
     upright = upright.take(pixel)
     across = np.where(upright, 1, width)
     before, peak, after = size.take(pixel - across), size.take(pixel), size.take(pixel + across)
@@ -94,7 +104,7 @@ def find_edges(colours: Floats, floor: float) -> tuple[Edges, Floats]:
     normal = main_direction(dot(dx, dx), dot(dy, dy), dot(dx, dy))
     normal *= np.copysign(np.float32(1), normal[0] * dx[0] + normal[1] * dy[0])
     links = _link(size.shape, pixel, offset, turn(normal))
-    return Edges(size.shape, pixel, offset, normal, peak, links), size
+    return Edges(size.shape, pixel, offset, normal, peak, links), clutter.take(pixel)
 
 
 def _gradient(colours: Floats) -> Floats:
@@ -117,23 +127,25 @@ def _link(shape: tuple[int, ...], pixel: Indices, offset: Floats, tangent: Float
     count = len(pixel)
     points = np.full(shape[0] * shape[1], -1, np.int32)
     points[pixel] = np.arange(count)
-    octant = np.rint(np.arctan2(tangent[1], tangent[0]) * (4 / np.pi)).astype(np.intp)
-    links = np.full(2 * count + 1, 2 * count)
-    for heading, turned, chosen in ((tangent, 0, links[:count]), (-tangent, 4, links[count:-1])):
-        best = np.zeros(count, np.float32)
-        for side in (0, -1, 1):
-            direction = (octant + (turned + side)) & 7
-            other = points.take(pixel + (RING[1] * shape[1] + RING[0]).take(direction))
-            here = np.flatnonzero(other >= 0)
-            other, ahead = other.take(here), heading.take(here, 1)
-            step = RING.astype(np.float32).take(direction.take(here), 1)
-            step += offset.take(other, 1) - offset.take(here, 1)
-            agreement, distance = dot(ahead, tangent.take(other, 1)), norm(step)
-            fits = (np.abs(agreement) > 0.55) & (dot(step, ahead) > 0.5 * distance)
-            score = fits * np.abs(agreement) / (1 + distance)
-            better = np.flatnonzero(score > best.take(here))
-            winners = here.take(better)
-            best[winners] = score.take(better)
-            chosen[winners] = (other + count * (agreement < 0)).take(better)
     reverse = np.concatenate([np.arange(count, 2 * count), np.arange(count), [2 * count]])
+    links, best = np.full(2 * count + 1, 2 * count), np.zeros(2 * count, np.float32)
+    for x, y in NEIGHBOURS:
+        there = points.take(pixel + (y * shape[1] + x))
+        here = np.flatnonzero(there >= 0)
+        there = there.take(here).astype(np.intp)
+        step = offset.take(there, 1) - offset.take(here, 1) + np.array([[x], [y]], np.float32)
+        leaving, arriving, score = _fit(step, tangent.take(here, 1), tangent.take(there, 1))
+        start, end = here + count * (leaving < 0), there + count * (arriving < 0)
+        for state, following in ((start, end), (reverse.take(end), reverse.take(start))):
+            better = np.flatnonzero(score > best.take(state))
+            winners = state.take(better)
+            best[winners], links[winners] = score.take(better), following.take(better)
     return np.where(links.take(reverse.take(links)) == reverse, links, 2 * count)
+
+
+def _fit(step: Floats, first: Floats, second: Floats) -> tuple[Floats, Floats, Floats]:
+    """How far a step goes along each of two tangents, and how well it joins them."""
+    leaving, arriving, distance = dot(step, first), dot(step, second), norm(step)
+    agreement = dot(first, second) * np.sign(leaving * arriving)
+    fits = (agreement > 0.55) & (np.minimum(np.abs(leaving), np.abs(arriving)) > 0.45 * distance)
+    return leaving, arriving, fits * agreement / (1 + distance)

@@ -11,7 +11,11 @@ from .artwork import draw_artwork
 from .photo import draw_photo
 
 REACH = 96
-"""How far a pixel can make itself felt through all the filters together."""
+"""How far a pixel makes itself felt through all the filters together.
+
+The lines depend on nothing further off. Spreading colour has a longer tail, but every pass
+thins it, and it falls below one level in 255 at about two thirds of this distance.
+"""
 
 MAX_LANES = 8
 

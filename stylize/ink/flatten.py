@@ -6,27 +6,31 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .planes import Floats, blur, dot, double, halve, in_strips, ramp, slopes
+from .planes import Floats, blur, dot, double, halve, in_strips, ramp
 
 
 def flatten(colours: Floats, openness: Floats, tolerance: float) -> Floats:
     """Even out differences below `tolerance`. Colour cannot cross pixels whose `openness` is 0."""
 
-    def start(part: Floats, gaps: Floats) -> Floats:
-        return Paint(part, gaps).spread(tolerance, 1).colours
+    def touch_up(part: Floats, gaps: Floats) -> Floats:
+        return (
+            Paint(part, gaps)
+            .spread(0.9 * tolerance, 1)
+            .spread(0.3 * tolerance, 2)
+            .spread(0.25 * tolerance, 1)
+            .colours
+        )
 
-    def end(part: Floats, gaps: Floats) -> Floats:
-        paint = Paint(part, gaps).spread(0.5 * tolerance, 2)
-        return paint.settle(1.4 * tolerance, 1).spread(0.3 * tolerance, 1).colours
-
-    fine = in_strips(start, 1, colours, openness)
     # The long steps run at half size, and only the change that they make is enlarged.
-    small = halve(fine)
+    small = halve(colours)
     coarse = Paint(small, ramp(halve(openness), 0.75, 1)).spread(tolerance, 1, 2, 4)
-    coarse.spread(0.45 * tolerance, 8).settle(1.4 * tolerance, 4, 2, 1).spread(0.25 * tolerance, 4)
-    for plane, change in zip(fine, coarse.colours - small):
-        plane += double(change, plane.shape)
-    return in_strips(end, 6, fine, openness)
+    coarse.spread(0.45 * tolerance, 8).settle(1.4 * tolerance, 4, 4, 2, 2, 1).spread(
+        0.14 * tolerance, 4, 2
+    )
+    flat = np.empty_like(colours)
+    for plane, source, change in zip(flat, colours, coarse.colours - small):
+        np.add(source, double(change, plane.shape), out=plane)
+    return in_strips(touch_up, 4, flat, openness)
 
 
 class Paint:
@@ -57,13 +61,22 @@ class Paint:
     def settle(self, tolerance: float, *steps: int) -> Paint:
         """Let calm colours take over sloping ones, until a smear becomes a crisp border."""
         for step in steps:
-            dx, dy = slopes(self.colours)
-            unrest = blur(dot(dx, dx) + dot(dy, dy), 1, 1).ravel() + 1e-5
+            unrest = blur(self._unrest(), 1, 1).ravel()
             for jump, flux, weight in self._pairs(step, tolerance):
-                weight *= (unrest[:-jump] - unrest[jump:]) / (unrest[:-jump] + unrest[jump:])
-                self._row[:, :-jump] += flux * weight.clip(0, 0.7)
-                self._row[:, jump:] += flux * weight.clip(-0.7, 0)
+                weight *= 2 * (unrest[:-jump] - unrest[jump:]) / (unrest[:-jump] + unrest[jump:])
+                self._row[:, :-jump] += flux * weight.clip(0, 0.9)
+                self._row[:, jump:] += flux * weight.clip(-0.9, 0)
         return self
+
+    def _unrest(self) -> Floats:
+        """How much each pixel differs from the neighbours that no wall hides."""
+        unrest = np.full(self._row.shape[1], 3e-6, np.float32)
+        for jump, gate in zip(self._jumps, self._gate(1)):
+            change = self._row[:, jump:] - self._row[:, :-jump]
+            energy = dot(change, change) * gate
+            unrest[jump:] += energy
+            unrest[:-jump] += energy
+        return unrest.reshape(self.colours.shape[1:])
 
     def _pairs(self, step: int, tolerance: float) -> Iterator[tuple[int, Floats, Floats]]:
         """For each axis: the distance in the row, the difference, and how freely it may flow."""

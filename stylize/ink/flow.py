@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ..engine import Pixels
-from .colour import from_rgb, lightness, to_planes
+from .colour import from_rgb, to_planes
 from .planes import TINY, Floats, Indices, blur, halve, in_strips, pad, ramp, slopes, turn, unit
 
-TAPS = (1.0, 2.2, 3.6)
+TAPS = (1.3, 3.0)
 """How far along an edge its pixels are compared, each way."""
 
 MARGIN = 4
@@ -28,7 +30,8 @@ class Flow:
     """The structure of the lightness at half resolution."""
 
     def __init__(self, pixels: Pixels) -> None:
-        dx, dy = slopes(blur(lightness(to_planes(pixels)), 1, 1))
+        # Green stands in for lightness, at a third of the cost.
+        dx, dy = slopes(blur(pixels[..., 1] * np.float32(1 / 255), 1, 1))
         tensor = np.stack([halve(dx * dx), halve(dy * dy), halve(dx * dy)])
         # Weighing by contrast, not by its square, keeps a faint edge alive beside a strong one.
         tensor /= np.sqrt(tensor[0] + tensor[1] + 1e-6)
@@ -58,10 +61,21 @@ class Flow:
 def _comb(packed: NDArray[np.uint32], jumps: Indices) -> Floats:
     pixels, around = packed[..., None].view(np.uint8), pad(packed, MARGIN)
     places = np.arange(around.size).reshape(around.shape)[MARGIN:-MARGIN, MARGIN:-MARGIN]
+    taps = [
+        around.take(place)[..., None].view(np.uint8)
+        for jump in jumps
+        for place in (places + jump, places - jump)
+    ]
+    # A pixel that is unlike all of its taps is a speck.
+    pixels = _between(pixels, reduce(np.minimum, taps), reduce(np.maximum, taps))
     low = pixels.clip(np.uint8(MAX_CHANGE), np.uint8(255)) - np.uint8(MAX_CHANGE)
     high = pixels.clip(np.uint8(0), np.uint8(255 - MAX_CHANGE)) + np.uint8(MAX_CHANGE)
     total = pixels.astype(np.uint16)
-    for jump in jumps:
-        for taken in (around.take(places + jump), around.take(places - jump)):
-            total += np.minimum(np.maximum(taken[..., None].view(np.uint8), low), high)
-    return from_rgb(to_planes(total, 255 * (2 * len(jumps) + 1)))
+    for tap in taps:
+        total += _between(tap, low, high)
+    return from_rgb(to_planes(total, 255 * (len(taps) + 1)))
+
+
+def _between(pixels: Pixels, low: Pixels, high: Pixels) -> Pixels:
+    """`np.clip`, which is many times slower when its bounds are arrays."""
+    return np.minimum(np.maximum(pixels, low), high)

@@ -38,7 +38,7 @@ def grade_classes(colours: Floats, style: InkStyle) -> Floats:
     chroma, green = norm(hue), greenness(colours)
     # Maps crowd their classes near white, so the curve is steepest there.
     light = light - (0.9 - 0.9 * style.brightness + 0.5 * green) * light * light * (1 - light)
-    hue, level = hue * (2.1 / (1 + 2.2 * chroma)), _level(light)
+    hue, level = hue * ((0.7 + 1.6 * light) / (1 + 2.2 * chroma)), _level(light)
     if style.greys:
         hue += _gradient(style.greys).take(level, 1) * 0.4
     if style.greens:

@@ -42,13 +42,16 @@ def rule(edges: Edges) -> tuple[Floats, Floats]:
     return offset, -turn(tangent)
 
 
-def draw(edges: Edges, offset: Floats, normal: Floats, width: Floats, opacity: Floats) -> Floats:
+def draw(
+    edges: Edges, offset: Floats, normal: Floats, width: Floats, opacity: Floats, widest: float
+) -> Floats:
     """How much ink covers each pixel, given where each point goes and how wide its line is."""
     # A line under one pixel wide is drawn fainter instead, which keeps it from breaking up.
-    opacity, rim = opacity * width.clip(0, 1), 0.5 + 0.5 * width.clip(1, None)
+    opacity, rim = opacity * width.clip(0, 1), 0.5 + 0.5 * width.clip(1, max(widest, 1))
     offset = offset.clip(-MAX_OFFSET, MAX_OFFSET)
     nearest = np.rint(offset)
-    reach = math.ceil(float(rim.max(initial=1)) + HALF_LENGTH - 0.5)
+    # The stamp's size follows from the style alone, so that it is the same in every tile.
+    reach = max(math.ceil(widest / 2 + 0.5), 2)
     margin = reach + math.ceil(MAX_OFFSET)
     cover = np.zeros([side + 2 * margin for side in edges.shape], np.float32)
     (row, column), (x, y) = edges.place, nearest.astype(np.intp)

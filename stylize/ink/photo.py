@@ -15,10 +15,13 @@ from .grade import grade, vividness
 from .paper import Paper
 from .pen import draw, rule
 from .planes import Floats, blur, double, halve, in_strips, mix, ramp
-from .prepare import clearance, develop
+from .prepare import MAX_BLOCK, clearance, develop
 from .salience import Salience, judge
 
-FAINTEST = 0.02
+EMPHASIS = np.array([1, 1.6, 1.25], np.float32)[:, None, None]
+"""Weights for finding edges: a lawn and a ploughed field differ in little but hue."""
+
+FAINTEST = 0.018
 """The least change over two pixels that can be an edge."""
 
 
@@ -33,7 +36,9 @@ def draw_photo(tile: Tile, style: InkStyle) -> Pixels:
     foliage.round_off(colours)
 
     edges, salience = _survey(colours, style.detail)
-    interest = salience.interest * 4 ** (style.detail - 0.5) * clearance(tile, edges)
+    # Magnified imagery has only soft edges, so less is asked of them.
+    leniency = 4 ** (style.detail - 0.5) * min(tile.tone.block, MAX_BLOCK) ** 0.2
+    interest = salience.interest * leniency * clearance(tile, edges)
     openness = (tile.pixels[..., 3] > 0).astype(np.float32)
     openness.ravel()[edges.pixel] *= ramp(interest, 0.55, 0.35)
 
@@ -51,10 +56,11 @@ def draw_photo(tile: Tile, style: InkStyle) -> Pixels:
 def _survey(colours: Floats, detail: float) -> tuple[Edges, Salience]:
     """Find and judge the edges. With less detail, they are sought in a softer picture."""
     passes = 2 + 2 * round(max(2.4 - 6 * detail, 0))
-    smooth = in_strips(lambda part: blur(part, *[1] * passes), passes // 2, colours)
-    edges, gradient = find_edges(smooth, FAINTEST)
-    clutter = double(blur(halve(gradient), 1, 1, 2, 4), gradient.shape)
-    return edges, judge(edges, smooth, clutter.take(edges.pixel))
+    smooth = in_strips(lambda part: blur(part, *[1] * passes) * EMPHASIS, passes // 2, colours)
+    edges, clutter = find_edges(smooth, FAINTEST)
+    long = edges.in_long_chains()
+    edges = edges.only(long)
+    return edges, judge(edges, smooth, clutter.take(long))
 
 
 def _local_contrast(light: Floats) -> Floats:
@@ -64,10 +70,12 @@ def _local_contrast(light: Floats) -> Floats:
 
 def _lines(edges: Edges, salience: Salience, interest: Floats, outline: float) -> Floats:
     """Outlines are bold and dark; lines inside things are fine and faint."""
-    pressure = ramp(interest, 0.5, 0.75) * ramp(salience.marking, 0.6, 0.3)
+    pressure = ramp(interest + 0.22 * salience.rank, 0.64, 0.86) * ramp(salience.marking, 0.6, 0.3)
     drawn = np.flatnonzero((pressure > 0.15) & (outline > 0))
     edges, rank = edges.only(drawn), salience.rank.take(drawn)
     width = pressure.take(drawn) * (2.3 + 2.5 * rank) * outline
     offset, normal = rule(edges)
     # Ink goes on the darker side, where it hides least.
-    return draw(edges, offset - 0.2 * width * normal, normal, width, 0.6 + 0.4 * rank)
+    return draw(
+        edges, offset - 0.2 * width * normal, normal, width, 0.6 + 0.4 * rank, 4.8 * outline
+    )

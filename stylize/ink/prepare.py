@@ -8,26 +8,23 @@ from numpy.typing import NDArray
 from ..engine import Pixels, Tile
 from .colour import to_pixels, to_planes
 from .edges import Edges
-from .planes import TINY, blur
+from .planes import blur
 
-MAX_BLOCK = 10
+MAX_BLOCK = 9
 """Larger blocks of magnified pixels are only softened."""
 
 
 def develop(tile: Tile) -> Pixels:
     """The tile of a photo as opaque RGBA, with the job's exposure and without magnified blocks."""
     pixels = continued(tile)
-    if tile.tone.block > 1.2:
-        size = min(round(tile.tone.block), MAX_BLOCK)
-        pixels = to_pixels(blur(to_planes(pixels), *_steps(size) * 2))
+    if tile.tone.block > 1:
+        # These steps make a bell about as wide as a block.
+        steps = range(1, round(min(tile.tone.block, MAX_BLOCK) ** 0.75) + 1)
+        pixels = to_pixels(blur(to_planes(pixels), *steps, *steps))
     developed = np.full((*pixels.shape[:2], 4), 255, np.uint8)
     for band, curve in enumerate(tile.tone.curves()):
         developed[..., band] = curve.take(pixels[..., band])
     return developed
-
-
-def _steps(size: int) -> list[int]:
-    return [max(size >> n, 1) for n in range(1, max(size.bit_length(), 2))]
 
 
 def continued(tile: Tile) -> Pixels:
@@ -39,7 +36,7 @@ def continued(tile: Tile) -> Pixels:
     # Each wider blur weighs far less, so it counts only where the narrower ones find nothing.
     near = blur(weighted, 1, 1, 2)
     total = weighted + 1e-3 * near + 1e-6 * blur(near, 4, 8, 8)
-    return to_pixels(total[:3] / (total[3] + TINY * 1e-3))
+    return to_pixels(total[:3] / (total[3] + 1e-15))
 
 
 def clearance(tile: Tile, edges: Edges) -> NDArray[np.bool_]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .edges import SPAN, Edges
-from .planes import Floats, norm, ramp
+from .planes import TINY, Floats, norm, ramp
 
 FAR = 4.0
 """Colours this many pixels from an edge belong to the areas that it parts."""
@@ -35,14 +35,22 @@ def judge(edges: Edges, colours: Floats, clutter: Floats) -> Salience:
     # Four times the angle is the same on every side of a rectangle, so corners count as straight.
     x, y = edges.normal
     fourfold = 1 - 8 * (x * y) ** 2, 4 * x * y * (x * x - y * y)
-    totals = edges.totals(np.ones_like(x), np.sqrt(edges.contrast), marking, *fourfold, x, y, *step)
+    totals = edges.totals(
+        np.ones_like(x), np.sqrt(edges.contrast), marking, *fourfold, x, y, _signed(step)
+    )
     length, means = totals[0], totals[1:] / totals[0]
     contrast, marking = means[0] ** 2, means[1]
-    straight, stretched, step = norm(means[2:4]), norm(means[4:6]), norm(means[6:])
+    straight, stretched, step = norm(means[2:4]), norm(means[4:6]), np.abs(means[6])
     form = np.sqrt(length / SPAN) * ramp(length, 0, 14)
     form *= (0.6 + 0.9 * straight * straight) * (0.5 + 0.5 * ramp(stretched, 0.1, 0.45))
     strength = np.sqrt(contrast * (0.12 * contrast + 0.68 * step))
     # The eye sees a smaller step in the dark, and a dark roof on asphalt offers no more.
-    faint = 0.015 + 0.028 * (light_side[0] + dark_side[0]).clip(0.4, 1.4)
+    faint = 0.02 + 0.031 * (light_side[0] + dark_side[0]).clip(0.4, 1.4)
     interest = strength * form / (faint + 0.42 * clutter) + 0.2 * ramp(step * form, 0.1, 0.3)
     return Salience(interest, ramp(strength * form / faint, 1.2, 3.6), marking)
+
+
+def _signed(step: Floats) -> Floats:
+    """The size of a step, negative where it goes against the edge, so that furrows cancel out."""
+    size = norm(step)
+    return size * (1 - 2 * ramp(step[0] / (size + TINY), -0.3, -0.6))
