@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import sqlite3
 import time
 from collections.abc import Sequence
 from contextlib import closing
@@ -11,9 +10,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Callable
 
-from ..destination import Destination
+from ..destination import Destination, saving
 from ..engine import EngineOpener, EngineRequest, Pixels, Report, Tile, quiet
-from ..errors import EngineError, OutputError, SourceError
+from ..errors import EngineError, SourceError
 from ..nodata import fill_nodata
 from ..source import Source
 from ..store import TileStore
@@ -76,7 +75,7 @@ def bake(
         raise EngineError(f"The time to bake must be a positive number of minutes, not {minutes}.")
     started, outputs = time.monotonic(), Outputs.named(output)
     deadline = started + 60 * minutes
-    try:
+    with saving(output):
         check_outputs(outputs, overwrite, sources, request.style)
         with closing(Destination(output, overwrite)) as destination:
             samples = pick_samples(sources, READING_SHARE * 60 * minutes, report)
@@ -90,11 +89,6 @@ def bake(
             student = _student_of(request.style, drafts)
             scores = _examine(student, held_out, drafts.picture, report)
             outputs = publish(student, outputs, destination, overwrite)
-    except (OSError, sqlite3.Error) as error:
-        raise OutputError(
-            f"Cannot save {output} ({getattr(error, 'strerror', None) or error}); check that the "
-            "folder is writable and has room, then bake again."
-        ) from error
     counts = len(taught), len(held_out), lessons.reused, facts["steps"]
     return BakeResult(*outputs, *scores, *counts, facts["device"], time.monotonic() - started)
 

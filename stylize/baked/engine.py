@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-import itertools
 from pathlib import Path
 
 import numpy as np
 
 from ..blend import with_alpha
 from ..engine import EngineInfo, Pixels, Report, Tile, quiet
-from ..grid import TILE, Layout
+from ..grid import ALIGN, TILE, Layout, Tiling, Window
 from ..nodata import fill_nodata
 from ..styles import BakedStyle
-from .arrays import ArrayOperations
-from .network import GRANULE, REACH, forward, kernel_shapes
+from .arrays import ArrayLayers
+from .network import GREY, REACH, forward
 from .weights import fingerprint, read_weights
 
+LAYOUT = Layout(TILE + ALIGN, ALIGN)
 FILL_LEVELS = 3
-MARGIN = REACH + 2**FILL_LEVELS
-LAYOUT = Layout(TILE + 2 * MARGIN, 2 * MARGIN)
+"""The fill's reach and the network's add up to less than half of the overlap."""
+
 LANES = 2
 """BLAS spreads each product over the cores. A second lane keeps them busy in between."""
 
-GREY = 127.5
+PIECES = Layout(LAYOUT.size // 4)
+"""A tile is drawn in pieces whose features fit in the cache, whatever the size of the tile."""
 
 
 class BakedEngine:
@@ -34,19 +35,25 @@ class BakedEngine:
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
         pixels = tile.pixels
-        height, width = pixels.shape[:2]
         if not pixels[..., 3].all():
             pixels = with_alpha(fill_nodata(pixels, FILL_LEVELS))
-        if height % GRANULE or width % GRANULE:
-            pixels = np.pad(pixels, ((0, -height % GRANULE), (0, -width % GRANULE), (0, 0)), "edge")
-        return self.draw(pixels, report)[:height, :width]
+        return self.draw(np.pad(pixels, ((REACH,), (REACH,), (0,)), "symmetric"), report)
 
     def draw(self, pixels: Pixels, report: Report) -> Pixels:
-        """Turn RGBA of a size that the network takes into RGB. Alpha is ignored."""
-        done, layers = itertools.count(), len(kernel_shapes())
-        ops = ArrayOperations(self.weights, lambda: report("Drawing", next(done) / layers))
-        cartoon = forward(pixels[..., :3].astype(np.float32) / GREY - 1, ops)
-        return np.rint((cartoon.clip(-1, 1) + 1) * GREY).astype(np.uint8)
+        """Turn opaque RGBA with a rim of `REACH` into RGB without one."""
+        whole = Window(0, 0, pixels.shape[1] - 2 * REACH, pixels.shape[0] - 2 * REACH)
+        cartoon = np.empty((whole.height, whole.width, 3), np.uint8)
+        pieces = Tiling(whole.width, whole.height, PIECES)
+        for index, piece in enumerate(pieces):
+            report("Drawing", index / len(pieces))
+            seen = Window(piece.x, piece.y, piece.width + 2 * REACH, piece.height + 2 * REACH)
+            cartoon[piece.within(whole)] = self._draw_piece(pixels[seen.within(whole)])
+        return cartoon
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    def _draw_piece(self, pixels: Pixels) -> Pixels:
+        image = np.moveaxis(pixels[..., :3], -1, 0).astype(np.float32, order="C") / GREY - 1
+        cartoon = forward(image, ArrayLayers(self.weights)).clip(-1, 1)
+        return np.moveaxis(np.rint((cartoon + 1) * GREY).astype(np.uint8), 0, -1)

@@ -1,7 +1,8 @@
 """The student's structure, written once for NumPy, torch and training.
 
-It is a small residual U-Net. Nothing in it looks at a whole image, so a pixel depends on its
-surroundings alone. Any change here needs a new `weights.VERSION`.
+It is a stack of residual blocks whose convolutions are dilated instead of strided. With no
+coarser grid, no padding and no statistic of the image, every pixel is the same function of its
+surroundings: tiles agree, and a pan changes nothing. A change here needs a new `weights.VERSION`.
 """
 
 from __future__ import annotations
@@ -9,65 +10,51 @@ from __future__ import annotations
 from typing import Any, Protocol
 
 Features = Any
-"""An array or a tensor, in whatever order of axes its `Operations` prefer."""
+"""An array or a tensor whose last axes are channels × rows × columns."""
 
-WIDTHS = (32, 48, 64)
-"""The channels at a half, a quarter and an eighth of the picture's size."""
+WIDTH, HIDDEN = 16, 32
+"""The channels between the blocks, and inside each."""
 
-GRANULE = 2 ** len(WIDTHS)
-"""The sides of the input are multiples of this."""
+DILATIONS = (1, 2, 8, 4, 1)
 
-REACH = 56
-"""No pixel farther away than this has any effect."""
+REACH = 1 + sum(DILATIONS) + 1
+"""How far a pixel sees, and so how much smaller than the input the output is on each side."""
+
+GREY = 127.5
+"""The level that the network sees as 0. Black is −1, and white 1."""
 
 
-class Operations(Protocol):
-    """The arithmetic of one library, with one set of weights."""
+class Layers(Protocol):
+    """One set of weights, in the arithmetic of one library."""
 
-    def convolve(self, layer: str, features: Features) -> Features:
-        """Apply a layer, with zeros beyond the edges."""
+    def convolve(self, layer: str, features: Features, dilation: int = 1) -> Features:
+        """Apply a layer wherever its whole kernel fits."""
 
     def rectify(self, features: Features) -> Features:
         """Set negative values to zero, in place."""
 
-    def halve(self, features: Features) -> Features:
-        """Average each 2 × 2 block."""
 
-    def double(self, features: Features) -> Features:
-        """Repeat each value over a 2 × 2 block."""
-
-    def fold(self, features: Features) -> Features:
-        """Turn each 2 × 2 block into channels."""
-
-    def unfold(self, features: Features) -> Features:
-        """The inverse of `fold`."""
+def forward(image: Features, layers: Layers) -> Features:
+    """The cartoon of an RGB image."""
+    features = layers.convolve("enter", image)
+    for block, dilation in enumerate(DILATIONS):
+        hidden = layers.rectify(layers.convolve(f"{block}.gather", features, dilation))
+        features = trim(features, dilation) + layers.convolve(f"{block}.mix", hidden)
+    return trim(image, REACH) + layers.convolve("leave", features)
 
 
-def forward(image: Features, ops: Operations) -> Features:
-    """The cartoon of an RGB image. In both, black is −1 and white is 1."""
-
-    def block(name: str, x: Features) -> Features:
-        return x + ops.convolve(f"{name}.out", ops.rectify(ops.convolve(f"{name}.in", x)))
-
-    def level(depth: int, x: Features) -> Features:
-        x = block(f"{depth}.before", x)
-        if depth + 1 < len(WIDTHS):
-            coarse = level(depth + 1, ops.convolve(f"{depth}.down", ops.halve(x)))
-            x = x + ops.double(ops.convolve(f"{depth}.up", coarse))
-        return block(f"{depth}.after", x)
-
-    features = level(0, ops.convolve("enter", ops.fold(image)))
-    return image + ops.unfold(ops.convolve("leave", features))
+def trim(features: Features, rim: int) -> Features:
+    """Drop this many pixels from each side."""
+    return features[..., rim:-rim, rim:-rim]
 
 
-def kernel_shapes() -> dict[str, tuple[int, int, int, int]]:
-    """The outputs × rows × columns × inputs of each layer that `forward` names."""
-    folded = 2 * 2 * 3
-    shapes = {"enter": (WIDTHS[0], 3, 3, folded), "leave": (folded, 3, 3, WIDTHS[0])}
-    for depth, width in enumerate(WIDTHS):
-        for layer in ("before.in", "before.out", "after.in", "after.out"):
-            shapes[f"{depth}.{layer}"] = (width, 3, 3, width)
-    for depth, (fine, coarse) in enumerate(zip(WIDTHS, WIDTHS[1:])):
-        shapes[f"{depth}.down"] = (coarse, 1, 1, fine)
-        shapes[f"{depth}.up"] = (fine, 1, 1, coarse)
-    return shapes
+def weight_shapes() -> dict[str, tuple[int, ...]]:
+    """Every tensor of `forward`'s layers. Kernels are outputs × inputs × rows × columns."""
+    kernels = {"enter": (WIDTH, 3, 3, 3), "leave": (3, WIDTH, 3, 3)}
+    for block in range(len(DILATIONS)):
+        kernels[f"{block}.gather"] = HIDDEN, WIDTH, 3, 3
+        kernels[f"{block}.mix"] = WIDTH, HIDDEN, 1, 1
+    return {
+        **{f"{layer}.kernel": shape for layer, shape in kernels.items()},
+        **{f"{layer}.bias": shape[:1] for layer, shape in kernels.items()},
+    }

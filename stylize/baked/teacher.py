@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..blend import with_alpha
 from ..engine import Engine, Pixels, Report, Tile
-from ..errors import EngineError
+from ..errors import Cancelled, EngineError
 from ..store import TileStore, tile_digest
 from ..styles import Style
 from ..tone import Tone
@@ -39,8 +39,8 @@ class Lessons(NamedTuple):
     reused: int
 
 
-class Late(Exception):
-    """The time ran out in the middle of a tile."""
+class Late(Cancelled):
+    """The time ran out in the middle of a tile. Every engine knows how to drop cancelled work."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,8 @@ class Teacher:
             except Late:
                 break
             each = time.monotonic() - begun
-            if each > left():
+            # The first tiles include the teacher's warming up, and say little of the next.
+            if len(pairs) >= LEAST_TILES and each > left():
                 break
             side = _next_side(side, sample.side, each, left())
         if len(pairs) < LEAST_TILES:
@@ -96,7 +97,8 @@ class Teacher:
         return Pair(sample.pixels, cartoon)
 
     def _tile(self, sample: Sample) -> Tile:
-        return Tile(sample.pixels, tone=self.tone)
+        """With its place, so that the teacher draws it as it would a part of a large job."""
+        return Tile(sample.pixels, sample.window.x, sample.window.y, self.tone)
 
     def _digest(self, sample: Sample) -> str:
         painter = [VERSION, self.style.to_dict(), self.engine.info.fingerprint]

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import ModelError
-from .network import kernel_shapes
+from .network import weight_shapes
 
 Weights = dict[str, NDArray[np.float32]]
 
@@ -21,14 +21,6 @@ VERSION = "1"
 MAX_BYTES = 10_000_000
 PREFIX = 8
 """The bytes that hold the length of the header, and the alignment of what follows it."""
-
-
-def weight_shapes() -> dict[str, tuple[int, ...]]:
-    """The name and shape of every tensor."""
-    shapes: dict[str, tuple[int, ...]] = {}
-    for layer, shape in kernel_shapes().items():
-        shapes[f"{layer}.kernel"], shapes[f"{layer}.bias"] = shape, shape[:1]
-    return shapes
 
 
 def encode_weights(weights: Weights) -> bytes:

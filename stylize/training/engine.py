@@ -11,7 +11,7 @@ from ..baked.network import forward
 from ..diffusion.devices import choose_runtime
 from ..engine import Pixels, Report
 from ..styles import BakedStyle
-from .tensors import TensorOperations, to_images, to_pixels
+from .tensors import TensorLayers, to_images, to_pixels
 
 
 class TorchBakedEngine(BakedEngine):
@@ -24,7 +24,7 @@ class TorchBakedEngine(BakedEngine):
         if runtime.dtype == torch.bfloat16:
             runtime = replace(runtime, dtype=torch.float32)
         self._device, self._dtype = runtime.device, runtime.dtype
-        self._ops = TensorOperations(
+        self._layers = TensorLayers(
             {
                 name: torch.tensor(w).to(self._device, self._dtype)
                 for name, w in self.weights.items()
@@ -37,5 +37,5 @@ class TorchBakedEngine(BakedEngine):
         report("Drawing", 0.0)
         # Alpha travels along, as dropping it on the host costs more than sending it.
         images = to_images(torch.tensor(pixels, device=self._device)[None, ..., :3])
-        cartoons = forward(images.to(self._dtype), self._ops)
+        cartoons = forward(images.to(self._dtype), self._layers)
         return to_pixels(cartoons)[0].contiguous().cpu().numpy()

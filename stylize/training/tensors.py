@@ -1,4 +1,4 @@
-"""The network's operations in torch, on tensors of images × channels × rows × columns."""
+"""The network's layers in torch, on tensors of images × channels × rows × columns."""
 
 from __future__ import annotations
 
@@ -9,39 +9,29 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..baked.engine import GREY
+from ..baked.network import GREY
 
 
 @dataclass(frozen=True)
-class TensorOperations:
-    """`network.Operations` for torch."""
+class TensorLayers:
+    """`network.Layers` for torch."""
 
     weights: Mapping[str, Tensor]
 
-    def convolve(self, layer: str, features: Tensor) -> Tensor:
-        kernel = self.weights[f"{layer}.kernel"].permute(0, 3, 1, 2)
-        bias = self.weights[f"{layer}.bias"]
-        return F.conv2d(features, kernel, bias, padding=kernel.shape[-1] // 2)
+    def convolve(self, layer: str, features: Tensor, dilation: int = 1) -> Tensor:
+        kernel, bias = self.weights[f"{layer}.kernel"], self.weights[f"{layer}.bias"]
+        return F.conv2d(features, kernel, bias, dilation=dilation)
 
     def rectify(self, features: Tensor) -> Tensor:
         return features.relu_()
 
-    def halve(self, features: Tensor) -> Tensor:
-        return F.avg_pool2d(features, 2)
-
-    def double(self, features: Tensor) -> Tensor:
-        return F.interpolate(features, scale_factor=2.0)
-
-    def fold(self, features: Tensor) -> Tensor:
-        return F.pixel_unshuffle(features, 2).contiguous(memory_format=torch.channels_last)
-
-    def unfold(self, features: Tensor) -> Tensor:
-        return F.pixel_shuffle(features, 2)
-
 
 def to_images(pixels: Tensor) -> Tensor:
-    """Bytes as images × rows × columns × channels, in the range and order of the network."""
-    return pixels.permute(0, 3, 1, 2) / GREY - 1
+    """Bytes as images × rows × columns × channels, in the range and order of the network.
+
+    The channels stay last in memory, where convolutions are fastest.
+    """
+    return pixels.contiguous().permute(0, 3, 1, 2) / GREY - 1
 
 
 def to_pixels(images: Tensor) -> Tensor:

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from ..baked.network import forward
-from ..baked.weights import encode_weights, weight_shapes
-from ..diffusion.devices import choose_runtime
+from ..diffusion.devices import choose_runtime, is_out_of_memory
 from ..engine import Pixels, Report, quiet
-from .loss import loss
+from ..errors import EngineError
 from .patches import Patches
-from .tensors import TensorOperations
+from .student import Student
 
-RATE = 2e-3
+CPU_BATCH, GPU_BATCH = (4, 48), (16, 64)
+"""How many patches, of what side. A CPU gains most from many small steps."""
+
+WARM_UP_STEPS, LEAST_STEPS, MOST_STEPS = 20, 50, 30_000
 
 
 def train(
@@ -27,34 +26,38 @@ def train(
 ) -> tuple[dict[str, Any], Sequence[Pixels]]:
     """Learn from RGB pictures: source, cartoon, source, cartoon...
 
-    The options are `device`, and `until`, the `time.time()` at which to be done. Returns the
-    `steps` taken and the `device`, and the bytes of the weights file as a 1 × N × 1 array.
+    The options are `device`, `until`, the `time.time()` at which to be done, and optionally the
+    most `steps`. Returns the `steps` and the `device`, and the weights file as a 1 × N × 1 array.
     """
-    started, seconds = time.monotonic(), options["until"] - time.time()
     runtime = choose_runtime(options["device"].removesuffix(":all"))
-    device, steps = runtime.device, 0
-    patches, weights = Patches(pictures, device), _initial_weights(device)
-    optimiser = torch.optim.Adam(weights.values(), RATE)
-    while (done := (time.monotonic() - started) / seconds) < 1 and seconds > 0:
+    device = runtime.device
+    try:
+        student = Student(device, bfloat16=runtime.dtype == torch.bfloat16)
+        patches = Patches(pictures, device, *(CPU_BATCH if device.type == "cpu" else GPU_BATCH))
+        seconds = options["until"] - time.time()
+        steps = _practise(student, patches, seconds, options.get("steps", MOST_STEPS), report)
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+        raise EngineError(
+            f"There is too little free memory on {device} to train. Close other programs that "
+            "use it, or choose another device; the teacher's tiles are kept."
+        ) from error
+    file = np.frombuffer(student.to_bytes(), np.uint8).reshape(1, -1, 1)
+    return {"steps": steps, "device": str(device)}, [file]
+
+
+def _practise(student: Student, patches: Patches, seconds: float, most: int, report: Report) -> int:
+    """The learning rate falls with the clock, so the weights settle however slow the device."""
+    started, steps = time.monotonic(), 0
+    while steps < most and (elapsed := time.monotonic() - started) < seconds:
+        done = max(elapsed / seconds, steps / most)
         report("Training", done)
-        optimiser.param_groups[0]["lr"] = RATE * min(1, (steps + 1) / 20) * (1 - done)
-        sources, cartoons = patches.batch(8, 64)
-        with torch.autocast(device.type, torch.bfloat16, runtime.dtype == torch.bfloat16):
-            drawn = forward(sources, TensorOperations(weights))
-        optimiser.zero_grad()
-        loss(drawn, cartoons).backward()
-        optimiser.step()
         steps += 1
-    file = encode_weights({name: w.detach().cpu().numpy() for name, w in weights.items()})
-    facts = {"steps": steps, "device": str(device)}
-    return facts, [np.frombuffer(file, np.uint8).reshape(1, -1, 1)]
-
-
-def _initial_weights(device: torch.device) -> dict[str, Tensor]:
-    """Each branch starts at zero, so the student starts as a copy of the source."""
-    random, weights = torch.Generator().manual_seed(0), {}
-    for name, shape in weight_shapes().items():
-        silent = name.endswith(("bias", "out.kernel", "leave.kernel"))
-        scale = 0 if silent else math.prod(shape[1:]) ** -0.5
-        weights[name] = (torch.randn(shape, generator=random) * scale).to(device).requires_grad_()
-    return weights
+        student.learn(*patches.batch(), pace=min(steps / WARM_UP_STEPS, 1) * (1 - done))
+    if steps < min(LEAST_STEPS, most):
+        raise EngineError(
+            f"The time is too short to bake: it held {steps} steps of training, and it takes "
+            f"{LEAST_STEPS}. Allow more minutes; the teacher's tiles are kept."
+        )
+    return steps
