@@ -15,6 +15,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from . import layers
 from .devices import has_triton
+from .unet import Blocks
 
 MAX_GRAPHS = 8
 
@@ -76,12 +77,12 @@ class Graphs:
 
 @contextmanager
 def selected(device: torch.device) -> Iterator[None]:
-    """Make a GPU current, and prefer cuDNN's attention from Hopper on, where it is the fastest."""
+    """Make a GPU current, and prefer cuDNN's attention on the H100 and the B200."""
     if device.type != "cuda":
         yield
         return
     order = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
-    if torch.cuda.get_device_capability(device) >= (9, 0):
+    if torch.cuda.get_device_capability(device)[0] in (9, 10):
         order.insert(0, SDPBackend.CUDNN_ATTENTION)
     with torch.cuda.device(device), sdpa_kernel(order, set_priority=True):
         yield
@@ -100,7 +101,7 @@ def compiling_repays(device: torch.device, megapixels: float, steps: int) -> boo
 
 
 @cache
-def compiled_blocks(backend: str = "inductor") -> list[Callable[..., Tensor]]:
+def compiled_blocks(backend: str = "inductor") -> Blocks:
     """`resnet` and `transformer`, with their norms, activations and sums fused.
 
     Blocks of one shape share their code, so this compiles far less than a whole UNet would.
@@ -108,7 +109,8 @@ def compiled_blocks(backend: str = "inductor") -> list[Callable[..., Tensor]]:
     _keep_compiler_cache()
     options: dict[str, Any] = {"backend": backend, "fullgraph": True, "dynamic": False}
     many_shapes = torch._dynamo.config.patch(recompile_limit=128)
-    return [many_shapes(torch.compile(f, **options)) for f in (layers.resnet, layers.transformer)]
+    resnet, transformer = (torch.compile(f, **options) for f in (layers.resnet, layers.transformer))
+    return Blocks(many_shapes(resnet), many_shapes(transformer))
 
 
 def _keep_compiler_cache() -> None:

@@ -14,8 +14,10 @@ from ..errors import EngineError
 CPU = torch.device("cpu")
 GIB = 2**30
 
-BLACK_IN_FLOAT16 = re.compile(r"GTX 16\d\d|\bT(4|5|55|6|10|12|20)0{1,2}\b|MX ?[45]50|CMP 30HX")
+BLACK_IN_FLOAT16 = re.compile(r"GTX 16\d\d|\bT\d{3,4}\b|MX ?[45]50|CMP 30HX")
 """Turing cards without tensor cores, on which float16 convolutions give NaN."""
+
+NO_MEMORY = re.compile("out of memory|ALLOC_FAILED|can't allocate memory|not enough memory")
 
 DECODER_BYTES, WINDOW_BYTES = int(0.9 * GIB), GIB // 8
 """Working memory for each byte of precision: to decode the largest tile, and for one window."""
@@ -54,8 +56,8 @@ class Runtime:
 
     def smaller(self) -> Runtime | None:
         """The next variant to try when memory has run out, if there is one."""
-        lean = replace(self, offload=True, band=max(self.band // 4, LEAST_BAND))
-        smaller = replace(lean, batch=self.batch // 2) if self.batch > 1 else lean
+        band = max(self.band // 4, LEAST_BAND)
+        smaller = replace(self, batch=max(self.batch // 2, 1), band=band, offload=True)
         if self.batch == 1:
             smaller = replace(smaller, graphs=False, compiled=False)
         return None if smaller == self else smaller
@@ -102,10 +104,7 @@ def free_memory(device: torch.device) -> int:
 
 def is_out_of_memory(error: RuntimeError) -> bool:
     """Only torch's CUDA allocator has an error class; MPS, cuBLAS and the CPU have messages."""
-    message = re.search(
-        "out of memory|ALLOC_FAILED|can't allocate memory|not enough memory", str(error)
-    )
-    return isinstance(error, torch.OutOfMemoryError) or message is not None
+    return isinstance(error, torch.OutOfMemoryError) or bool(NO_MEMORY.search(str(error)))
 
 
 def has_triton() -> bool:

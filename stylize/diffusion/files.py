@@ -9,7 +9,9 @@ from typing import NamedTuple, Union
 from ..engine import Report
 from ..errors import ModelError
 from ..styles.diffusion import DiffusionStyle, Model
+from .design import check_design, fitting
 from .hub import HubRepository
+from .weights import read_json
 
 FORMATS = ("fp16.safetensors", "safetensors", "fp16.bin", "bin")
 DIFFUSERS_WEIGHTS = [f"diffusion_pytorch_model.{ending}" for ending in FORMATS]
@@ -67,6 +69,9 @@ def locate_networks(style: DiffusionStyle, report: Report) -> NetworkFiles:
     if file or not base.find("unet/config.json"):
         checkpoint = _single_file(base, file)
         base, _ = _open(style.base_config, report)
+    # A model of another design is refused before its gigabytes are fetched.
+    with fitting(base.name, "UNet"):
+        check_design(read_json(_require(base, "unet/config.json")))
 
     def part(folder: str, names: list[str] = DIFFUSERS_WEIGHTS) -> Part:
         config = _require(base, f"{folder}/config.json")
@@ -92,7 +97,7 @@ def locate_lora(model: Model, report: Report) -> Part:
     weights = _single_file(repository, file)
     if weights.name != "adapter_model.safetensors":
         return Part(None, weights)
-    config = Path(file).with_name("adapter_config.json") if file else Path("adapter_config.json")
+    config = Path(file).parent / "adapter_config.json"
     return Part(repository.find(config.as_posix()), weights)
 
 

@@ -3,64 +3,33 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from accelerate import init_empty_weights
 from diffusers import AutoencoderKL, ControlNetModel, UNet2DConditionModel
 from diffusers.loaders import single_file_utils as original
-from torch import nn
 from transformers import CLIPTextConfig, CLIPTextModel, CLIPTokenizer
 
-from ..errors import ModelError
+from .design import check_design, fitting
 from .files import NetworkFiles, Part
+from .layers import Module
 from .weights import Weights, check_whole, read_json, read_weights
 
-FAMILY = "GeoToon runs Stable Diffusion 1.5 and models of its design, not SDXL, SD 3 or Flux."
 
-DESIGN: dict[str, tuple[Any, ...]] = {
-    "act_fn": ("silu",),
-    "addition_embed_type": (None,),
-    "attention_type": ("default",),
-    "center_input_sample": (False,),
-    "class_embed_type": (None,),
-    "controlnet_conditioning_channel_order": ("rgb",),
-    "cross_attention_norm": (None,),
-    "down_block_types": ("DownBlock2D", "CrossAttnDownBlock2D", "DownEncoderBlock2D"),
-    "downsample_padding": (1,),
-    "dual_cross_attention": (False,),
-    "encoder_hid_dim": (None,),
-    "global_pool_conditions": (False,),
-    "mid_block_scale_factor": (1,),
-    "mid_block_type": ("UNetMidBlock2DCrossAttn",),
-    "num_class_embeds": (None,),
-    "only_cross_attention": (False,),
-    "resnet_time_scale_shift": ("default",),
-    "shift_factor": (None, 0),
-    "time_cond_proj_dim": (None,),
-    "time_embedding_act_fn": (None,),
-    "up_block_types": ("UpBlock2D", "CrossAttnUpBlock2D", "UpDecoderBlock2D"),
-    "use_post_quant_conv": (True,),
-    "use_quant_conv": (True,),
-}
-"""The values of diffusers' options that `unet` and `vae` implement."""
-
-
-def load_unet(part: Part) -> UNet2DConditionModel:
+def load_unet(part: Part) -> Module:
     """Load a UNet from a diffusers folder or from a whole checkpoint."""
-    with _fitting(part, "UNet"):
+    with fitting(part.weights, "UNet"):
         unet, weights = _empty(UNet2DConditionModel, _config(part)), read_weights(part.weights)
         if "conv_in.weight" not in weights:
             weights = original.convert_ldm_unet_checkpoint(weights, unet.config)
         return _fill(unet, weights)
 
 
-def load_controlnet(part: Part, unet: UNet2DConditionModel) -> ControlNetModel:
+def load_controlnet(part: Part, unet: Module) -> Module:
     """Load a ControlNet. A single file is taken to mirror the UNet, as every ControlNet does."""
     options = inspect.signature(ControlNetModel).parameters
     mirrored = {name: value for name, value in unet.config.items() if name in options}
-    with _fitting(part, "ControlNet"):
+    with fitting(part.weights, "ControlNet"):
         controlnet = _empty(ControlNetModel, _config(part) or mirrored)
         for name in (
             "in_channels",
@@ -73,9 +42,9 @@ def load_controlnet(part: Part, unet: UNet2DConditionModel) -> ControlNetModel:
         return _fill(controlnet, original.convert_controlnet_checkpoint(weights, controlnet.config))
 
 
-def load_vae(part: Part, unet: UNet2DConditionModel) -> AutoencoderKL:
+def load_vae(part: Part, unet: Module) -> Module:
     """Load a VAE from a diffusers folder, its own file or a whole checkpoint."""
-    with _fitting(part, "VAE"):
+    with fitting(part.weights, "VAE"):
         vae, weights = _empty(AutoencoderKL, _config(part)), read_weights(part.weights)
         _check_equal("latent_channels", vae.config.latent_channels, unet.config.in_channels)
         if "encoder.conv_norm_out.weight" not in weights:
@@ -84,9 +53,9 @@ def load_vae(part: Part, unet: UNet2DConditionModel) -> AutoencoderKL:
         return _fill(vae, vae._fix_state_dict_keys_on_load(weights))
 
 
-def load_text_encoder(part: Part, unet: UNet2DConditionModel) -> CLIPTextModel:
+def load_text_encoder(part: Part, unet: Module) -> Module:
     """Load CLIP's text model from a diffusers folder or from a whole checkpoint."""
-    with _fitting(part, "text encoder"):
+    with fitting(part.weights, "text encoder"):
         config, weights = CLIPTextConfig.from_dict(_config(part)), read_weights(part.weights)
         _check_equal("hidden_size", config.hidden_size, unet.config.cross_attention_dim)
         with init_empty_weights():
@@ -100,6 +69,7 @@ def load_tokenizer(files: NetworkFiles) -> CLIPTokenizer:
     for path in files.tokenizer:
         check_whole(path)
     folder = files.tokenizer[0].parent
+    # The folder is local, so there is no revision to pin.
     return CLIPTokenizer.from_pretrained(folder, local_files_only=True)  # nosec B615
 
 
@@ -107,16 +77,13 @@ def _config(part: Part) -> dict[str, Any]:
     return read_json(part.config) if part.config else {}
 
 
-def _empty(kind: Any, config: dict[str, Any]) -> Any:
-    for name in DESIGN.keys() & config.keys():
-        values = config[name] if isinstance(config[name], (list, tuple)) else [config[name]]
-        if any(value not in DESIGN[name] for value in values):
-            raise ValueError(f'its "{name}" is {config[name]}')
+def _empty(kind: Any, config: dict[str, Any]) -> Module:
+    check_design(config)
     with init_empty_weights():
         return kind.from_config(config)
 
 
-def _fill(network: nn.Module, weights: Weights) -> Any:
+def _fill(network: Module, weights: Weights) -> Module:
     """Adopt the tensors without copying them. Every one must be there, in its shape."""
     wanted = network.state_dict()
     for name, empty in wanted.items():
@@ -132,14 +99,3 @@ def _check_equal(name: str, found: Any, wanted: Any) -> None:
         found, wanted = list(found), list(wanted)
     if found != wanted:
         raise ValueError(f"its {name} is {found} where {wanted} is needed")
-
-
-@contextmanager
-def _fitting(part: Part, role: str) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, KeyError, TypeError) as error:
-        reason = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise ModelError(
-            f"{part.weights} does not fit as the {role}: {reason}. {FAMILY}"
-        ) from error

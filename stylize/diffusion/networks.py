@@ -6,6 +6,7 @@ import gc
 import threading
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -26,8 +27,9 @@ class Networks:
 
     def __init__(self, files: NetworkFiles, runtime: Runtime, report: Report) -> None:
         def placed(model: Module) -> Module:
-            layout = torch.channels_last
-            return torch.nn.Module.to(model, runtime.device, runtime.storage, memory_format=layout)
+            # diffusers' own `to` warns of every change of precision.
+            move: Any = torch.nn.Module.to
+            return move(model, runtime.device, runtime.storage, memory_format=torch.channels_last)
 
         report(LOADING, 0)
         unet = loading.load_unet(files.unet)

@@ -106,7 +106,7 @@ class Passes:
     def _evaluate(self, x: Tensor, *inputs: Tensor) -> Tensor:
         runtime = self.runtime
         compiled = runtime.compiled and (len(x), *x.shape[2:]) == self._usual
-        blocks = Blocks(*cuda.compiled_blocks()) if compiled else Blocks()
+        blocks = cuda.compiled_blocks() if compiled else Blocks()
         step = partial(_predict, self.networks, blocks._replace(least_head=runtime.least_head))
         if runtime.graphs:
             return self.networks.graphs.run((compiled, runtime.least_head), step, x, *inputs)

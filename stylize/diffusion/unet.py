@@ -36,8 +36,8 @@ class Trunk:
 
     def __init__(self, model: Module) -> None:
         self.model = model
-        self._resnets = [m for m in model.modules() if isinstance(m, ResnetBlock2D)]
-        self._transformers = [m for m in model.modules() if isinstance(m, BasicTransformerBlock)]
+        self._resnets = _find(model, ResnetBlock2D)
+        self._transformers = _find(model, BasicTransformerBlock)
         for block in self._transformers:
             layers.fuse_projections(block.attn1)
 
@@ -104,7 +104,7 @@ class UNet(Trunk):
 
     def __init__(self, model: Module) -> None:
         super().__init__(model)
-        samplers = [m.conv for m in model.modules() if isinstance(m, Upsample2D)]
+        samplers = [sampler.conv for sampler in _find(model, Upsample2D)]
         self._kernels = {layer: layers.fold_upsampling(layer.weight) for layer in samplers}
 
     def refold(self) -> None:
@@ -132,6 +132,10 @@ class UNet(Trunk):
             for sampler in block.upsamplers or ():
                 x = layers.upsample(sampler.conv, self._kernels[sampler.conv], x)
         return conv(self.model.conv_out, layers.norm_silu(self.model.conv_norm_out, x))
+
+
+def _find(model: Module, kind: type) -> list[Module]:
+    return [module for module in model.modules() if isinstance(module, kind)]
 
 
 def _stages(block: Module) -> list[tuple[Module, ...]]:
