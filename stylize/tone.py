@@ -90,9 +90,7 @@ def _levels(light: NDArray[np.float64], trust: float) -> tuple[float, float, flo
 def _saturation(pixels: NDArray[np.uint8], tone: Tone, trust: float) -> float:
     corrected = np.take_along_axis(tone.curves(), pixels.T, 1)
     chroma = max(float(np.percentile(np.ptp(corrected, axis=0), 85)) / 255, 0.01)
-    # The levels have multiplied the colour noise already, and the two gains share one limit.
-    most = np.clip(2.2 * (tone.white - tone.black), 1, 1.6)
-    return float(np.clip((CHROMA / chroma) ** (0.6 * trust), 0.8, most))
+    return float(np.clip((CHROMA / chroma) ** (0.6 * trust), 0.8, 1 + 0.5 * trust**2))
 
 
 def _cast(rgb: NDArray[np.float64], light: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -42,6 +42,7 @@ def draw_artwork(tile: Tile, style: InkStyle) -> Pixels:
 
 def _lettering(light: Floats) -> Floats:
     """1 on and around thin marks of strong contrast, which must stay as they are to be read."""
+    # Narrow white roads are not lettering, but pale text on a dark map is.
     marks = np.maximum(_close(light, 2) - light, (light + _close(-light, 2)) * ramp(light, 1, 0.9))
     return ramp(blur(_widen(ramp(marks, 0.24, 0.32), 2), 1, 1), 0.1, 0.7)
 

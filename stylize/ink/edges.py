@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .flow import main_direction
 from .planes import TINY, Floats, Indices, blur, dot, double, halve, in_strips, norm, slopes, turn
@@ -70,11 +71,10 @@ class Edges:
 
     def in_long_chains(self) -> Indices:
         """The points of chains of five points or more."""
-        second = self.links.take(self.links)
-        steps = sum(
-            links < 2 * len(self)
-            for links in (self.links, second, second.take(self.links), second.take(second))
-        )
+        steps, links = np.zeros(len(self.links), np.int8), self.links
+        for _ in range(4):
+            steps += links < 2 * len(self)
+            links = self.links.take(links)
         return np.flatnonzero(steps[: len(self)] + steps[len(self) : -1] >= 4)
 
     def only(self, wanted: Indices) -> Edges:
@@ -82,10 +82,11 @@ class Edges:
         states = np.concatenate([wanted, wanted + len(self), [2 * len(self)]])
         renumbered = np.full(len(self.links), 2 * len(wanted))
         renumbered[states] = np.arange(len(states))
-        fields = (self.pixel, self.offset, self.normal, self.contrast)
-        pixel, offset, normal, contrast = (field.take(wanted, -1) for field in fields)
+        offset, normal, contrast = (
+            values.take(wanted, -1) for values in (self.offset, self.normal, self.contrast)
+        )
         links = renumbered.take(self.links.take(states))
-        return Edges(self.shape, pixel, offset, normal, contrast, links)
+        return Edges(self.shape, self.pixel.take(wanted), offset, normal, contrast, links)
 
 
 def find_edges(colours: Floats, floor: float) -> tuple[Edges, Floats]:
@@ -113,7 +114,8 @@ def _gradient(colours: Floats) -> Floats:
     return np.stack([np.sqrt(across + down), across - down])
 
 
-def _ridges(size: Floats, upright: np.ndarray) -> np.ndarray:
+def _ridges(size: Floats, upright: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The pixels that are peaks of their row, on an upright edge, or else of their column."""
     middle, upright = size[1:-1, 1:-1], upright[1:-1, 1:-1]
     in_row = (middle > size[1:-1, :-2]) & (middle >= size[1:-1, 2:])
     in_column = (middle > size[:-2, 1:-1]) & (middle >= size[2:, 1:-1])

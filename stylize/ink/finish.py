@@ -28,7 +28,7 @@ def finish(colours: Floats, lines: Floats, style: InkStyle, paper: Paper) -> Pix
     if style.hatching:
         lines = np.maximum(lines, _hatching(colours[0], paper) * style.hatching)
         # The strokes now carry the dark, so the colour under them is lightened.
-        rgb = mix(rgb, np.float32(1), 0.35 * style.hatching)
+        rgb = mix(rgb, 1.0, 0.35 * style.hatching)
     if style.grain:
         tooth = paper.clouds(2, 3) * style.grain
         lines = lines * (1 - 0.3 * tooth).clip(0, 1)

@@ -42,9 +42,12 @@ class Paint:
     def __init__(self, colours: Floats, openness: Floats) -> None:
         self.colours = colours.copy()
         self._row = self.colours.reshape(len(colours), -1)
-        self._jumps = width, _ = openness.shape[1], 1
-        flat = openness.ravel()
-        self._gates = {1: [flat[:-jump] * flat[jump:] for jump in self._jumps]}
+        width, flat = openness.shape[1], openness.ravel()
+        self._jumps = width, 1
+        self._gates: dict[int, list[Floats]] = {
+            1: [flat[:-jump] * flat[jump:] for jump in self._jumps]
+        }
+        # The end of one line is no neighbour of the start of the next.
         self._gates[1][1][width - 1 :: width] = 0
 
     def spread(self, tolerance: float, *steps: int) -> Paint:

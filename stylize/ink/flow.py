@@ -31,7 +31,7 @@ class Flow:
 
     def __init__(self, pixels: Pixels) -> None:
         # Green stands in for lightness, at a third of the cost.
-        dx, dy = slopes(blur(pixels[..., 1] * np.float32(1 / 255), 1, 1))
+        dx, dy = slopes(blur(pixels[..., 1].astype(np.float32) / 255, 1, 1))
         tensor = np.stack([halve(dx * dx), halve(dy * dy), halve(dx * dy)])
         # Weighing by contrast, not by its square, keeps a faint edge alive beside a strong one.
         tensor /= np.sqrt(tensor[0] + tensor[1] + 1e-6)

@@ -19,7 +19,7 @@ def grade(colours: Floats, style: InkStyle) -> Floats:
     light, hue = colours[0].clip(0, 1), colours[1:]
     green, chroma = greenness(colours), norm(hue)
     light = light + (1.7 * style.brightness - 0.7) * light * (1 - light)
-    light = mix(light, np.float32(1), 0.02 + 0.3 * style.brightness)
+    light = mix(light, 1.0, 0.02 + 0.3 * style.brightness)
     level = _level(light)
     # Faint colour is mostly noise, and strong colour has no room left: the middle gains most.
     real = ramp(chroma, 0.02, 0.11)

@@ -10,7 +10,7 @@ from ..engine import Pixels
 from ..errors import SourceError
 from ..tone import opaque_sample
 from .colour import from_hex, from_rgb, to_pixels, to_planes, to_rgb
-from .planes import Floats, blur, dot, mix
+from .planes import Floats, Indices, blur, dot, mix
 
 SIZE = 16
 BIN = 16
@@ -61,7 +61,7 @@ def _distances(colours: Floats, centres: Floats) -> Floats:
     return dot(apart, apart)
 
 
-def _means(colours: Floats, group: np.ndarray, weights: Floats) -> Floats:
+def _means(colours: Floats, group: Indices, weights: Floats) -> Floats:
     totals = np.bincount(group, weights)
     sums = np.stack([np.bincount(group, plane * weights) for plane in colours])
     return sums[:, totals > 0] / totals[totals > 0]

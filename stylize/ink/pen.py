@@ -65,9 +65,5 @@ def draw(
         aside = dx * normal[0] + dy * normal[1]
         ink = (rim - np.sqrt(beyond * beyond + aside * aside)).clip(0, 1) * opacity
         for pixels, values in zip(centre + (columns + down * cover.shape[1]), ink):
-            _darken(cover.ravel(), pixels, values)
+            cover.ravel()[pixels] = np.maximum(cover.take(pixels), values)
     return cover[margin:-margin, margin:-margin]
-
-
-def _darken(cover: Floats, pixels: np.ndarray, values: Floats) -> None:
-    cover[pixels] = np.maximum(cover.take(pixels), values)

@@ -11,12 +11,14 @@ from typing import Any, Callable, cast
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
+Floats = NDArray["np.floating[Any]"]
 """Single precision throughout; the alias is wider because NumPy's own annotations are."""
 
-Indices = NDArray[np.integer[Any]]
+Indices = NDArray["np.integer[Any]"]
 
 STRIP = 96
+"""The rows that `in_strips` filters at once."""
+
 TINY = 1e-12
 """Keeps divisors above zero."""
 
@@ -99,7 +101,7 @@ def ramp(values: Floats, start: float, stop: float) -> Floats:
     return scaled.clip(0, 1, out=scaled)
 
 
-def mix(first: Floats, second: Floats, share: Floats | float) -> Floats:
+def mix(first: Floats, second: Floats | float, share: Floats | float) -> Floats:
     """Go a share of the way from the first to the second."""
     mixed = second - first
     mixed *= share
@@ -108,7 +110,7 @@ def mix(first: Floats, second: Floats, share: Floats | float) -> Floats:
 
 
 def in_strips(function: Callable[..., Floats], reach: int, *planes: NDArray[Any]) -> Floats:
-    """Apply a filter a strip at a time: the result is the same, and the work stays in the cache."""
+    """Apply a filter a strip at a time, for the same result from arrays that fit the cache."""
     height, whole = planes[0].shape[-2], None
     for top in range(0, height, STRIP):
         start, stop = max(top - reach, 0), top + STRIP + reach

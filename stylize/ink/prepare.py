@@ -35,7 +35,7 @@ def continued(tile: Tile) -> Pixels:
     weighted = np.concatenate([to_planes(tile.pixels) * known, known[None]], dtype=np.float32)
     # Each wider blur weighs far less, so it counts only where the narrower ones find nothing.
     near = blur(weighted, 1, 1, 2)
-    total = weighted + 1e-3 * near + 1e-6 * blur(near, 4, 8, 8)
+    total = weighted + 1e-3 * near + 1e-6 * blur(near, 4, 8, 8, 16)
     return to_pixels(total[:3] / (total[3] + 1e-15))
 
 
