@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from ..stylize.baked import DEFAULT_MINUTES, bake
 from ..stylize.destination import check_output
-from ..stylize.engine import EngineRequest
+from ..stylize.engine import EngineRequest, Pixels, Report
 from .options import add_style_options, chosen_style
 from .progress import progress_bar
 
@@ -38,18 +40,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Bake, and say how well the student did."""
-    from ..engines import needs_extra, open_engine
+    from ..engines import open_engine
     from ..files import open_source
 
     request = EngineRequest(chosen_style(args), args.device)
     check_output(args.output, args.overwrite, [Path(args.style)])
-    with needs_extra("diffusion"):
-        from ..stylize.training import train
     with ExitStack() as stack:
         sources = [stack.enter_context(open_source(path)) for path in args.inputs]
         report = stack.enter_context(progress_bar())
         result = bake(
-            sources, request, args.output, open_engine, train, args.minutes, args.overwrite, report
+            sources, request, args.output, open_engine, _train, args.minutes, args.overwrite, report
         )
     resumed = f", {result.reused_tiles} kept from before" if result.reused_tiles else ""
     print(
@@ -59,3 +59,14 @@ def run(args: argparse.Namespace) -> None:
         f"edge sharpness {result.sharpness:.0%} of the teacher's\n"
         f"{result.picture}: source, teacher and student"
     )
+
+
+def _train(
+    pictures: Sequence[Pixels], options: dict[str, Any], report: Report
+) -> tuple[dict[str, Any], Sequence[Pixels]]:
+    """Loads torch within the time budget, and after any bad argument has been refused."""
+    from ..engines import needs_extra
+
+    with needs_extra("diffusion"):
+        from ..stylize.training import train
+    return train(pictures, options, report)

@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable
 
@@ -17,7 +17,7 @@ from ..nodata import fill_nodata
 from ..source import Source
 from ..store import TileStore
 from ..styles import BakedStyle, Style
-from ..tone import Tone, measure_tone
+from ..tone import measure_tone
 from .engine import BakedEngine
 from .outputs import Outputs, check_outputs, drafts_of, publish
 from .samples import ENOUGH_TILES, Sample, pick_samples
@@ -79,6 +79,7 @@ def bake(
         check_outputs(outputs, overwrite, sources, request.style)
         with closing(Destination(output, overwrite)) as destination:
             samples = pick_samples(sources, READING_SHARE * 60 * minutes, report)
+            _refuse_artwork(samples, request.style)
             destination.reserve(sum(sample.side**2 for sample in samples))
             lessons = _teach(samples, request, open_engine, destination.store, deadline, report)
             taught, held_out = _split(lessons.pairs)
@@ -101,21 +102,19 @@ def _teach(
     deadline: float,
     report: Report,
 ) -> Lessons:
-    tone = _tone(samples, request.style)
-    # The request's size is left at its small default: compiling would eat the teacher's time.
     with closing(open_engine(request, report)) as engine:
         seconds = TEACHING_SHARE * (deadline - time.monotonic())
-        return Teacher(engine, request.style, tone, store).teach(samples, seconds, report)
+        return Teacher(engine, request.style, store).teach(samples, seconds, report)
 
 
-def _tone(samples: Sequence[Sample], style: Style) -> Tone:
+def _refuse_artwork(samples: Sequence[Sample], style: Style) -> None:
+    """The job loop hands maps to the ink engine, so no teacher or student ever draws one."""
     tone = measure_tone([sample.pixels for sample in samples[:ENOUGH_TILES]])
     if style.treatment == "map" or (style.treatment == "auto" and tone.artwork):
         raise SourceError(
             "This is treated as flat artwork, which only the ink engine draws. Bake from photos, "
             'or set the treatment to "photo".'
         )
-    return replace(tone, artwork=False)
 
 
 def _split(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Pair]]:

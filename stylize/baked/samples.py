@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine import Pixels, Report
+from ..engine import Pixels, Report, Tile
 from ..errors import SourceError
 from ..grid import Window
 from ..source import Source
@@ -26,6 +27,10 @@ MOST_TILES = 96
 MOST_READS = 16 * MOST_TILES
 """The search ends here, in a source that is nearly all nodata."""
 
+LEAST_COVER = 0.5
+OVERTIME = 2.0
+"""For the least number of tiles, reading and painting may each take this many times their share."""
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -37,6 +42,11 @@ class Sample:
     @property
     def side(self) -> int:
         return self.window.width
+
+    @property
+    def tile(self) -> Tile:
+        """With its place, so that an engine draws it as it would a part of a large job."""
+        return Tile(self.pixels, self.window.x, self.window.y)
 
     def middle(self, side: int) -> Sample:
         """The central square of this size."""
@@ -54,18 +64,18 @@ class Place(NamedTuple):
 
 def pick_samples(sources: Sequence[Source], seconds: float, report: Report) -> list[Sample]:
     """Tiles that do not overlap, in an order of which any beginning is varied."""
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
     sizes = [squared_size(source.width, source.height, source.aspect) for source in sources]
     for side in reversed(SIDES):
         needed = LEAST_TILES if side == SIDES[0] else ENOUGH_TILES
-        places = _places(sizes, side)
+        if len(places := _places(sizes, side)) < needed:
+            continue
         samples: list[Sample] = []
-        for sample in _read(sources, sizes, places if len(places) >= needed else []):
+        for sample in _read(sources, sizes, places):
             report("Choosing tiles", len(samples) / min(len(places), MOST_TILES))
-            if np.mean(sample.pixels[..., 3] > 0) >= 0.5:
+            if np.mean(sample.pixels[..., 3] > 0) >= LEAST_COVER:
                 samples.append(sample)
-            late = time.monotonic() > deadline and len(samples) >= LEAST_TILES
-            if late or len(samples) == MOST_TILES:
+            if len(samples) == MOST_TILES or _out_of_time(len(samples), started, seconds):
                 return _most_varied_first(samples)
         if len(samples) >= needed:
             return _most_varied_first(samples)
@@ -73,6 +83,16 @@ def pick_samples(sources: Sequence[Source], seconds: float, report: Report) -> l
         f"There is too little imagery to bake from: it takes at least {LEAST_TILES} tiles of "
         f"{SIDES[0]} × {SIDES[0]} pixels. Give a larger area, or more files."
     )
+
+
+def _out_of_time(found: int, started: float, seconds: float) -> bool:
+    elapsed = time.monotonic() - started
+    if found < LEAST_TILES and elapsed > OVERTIME * seconds:
+        raise SourceError(
+            f"The time is too short to bake: {math.ceil(elapsed)} s of reading found {found} "
+            f"tile(s) with data, and it takes {LEAST_TILES}. Allow more minutes."
+        )
+    return found >= LEAST_TILES and elapsed > seconds
 
 
 def _places(sizes: Sequence[tuple[int, int]], side: int) -> list[Place]:

@@ -5,24 +5,21 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..blend import with_alpha
-from ..engine import Engine, Pixels, Report, Tile
+from ..engine import Engine, Pixels, Report
 from ..errors import Cancelled, EngineError
 from ..store import TileStore, tile_digest
 from ..styles import Style
-from ..tone import Tone
 from ..version import VERSION
-from .samples import ENOUGH_TILES, LEAST_TILES, SIDES, Sample
+from .samples import ENOUGH_TILES, LEAST_TILES, OVERTIME, SIDES, Sample
 
 STAGE = "Painting examples"
 FIRST_SIDE = 256
 """The teacher's speed is not known at first. Much less than this starves it of context."""
-
-OVERTIME = 2.0
-"""The least number of tiles may take this many times the teacher's share of the time."""
 
 
 class Pair(NamedTuple):
@@ -49,7 +46,6 @@ class Teacher:
 
     engine: Engine
     style: Style
-    tone: Tone
     store: TileStore
 
     def teach(self, samples: Sequence[Sample], seconds: float, report: Report) -> Lessons:
@@ -57,29 +53,22 @@ class Teacher:
         kept = [self._kept(sample) for sample in samples]
         pairs = [pair for pair in kept if pair]
         reused, started = len(pairs), time.monotonic()
-        side = min(FIRST_SIDE, samples[0].side)
-
-        def left() -> float:
-            allowed = seconds * (OVERTIME if len(pairs) < LEAST_TILES else 1)
-            return started + allowed - time.monotonic()
 
         def watch(stage: str, fraction: float) -> None:
-            elapsed = (time.monotonic() - started) / seconds if seconds > 0 else 1
-            report(STAGE, min(1.0, max(elapsed, len(pairs) / len(samples))))
-            if left() < 0:
+            spent = (time.monotonic() - started) / seconds if seconds > 0 else math.inf
+            report(STAGE, min(max(spent, len(pairs) / len(samples)), 1.0))
+            if spent > (OVERTIME if len(pairs) < LEAST_TILES else 1):
                 raise Late
 
-        for sample in (sample for sample, pair in zip(samples, kept) if not pair):
-            begun = time.monotonic()
-            try:
+        side = min(FIRST_SIDE, samples[0].side)
+        with suppress(Late):
+            for sample in (sample for sample, pair in zip(samples, kept) if not pair):
+                begun = time.monotonic()
                 pairs.append(self._paint(sample.middle(side), watch))
-            except Late:
-                break
-            each = time.monotonic() - begun
-            # The first tiles include the teacher's warming up, and say little of the next.
-            if len(pairs) >= LEAST_TILES and each > left():
-                break
-            side = _next_side(side, sample.side, each, left())
+                each, left = time.monotonic() - begun, started + seconds - time.monotonic()
+                if each > left and len(pairs) >= LEAST_TILES:
+                    break
+                side = _next_side(side, sample.side, each, left)
         if len(pairs) < LEAST_TILES:
             raise self._too_slow(len(pairs) - reused, time.monotonic() - started)
         return Lessons(pairs, reused)
@@ -92,17 +81,13 @@ class Teacher:
 
     def _paint(self, sample: Sample, report: Report) -> Pair:
         report(STAGE, 0.0)
-        cartoon = self.engine.paint(self._tile(sample), report)
+        cartoon = self.engine.paint(sample.tile, report)
         self.store.put(sample.window, self._digest(sample), with_alpha(cartoon))
         return Pair(sample.pixels, cartoon)
 
-    def _tile(self, sample: Sample) -> Tile:
-        """With its place, so that the teacher draws it as it would a part of a large job."""
-        return Tile(sample.pixels, sample.window.x, sample.window.y, self.tone)
-
     def _digest(self, sample: Sample) -> str:
         painter = [VERSION, self.style.to_dict(), self.engine.info.fingerprint]
-        return tile_digest(self._tile(sample), painter)
+        return tile_digest(sample.tile, painter)
 
     def _too_slow(self, painted: int, seconds: float) -> EngineError:
         return EngineError(

@@ -27,3 +27,10 @@ def write_baked_style(path, seed=0):
     weights.write_bytes(encode_weights(random_weights(seed)))
     save_style(BakedStyle(name=path.stem, weights=str(weights)), path)
     return path
+
+
+def assert_same_but_for_rounding(first, second):
+    """BLAS orders a sum by where it falls in a matrix, which can tip a value that is at a half."""
+    difference = np.abs(first.astype(int) - second)
+    assert difference.max() <= 1
+    assert difference.mean() < 1e-3
