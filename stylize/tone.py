@@ -37,6 +37,8 @@ class Tone:
     """How much more red and blue than green the grey things have."""
     saturation: float = 1.0
     """The factor that brings the corrected colours to a usual strength."""
+    greenery: float = 0.0
+    """The share of the lit ground that is green, which says what lies in the shadows."""
     block: float = 1.0
     """The side of the blocks in imagery that was magnified without interpolation."""
 
@@ -64,7 +66,13 @@ def measure_tone(samples: Samples) -> Tone:
     trust = float(np.interp(np.ptp(np.percentile(light, [10, 90])), [0.04, 0.13], [0, 1]))
     exposure = (*_levels(light, trust), *(trust * _cast(pixels / 255, light)))
     tone = Tone(is_artwork(samples, block), *map(_plain, exposure))
-    return replace(tone, saturation=_plain(_saturation(pixels, tone, trust)), block=_plain(block))
+    corrected = np.take_along_axis(tone.curves(), pixels.T, 1) / 255
+    return replace(
+        tone,
+        saturation=_plain(_saturation(corrected, trust)),
+        greenery=_plain(_greenery(corrected)),
+        block=_plain(block),
+    )
 
 
 def opaque_sample(samples: Samples) -> NDArray[np.uint8]:
@@ -87,9 +95,13 @@ def _levels(light: NDArray[np.float64], trust: float) -> tuple[float, float, flo
     return black, white, gamma ** (0.5 + 0.3 * trust)
 
 
-def _saturation(pixels: NDArray[np.uint8], tone: Tone, trust: float) -> float:
-    corrected = np.take_along_axis(tone.curves(), pixels.T, 1)
-    chroma = max(float(np.percentile(np.ptp(corrected, axis=0), 85)) / 255, 0.01)
+def _greenery(bands: NDArray[np.float64]) -> float:
+    red, green, blue = bands[:, bands[1] > 0.35]
+    return np.count_nonzero((green > red - 0.01) & (green > blue + 0.06)) / max(len(green), 1)
+
+
+def _saturation(bands: NDArray[np.float64], trust: float) -> float:
+    chroma = max(float(np.percentile(np.ptp(bands, axis=0), 85)), 0.01)
     return float(np.clip((CHROMA / chroma) ** (0.6 * trust), 0.8, 1 + 0.5 * trust**2))
 
 
@@ -99,6 +111,8 @@ def _cast(rgb: NDArray[np.float64], light: NDArray[np.float64]) -> NDArray[np.fl
     for _ in range(4):
         weights = np.exp(-(((tints - cast) / 0.04) ** 2).sum(1)) * light**2
         cast = (tints * weights[:, None]).sum(0) / (weights.sum() + 0.003 * len(weights))
+    # A green tint is more often thin grass than a fault of the camera.
+    cast -= 0.7 * min(cast.max(), 0)
     return cast.clip(-MAX_CAST, MAX_CAST)
 
 

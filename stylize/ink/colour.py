@@ -53,8 +53,11 @@ def from_hex(codes: Sequence[str]) -> Floats:
     return to_planes(np.array([list(bytes.fromhex(code[1:])) for code in codes], np.uint8))
 
 
-def greenness(colours: Floats) -> Floats:
-    """How surely a colour is that of plants: 1 from olive to blue-green, 0 for straw and cyan."""
+def greenness(colours: Floats, straw: float = 0.22) -> Floats:
+    """How surely a colour is that of plants: 1 from olive to blue-green, 0 for straw and cyan.
+
+    A larger `straw` takes in yellower colours.
+    """
     _, redness, yellowness = colours
-    past_straw = ramp(0.22 * yellowness - redness, 0.01, 0.05)
+    past_straw = ramp(straw * yellowness - redness, 0.01, 0.05)
     return past_straw * ramp(yellowness + 0.3 * redness, -0.015, 0.025)

@@ -11,18 +11,25 @@ from .planes import Floats, blur, double, mix, pad, ramp, slopes
 THRESHOLD = 0.019
 """How much lighter or darker than its surroundings a clump is."""
 
+DEEPER = np.array([-0.03, -0.035, -0.01], np.float32)[:, None, None]
+"""Trees are drawn darker and greener than they are, to stand out from the ground."""
+
 
 class Foliage:
     """The green and tangled parts of a picture, found at half resolution."""
 
     def __init__(self, small: Floats, flow: Flow) -> None:
         soft = blur(small, 1, 1)
-        share = flow.tangle(soft[0]) * greenness(soft)
-        relief = _blobs(blur(soft[0], 1, 1)) * share / (0.4 + 1.3 * soft[0])
+        softer = blur(soft, 1, 1)
+        light = softer[0]
+        share = flow.tangle(soft[0]) * greenness(soft, straw=0.45) * ramp(soft[0], 0.86, 0.72)
+        leaves = _blobs(light) * share / (0.4 + 1.3 * soft[0])
         # A lawn is tangled too, but only a tree has much light and shade on this scale.
-        woody = ramp(blur(np.abs(relief).clip(0, 0.025), 1, 1, 2, 4, 4), 0.008, 0.012)
-        self._relief = relief * woody
-        self._crowns = mix(soft, blur(soft, 1, 1), woody)
+        woody = ramp(blur(np.abs(leaves).clip(0, 0.025), 1, 1, 2, 4, 4), 0.007, 0.011)
+        self._relief = (0.8 * leaves + 0.35 * _volume(light, share)) * woody
+        deeper = softer + DEEPER
+        deeper[0] -= 0.35 * (light - 0.4).clip(0, 1)
+        self._crowns = mix(soft, deeper, woody)
         self._share = 0.9 * share
 
     def round_off(self, colours: Floats) -> None:
@@ -40,6 +47,12 @@ class Foliage:
         pixel = 0.4 * (np.abs(dx) + np.abs(dy)) + 0.002
         lit = ((relief - THRESHOLD) / pixel).clip(-0.5, 0.5)
         return lit + ((relief + THRESHOLD) / pixel).clip(-0.5, 0.5)
+
+
+def _volume(light: Floats, share: Floats) -> Floats:
+    """The sunny and the shady side of a crown: its lightness against that of the leaves around."""
+    total, weight = blur(np.stack([light * share, share]), 2, 4, 4, 6)
+    return (light - total / (weight + 1e-4)).clip(-0.1, 0.1) * share
 
 
 def _blobs(light: Floats) -> Floats:

@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..styles import InkStyle
+from ..tone import Tone
 from .colour import from_hex, from_rgb, greenness
 from .palette import repaint
 from .planes import Floats, Indices, mix, norm, ramp
@@ -14,16 +15,21 @@ from .planes import Floats, Indices, mix, norm, ramp
 LEVELS = np.linspace(0, 1, 1024)
 
 
-def grade(colours: Floats, style: InkStyle) -> Floats:
+def grade(colours: Floats, style: InkStyle, tone: Tone) -> Floats:
     """Lift the shadows, tint the greys, strengthen real colours and clean the greens."""
     light, hue = colours[0].clip(0, 1), colours[1:]
     green, chroma = greenness(colours), norm(hue)
+    # Pale leaves look bleached, so green has a lower ceiling.
+    light -= 0.45 * green * (light - 0.47).clip(0, 1)
+    # Skylight makes shadows blue. Strengthened, they would pass for water, above all in a wood.
+    shade = ramp(light, 0.45, 0.25) * ramp(hue[1], 0.02, -0.04) * (1 - green)
+    green = np.maximum(green, shade * float(np.interp(tone.greenery, [0.45, 0.8], [0, 1])))
     light = light + (1.7 * style.brightness - 0.7) * light * (1 - light)
     light = mix(light, 1.0, 0.02 + 0.3 * style.brightness)
     level = _level(light)
     # Faint colour is mostly noise, and strong colour has no room left: the middle gains most.
     real = ramp(chroma, 0.02, 0.11)
-    hue = hue * ((0.7 + 1.05 * real) / (1 + 1.5 * chroma * chroma))
+    hue = hue * ((0.7 + 1.05 * real * (1 - 0.65 * shade)) / (1 + 1.5 * chroma * chroma))
     if style.greys:
         hue += _gradient(style.greys).take(level, 1) * (1 - 0.75 * real)
     if style.greens:

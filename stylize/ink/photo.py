@@ -43,13 +43,13 @@ def draw_photo(tile: Tile, style: InkStyle) -> Pixels:
     openness.ravel()[edges.pixel] *= ramp(interest, 0.55, 0.35)
 
     colours[0] += double(_local_contrast(soft[0]), openness.shape)
-    colours = in_strips(lambda part: grade(part, style), 0, colours)
+    colours = in_strips(lambda part: grade(part, style, tile.tone), 0, colours)
     flat = flatten(colours, openness, 0.46 - 0.32 * style.detail)
     if style.shading:
         flat = mix(flat, colours, 0.6 * style.shading)
     clumps = foliage.clumps(paper.domes()) * style.foliage
-    flat[0] += 0.2 * clumps
-    flat[2] += 0.17 * vividness(style) * clumps
+    for plane, sunlight in zip(flat, (0.2, 0.05 * vividness(style), 0.15 * vividness(style))):
+        plane += sunlight * clumps
     return finish(flat, _lines(edges, salience, interest, style.outline), style, paper)
 
 
