@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,11 +22,10 @@ LAYOUT = Layout(TILE + ALIGN, ALIGN)
 FILL_LEVELS = 3
 """The fill's reach and the network's add up to less than half of the overlap."""
 
-LANES = 2
-"""BLAS spreads each product over the cores. A second lane keeps them busy in between."""
-
 PIECES = Layout(LAYOUT.size // 4)
-"""A tile is drawn in pieces whose features fit in the cache, whatever the size of the tile."""
+"""A tile is drawn in pieces: they fit in the cache, and even one tile keeps every core busy."""
+
+MAX_THREADS = 8
 
 
 class BakedEngine:
@@ -31,7 +33,7 @@ class BakedEngine:
 
     def __init__(self, style: BakedStyle) -> None:
         self.weights = read_weights(Path(style.weights))
-        self.info = EngineInfo(LAYOUT, LANES, fingerprint=fingerprint(self.weights))
+        self.info = EngineInfo(LAYOUT, fingerprint=fingerprint(self.weights))
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
         pixels = tile.pixels
@@ -44,16 +46,21 @@ class BakedEngine:
         whole = Window(0, 0, pixels.shape[1] - 2 * REACH, pixels.shape[0] - 2 * REACH)
         cartoon = np.empty((whole.height, whole.width, 3), np.uint8)
         pieces = Tiling(whole.width, whole.height, PIECES)
-        for index, piece in enumerate(pieces):
-            report("Drawing", index / len(pieces))
-            seen = Window(piece.x, piece.y, piece.width + 2 * REACH, piece.height + 2 * REACH)
-            cartoon[piece.within(whole)] = self._draw_piece(pixels[seen.within(whole)])
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS), "geotoon-baked")
+        try:
+            drawn = pool.map(partial(self._draw_piece, pixels), pieces)
+            for index, piece in enumerate(pieces):
+                report("Drawing", index / len(pieces))
+                cartoon[piece.within(whole)] = next(drawn)
+        finally:
+            pool.shutdown(cancel_futures=True)
         return cartoon
 
     def close(self) -> None:
         """There is nothing to release."""
 
-    def _draw_piece(self, pixels: Pixels) -> Pixels:
-        image = np.moveaxis(pixels[..., :3], -1, 0).astype(np.float32, order="C") / GREY - 1
+    def _draw_piece(self, pixels: Pixels, piece: Window) -> Pixels:
+        seen = pixels[piece.y :, piece.x :][: piece.height + 2 * REACH, : piece.width + 2 * REACH]
+        image = np.moveaxis(seen[..., :3], -1, 0).astype(np.float32, order="C") / GREY - 1
         cartoon = forward(image, ArrayLayers(self.weights)).clip(-1, 1)
         return np.moveaxis(np.rint((cartoon + 1) * GREY).astype(np.uint8), 0, -1)

@@ -30,7 +30,9 @@ class TorchBakedEngine(BakedEngine):
                 for name, w in self.weights.items()
             }
         )
-        self.info = replace(self.info, device=str(runtime))
+        # With a second lane, one tile is prepared or stored while the GPU draws another.
+        lanes = 1 + (self._device.type == "cuda")
+        self.info = replace(self.info, lanes=lanes, device=str(runtime))
 
     @torch.inference_mode()
     def draw(self, pixels: Pixels, report: Report) -> Pixels:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,8 @@ def train(
         student = Student(device, bfloat16=runtime.dtype == torch.bfloat16)
         patches = Patches(pictures, device, *(CPU_BATCH if device.type == "cpu" else GPU_BATCH))
         seconds = options["until"] - time.time()
-        steps = _practise(student, patches, seconds, options.get("steps", MOST_STEPS), report)
+        with _half_the_cores():
+            steps = _practise(student, patches, seconds, options.get("steps", MOST_STEPS), report)
     except RuntimeError as error:
         if not is_out_of_memory(error):
             raise
@@ -61,3 +63,14 @@ def _practise(student: Student, patches: Patches, seconds: float, most: int, rep
             f"{LEAST_STEPS}. Allow more minutes; the teacher's tiles are kept."
         )
     return steps
+
+
+@contextmanager
+def _half_the_cores() -> Iterator[None]:
+    """Steps are small, so torch's threads stall as soon as another program takes one core."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(max(threads // 2, 1))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
