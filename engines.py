@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -10,14 +9,12 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
-from .stylize.engine import Engine, EngineRequest, Report, quiet
+from .stylize.engine import DEVICES, Engine, EngineRequest, Report, quiet
 from .stylize.errors import EngineError
 from .stylize.light import open_light_engine
 from .stylize.pipe.process import WorkerProcess
 from .stylize.pipe.remote import EnginePool, RemoteEngine
 from .stylize.styles import BakedStyle
-
-DEVICES = re.compile(r"auto|cpu|mps|cuda(:(\d+|all))?")
 
 
 def open_engine(request: EngineRequest, report: Report = quiet) -> Engine:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from distributed import Client, Future, wait
+from distributed import Client, Future, TimeoutError
 
 from ..stylize.engine import EngineInfo, EngineRequest, Report
 from ..stylize.errors import EngineError
@@ -124,5 +124,5 @@ class Roster:
 def finishes_soon(future: Future) -> bool:
     """Wait a moment for a task, so that the caller can report and be cancelled meanwhile."""
     with suppress(TimeoutError):
-        wait(future, timeout=POLL_SECONDS)
+        future.exception(POLL_SECONDS)
     return future.done()

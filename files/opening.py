@@ -24,7 +24,8 @@ CACHE_BYTES = 2**26
 @contextmanager
 def open_source(path: str | os.PathLike[str], bands: tuple[int, ...] = ()) -> Iterator[FileSource]:
     """Open anything that GDAL reads. `bands` picks one band, or three as red, green and blue."""
-    with warnings.catch_warnings():
+    # GDAL's shortcut for a whole PNG overlooks a file that is cut short.
+    with warnings.catch_warnings(), rasterio.Env(GDAL_PNG_WHOLE_IMAGE_OPTIM="NO"):
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         try:
             dataset = rasterio.open(path)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,13 @@ from rasterio.enums import Resampling
 from ..stylize.blend import on_white
 from ..stylize.engine import Pixels, Report
 from ..stylize.errors import OutputError
-from ..stylize.geotiff import CREATION_OPTIONS, OVERVIEW_OPTIONS, overview_factors, world_file
+from ..stylize.geotiff import (
+    CREATION_OPTIONS,
+    OVERVIEW_OPTIONS,
+    as_exif,
+    overview_factors,
+    world_file,
+)
 from ..stylize.grid import Window
 from .dataset import FileSource
 
@@ -35,7 +40,7 @@ class FileSink:
     """
 
     def __init__(self, source: FileSource, path: Path, tags: dict[str, str]) -> None:
-        self._path, self._tags = path, tags
+        self._path = path
         self._driver = DRIVERS[path.suffix.lower()]
         self._placed = bool(source.georeference)
         self._tiff = path if self._driver == "GTiff" else path.with_name("tiles.tif")
@@ -49,7 +54,7 @@ class FileSink:
         self._dataset = rasterio.open(
             self._tiff, "w", "GTiff", **size, **source.georeference, **options
         )
-        self._dataset.update_tags(**tags)
+        self._dataset.update_tags(**(as_exif(tags) if self._driver == "JPEG" else tags))
 
     def write(self, window: Window, pixels: Pixels) -> None:
         if self._driver == "JPEG":
@@ -77,7 +82,7 @@ class FileSink:
     def _convert(self) -> None:
         options = {
             "PNG": {"ZLEVEL": 3, "WRITE_METADATA_AS_TEXT": "YES"},
-            "JPEG": {"QUALITY": 93, "COMMENT": json.dumps(self._tags)},
+            "JPEG": {"QUALITY": 93},
         }[self._driver]
         # The CRS of these formats lives in a sidecar, which a plain photo has no use for.
         with rasterio.Env(GDAL_PAM_ENABLED=self._placed):

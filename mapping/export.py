@@ -13,10 +13,10 @@ from osgeo import gdal
 from ..stylize.blend import on_white, with_alpha
 from ..stylize.destination import Destination, check_output, saving
 from ..stylize.engine import Report, quiet
-from ..stylize.geotiff import overview_factors, world_file
+from ..stylize.geotiff import as_exif, overview_factors, world_file
 from ..stylize.grid import Window
 from .frame import Frame
-from .gdal_io import gdal_faults, reporting
+from .gdal_io import file_tags, gdal_faults, reporting
 from .i18n import tr
 from .images import to_image
 from .source import MapSource
@@ -61,6 +61,8 @@ def export(
     result: Path, output: Path, kind: Format, in_use: Iterable[Path] = (), report: Report = quiet
 ) -> Path:
     """Write a copy of a result. `output` is replaced, unless it is the result or is `in_use`."""
+    jpeg = kind.driver == "JPEG"
+    exif = [f"{name}={text}" for name, text in as_exif(file_tags(str(result))).items()]
     with _draft_for(output, [result, *in_use]) as destination:
         with gdal_faults(), reporting(report) as tell:
             copy = gdal.Translate(
@@ -68,7 +70,8 @@ def export(
                 _fit_for(kind, gdal.Open(str(result))),
                 format=kind.driver,
                 creationOptions=list(kind.options),
-                bandList=[1, 2, 3] if kind.driver == "JPEG" else None,
+                bandList=[1, 2, 3] if jpeg else None,
+                metadataOptions=exif if jpeg else None,
                 callback=tell,
             )
             if copy is not None and kind.tiled:

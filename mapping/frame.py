@@ -83,7 +83,7 @@ class Frame:
 
     def covering(self, shape: QgsGeometry) -> Frame:
         """The least part of this grid, extended without end, that holds a shape."""
-        columns, rows = zip(*(self.to_pixel(v.x(), v.y()) for v in shape.convexHull().vertices()))
+        columns, rows = zip(*(self.to_pixel(v.x(), v.y()) for v in shape.vertices()))
         x, y = math.floor(min(columns) + SNAP), math.floor(min(rows) + SNAP)
         right, bottom = math.ceil(max(columns) - SNAP), math.ceil(max(rows) - SNAP)
         return self.crop(Window(x, y, right - x, bottom - y))

@@ -6,6 +6,7 @@ import numpy as np
 
 FULL_SCALES = (1, 255, 65535)
 CLIPPED_PERCENT = 0.5
+ROUGH_SHARE = 0.1
 
 
 def is_transparency(band: np.ndarray) -> bool:
@@ -17,7 +18,8 @@ def is_transparency(band: np.ndarray) -> bool:
     shown = values[values > 0]
     if shown.size < 3 or np.mean(shown == shown.max()) > 0.5:
         return True
-    return bool(np.abs(np.diff(shown, 2)).mean() < shown.max() / 255)
+    rough = np.abs(np.diff(shown, 2)) > max(shown.max() / 255, 1)
+    return bool(rough.mean() < ROUGH_SHARE)
 
 
 def display_range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

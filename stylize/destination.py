@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import itertools
+import os
 import shutil
 import sqlite3
+import tempfile
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +16,8 @@ from .store import TileStore
 
 BYTES_PER_PIXEL = 8
 """Disk space while a job runs: raw overlapping tiles, and the compressed result."""
+
+PROBE_BYTES = 2**20
 
 SIDECARS = (".aux.xml", ".ovr", ".msk")
 """GDAL trusts these over the file itself, so those of a replaced file must go."""
@@ -67,14 +71,7 @@ class Destination:
         self._folder = work_folder(output)
         self.draft = self._folder / "draft" / output.name
         self._folder.mkdir(parents=True, exist_ok=True)
-        try:
-            self.store = TileStore(self._folder / "tiles.sqlite")
-        except sqlite3.OperationalError as error:
-            if "locked" in str(error):
-                raise OutputError(
-                    f"Another job is writing {output}; wait for it, or choose another name."
-                ) from error
-            raise
+        self.store = self._open_store()
         shutil.rmtree(self.draft.parent, ignore_errors=True)
         self._finished = False
 
@@ -91,6 +88,7 @@ class Destination:
 
     def publish(self) -> Path:
         """Move the draft into place, or beside it if that file is locked or has appeared since."""
+        self._make_sure()
         target = self._output
         try:
             if target.exists() and not self._overwrite:
@@ -112,3 +110,25 @@ class Destination:
             worth_keeping = worth_keeping and len(self.store) > 0
         self.store.close()
         shutil.rmtree(self.draft.parent if worth_keeping else self._folder, ignore_errors=True)
+
+    def _open_store(self) -> TileStore:
+        file = self._folder / "tiles.sqlite"
+        try:
+            return TileStore(file)
+        except sqlite3.OperationalError as error:
+            if "locked" not in str(error):
+                raise
+            raise OutputError(
+                f"Another job is writing {self._output}; wait for it, or choose another name."
+            ) from error
+        except sqlite3.DatabaseError:
+            # A damaged store held nothing that cannot be drawn again.
+            file.unlink()
+            return TileStore(file)
+
+    def _make_sure(self) -> None:
+        """Flush the draft, and check that the disk did not fill: GDAL can miss that."""
+        with tempfile.TemporaryFile(dir=self._folder) as probe:
+            probe.write(bytes(PROBE_BYTES))
+        with self.draft.open("r+b") as draft:
+            os.fsync(draft.fileno())

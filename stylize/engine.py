@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from dataclasses import dataclass, field, replace
 from typing import Callable, Protocol
@@ -12,6 +13,8 @@ from numpy.typing import NDArray
 from .grid import Layout
 from .styles import Style
 from .tone import Tone
+
+DEVICES = re.compile(r"auto|cpu|mps|cuda(:(\d+|all))?")
 
 Pixels = NDArray[np.uint8]
 """Rows × columns × RGB or RGBA, with straight alpha."""

@@ -64,8 +64,14 @@ def provenance(drawing: Drawing) -> dict[str, str]:
         ),
         "TIFFTAG_SOFTWARE": f"GeoToon {VERSION}",
         "TIFFTAG_IMAGEDESCRIPTION": (
-            f"A synthetic cartoon drawn by GeoToon's {style.engine} engine. Not a photograph."
+            f"Synthetic, not a photograph: {style.name}, drawn by GeoToon's {style.engine} engine."
         ),
         "TIFFTAG_COPYRIGHT": source.attribution,
     }
     return {name: value for name, value in tags.items() if value}
+
+
+def as_exif(tags: dict[str, str]) -> dict[str, str]:
+    """The tags that a JPEG can hold, under the names at which GDAL looks for them."""
+    names = ("ImageDescription", "Software", "Copyright")
+    return {f"EXIF_{n}": tags[tag] for n in names if (tag := f"TIFFTAG_{n.upper()}") in tags}

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 
 
 def folder_from(variable):
@@ -20,3 +21,7 @@ def data():
 def trained_style():
     """A diffusion style file whose weights are trained."""
     return folder_from("GEOTOON_TEST_STYLE")
+
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")

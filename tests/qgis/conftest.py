@@ -6,6 +6,11 @@ import pytest
 from qgis.core import QgsApplication, QgsProject, QgsSettings
 from qgis.PyQt.QtCore import QSettings
 
+from geotoon.stylize.destination import free_name
+from geotoon.stylize.engine import quiet
+from geotoon.stylize.styles import load_style
+from support.pictures import Plain
+
 
 @pytest.fixture(scope="session")
 def application(tmp_path_factory):
@@ -28,3 +33,27 @@ def project(application, tmp_path):
     settings.OUTPUT_FOLDER.set(str(tmp_path / "out"))
     yield QgsProject.instance()
     QgsProject.instance().clear()
+
+
+@pytest.fixture
+def plain_engine(monkeypatch):
+    """Every job of the plugin runs on an engine that changes nothing."""
+    from geotoon.mapping import jobs
+
+    engine = Plain()
+    monkeypatch.setattr(jobs, "open_engine", engine.open)
+    return engine
+
+
+@pytest.fixture
+def copy(project, plain_engine, tmp_path):
+    """Runs a view, with some choices, through that engine into a new file."""
+    from geotoon.mapping.jobs import draw_map
+    from geotoon.mapping.plan import Choices, plan
+    from geotoon.mapping.source import MapSource
+
+    def run(view, choices=None, drawn=None, **changes):
+        recipe = plan(choices or Choices(**changes), load_style("comic"), view, project, drawn)
+        return draw_map(MapSource(recipe, project), free_name(tmp_path / "copy.tif"), quiet)
+
+    return run

@@ -11,6 +11,8 @@ from qgis.PyQt.QtCore import QCoreApplication, QTimer
 
 def run_test():
     sys.stdout = sys.stderr = os.fdopen(os.dup(1), "w", buffering=1)
+    # This replaces QGIS's crash handler, which would wait for a debugger.
+    faulthandler.enable()
     faulthandler.dump_traceback_later(280, exit=True)
     site.addsitedir(os.environ["GEOTOON_TEST_PACKAGES"])
     import pytest

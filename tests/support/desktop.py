@@ -28,8 +28,9 @@ class Desktop:
         # There is no window manager to maximize the window.
         self.window.setGeometry(QApplication.primaryScreen().geometry())
         self.window.findChild(QDockWidget, "Browser").hide()
-        self.iface.newProject(False)
-        self.iface.messageBar().clearWidgets()
+        for item in self.iface.messageBar().items():
+            if item.title() != "GeoToon":
+                self.iface.messageBar().popWidget(item)
         pause(50)
 
     @property
@@ -119,9 +120,9 @@ class Desktop:
         assert len(self.results()) == count, self.messages()
         return self.results()[0]
 
-    def screenshot(self, name):
+    def screenshot(self, name, settle=100):
         """Grab the screen, and save it if GEOTOON_TEST_SHOTS names a folder."""
-        pause(100)
+        pause(settle)
         shot = QApplication.primaryScreen().grabWindow(0)
         if folder := os.environ.get("GEOTOON_TEST_SHOTS"):
             shot.save(str(Path(folder, f"{name}.png")))

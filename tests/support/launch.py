@@ -73,5 +73,5 @@ class Launcher:
                     stderr=stream,
                     timeout=SECONDS,
                 )
-        print(log.read_text(errors="replace"))
+        print(log.read_text(errors="replace").partition("QGIS died")[0])
         assert ended.returncode == status, f"QGIS ended with {ended.returncode}"

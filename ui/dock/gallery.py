@@ -22,7 +22,7 @@ from ..runner import Runner
 from ..state import State
 from ..words import engine_name
 
-THUMBNAIL = QSize(84, 52)
+THUMBNAIL = QSize(82, 42)
 
 
 class Gallery(QListWidget):
@@ -37,8 +37,11 @@ class Gallery(QListWidget):
         self.setMovement(QListWidget.Movement.Static)
         self.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        font = self.font()
+        font.setPointSizeF(font.pointSizeF() * 0.85)
+        self.setFont(font)
         self.setIconSize(THUMBNAIL)
-        self.setGridSize(THUMBNAIL + QSize(8, self.fontMetrics().height() + 10))
+        self.setGridSize(THUMBNAIL + QSize(6, self.fontMetrics().height() + 6))
         self._drawing = Latest()
         self._drawing.done.connect(self._show)
         self.currentRowChanged.connect(self._choose)

@@ -18,7 +18,7 @@ from ..latest import Latest
 from ..runner import Runner
 from ..state import State
 
-HEIGHT = 150
+HEIGHT = 130
 
 
 class Preview(QWidget):

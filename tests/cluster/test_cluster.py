@@ -1,0 +1,122 @@
+"""A real `dask scheduler` and `dask worker` processes, on loopback."""
+
+import numpy as np
+import pytest
+
+from geotoon.api import stylize_file
+from geotoon.cluster import engine, roster
+from geotoon.files import read_picture
+from geotoon.stylize.errors import EngineError
+from geotoon.tests.baked.helpers import write_baked_style
+from support.dask import Cluster
+from support.pictures import SAMPLE
+from support.rasters import read, write
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with Cluster(tmp_path) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def source(tmp_path):
+    return write(tmp_path / "in.tif", np.tile(read_picture(SAMPLE)[:96], (1, 24, 1)))
+
+
+def test_losing_a_worker_changes_nothing(cluster, source, tmp_path):
+    victim, _ = cluster.add_workers(2)
+
+    def kill_in_mid_job(stage, fraction):
+        if stage == "Drawing" and fraction > 0.1:
+            victim.kill()
+
+    result = stylize_file(
+        source, tmp_path / "a.tif", scheduler=cluster.address, progress=kill_in_mid_job
+    )
+    assert victim.wait(5) == -9
+    assert "a cluster of 2" in result.device
+    assert np.array_equal(read(result.path), read(stylize_file(source, tmp_path / "b.tif").path))
+
+
+def test_a_newcomer_takes_over_from_the_last_worker(cluster, source, tmp_path):
+    workers = cluster.add_workers(1)
+
+    def replace_the_worker(stage, fraction):
+        if stage == "Drawing" and fraction > 0.1 and len(workers) == 1:
+            workers[0].kill()
+            workers.append(cluster.start_worker())
+
+    result = stylize_file(
+        source, tmp_path / "a.tif", scheduler=cluster.address, progress=replace_the_worker
+    )
+    assert len(workers) == 2
+    assert np.array_equal(read(result.path), read(stylize_file(source, tmp_path / "b.tif").path))
+
+
+def test_local_weights_are_sent_so_that_no_disk_is_shared(cluster, tmp_path):
+    cluster.add_workers(1)
+    source = write(tmp_path / "in.tif", read_picture(SAMPLE)[:64])
+    (folder := tmp_path / "laptop").mkdir()
+    style = write_baked_style(folder / "baked.json")
+    local = stylize_file(source, tmp_path / "b.tif", style, device="cpu")
+    weights = next(folder.glob("*.safetensors"))
+
+    def take_the_disk_away(stage, fraction):
+        if stage == "Drawing":
+            weights.unlink(missing_ok=True)
+
+    remote = stylize_file(
+        source,
+        tmp_path / "a.tif",
+        style,
+        device="cpu",
+        scheduler=cluster.address,
+        progress=take_the_disk_away,
+    )
+    assert np.array_equal(read(remote.path), read(local.path))
+    assert [file.name for file in cluster.scratch.glob("geotoon-*/*/*")] == [weights.name]
+
+
+def test_diffusion_on_a_cluster_equals_the_local_result(cluster, tmp_path, trained_style):
+    cluster.add_workers(1)
+    source = write(tmp_path / "in.tif", read_picture(SAMPLE)[:64, :128])
+    local = stylize_file(source, tmp_path / "b.tif", trained_style, steps=2)
+    remote = stylize_file(
+        source, tmp_path / "a.tif", trained_style, steps=2, scheduler=cluster.address
+    )
+    assert np.array_equal(read(remote.path), read(local.path))
+
+
+def test_another_version_is_refused(cluster, source, tmp_path):
+    cluster.add_workers(1, preload="import geotoon.stylize.version as v; v.VERSION = '9.9'")
+    with pytest.raises(EngineError, match=r"but 9\.9 on the worker"):
+        stylize_file(source, tmp_path / "a.tif", scheduler=cluster.address)
+
+
+def test_other_weights_are_refused(cluster, source, tmp_path):
+    other = (
+        "import functools, geotoon.stylize.ink.engine as ink\n"
+        "ink.EngineInfo = functools.partial(ink.EngineInfo, fingerprint='other')"
+    )
+    cluster.add_workers(1)
+    cluster.add_workers(1, preload=other)
+    with pytest.raises(EngineError, match="other model weights"):
+        stylize_file(source, tmp_path / "a.tif", scheduler=cluster.address)
+
+
+def test_an_empty_or_lost_cluster_is_named(cluster, source, tmp_path, monkeypatch):
+    monkeypatch.setattr(roster, "PATIENCE_SECONDS", 0.3)
+    with pytest.raises(EngineError, match="has no workers"):
+        stylize_file(source, tmp_path / "a.tif", scheduler=cluster.address)
+    monkeypatch.setattr(engine, "CONNECT_SECONDS", 2)
+    cluster.add_workers(1)
+
+    def lose_the_scheduler(stage, fraction):
+        if stage == "Drawing" and fraction > 0.1:
+            cluster.scheduler.kill()
+
+    for progress in (lose_the_scheduler, lambda *_: None):
+        with pytest.raises(EngineError, match=r"The cluster"):
+            stylize_file(source, tmp_path / "a.tif", scheduler=cluster.address, progress=progress)
+    assert not (tmp_path / "a.tif").exists()

@@ -1,0 +1,73 @@
+"""The shape of the project: what each folder imports, and what the ZIP holds."""
+
+import ast
+import configparser
+import sys
+import zipfile
+from xml.etree import ElementTree
+
+import pytest
+
+from geotoon.scripts.build_zip import build_zip
+from geotoon.stylize.version import VERSION
+from support.pictures import ROOT
+
+TORCH = "torch diffusers transformers safetensors huggingface_hub accelerate tqdm"
+MAY_IMPORT = {
+    "stylize": "numpy stylize",
+    "stylize/diffusion": f"numpy stylize stylize/diffusion {TORCH}",
+    "stylize/training": f"numpy stylize stylize/diffusion stylize/training {TORCH}",
+    "mapping": "numpy stylize mapping osgeo qgis.core qgis.PyQt",
+    "ui": "numpy stylize mapping ui qgis",
+    "files": "numpy stylize files rasterio PIL",
+    "cluster": "stylize cluster engines distributed",
+}
+
+
+def layer_of(path):
+    """The longest folder in `MAY_IMPORT` that holds a path, or the path's first part."""
+    parts = path.relative_to(ROOT).parts
+    return two if (two := "/".join(parts[:2])) in MAY_IMPORT else parts[0]
+
+
+def imports(file):
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.level:
+            base = file.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            yield from (layer_of(base / alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_a_folder_imports_only_what_the_design_allows(folder):
+    allowed = tuple(f"{name}." for name in [*MAY_IMPORT[folder].split(), *sys.stdlib_module_names])
+    files = [file for file in (ROOT / folder).rglob("*.py") if layer_of(file) == folder]
+    found = {(file.name, name) for file in files for name in imports(file)}
+    assert found
+    assert not {(file, name) for file, name in found if not f"{name}.".startswith(allowed)}
+    assert folder == "ui" or not [name for _, name in found if name.endswith("QtWidgets")]
+
+
+def test_the_resource_list_is_complete():
+    listed = {entry.text for entry in ElementTree.parse(ROOT / "resources.qrc").iter("file")}
+    assert listed == {f"icons/{icon.name}" for icon in (ROOT / "icons").iterdir()}
+
+
+def test_the_zip_meets_the_plugin_repositorys_rules(tmp_path):
+    path = build_zip(tmp_path)
+    with zipfile.ZipFile(path) as archive:
+        names = archive.namelist()
+        (metadata := configparser.ConfigParser()).read_string(
+            archive.read("geotoon/metadata.txt").decode()
+        )
+    general = dict(metadata["general"])
+    assert (path.name, general["version"]) == (f"geotoon-{VERSION}.zip", VERSION)
+    assert (general["qgisminimumversion"], general["qgismaximumversion"]) == ("3.22", "4.99")
+    assert all(general[key] for key in ("name", "description", "about", "author"))
+    assert path.stat().st_size < 25_000_000
+    assert {"geotoon/__init__.py", "geotoon/LICENSE", f"geotoon/{general['icon']}"} <= set(names)
+    assert all(name.startswith("geotoon/") for name in names)
+    assert not [name for name in names if "/." in name or name.endswith((".pyc", ".so", ".exe"))]

@@ -1,0 +1,137 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildParameterSource,
+    QgsProcessingModelOutput,
+)
+
+from geotoon.mapping.library import keep
+from geotoon.mapping.processing import Provider
+from geotoon.scripts.build_zip import build_zip
+from geotoon.stylize.styles import load_style
+from support.maps import add_raster, add_vector, marked, marker_offset, read, write
+from support.pictures import SAMPLE, noise
+
+
+@pytest.fixture
+def run(project, tmp_path):
+    registry, provider = QgsApplication.processingRegistry(), Provider()
+    registry.addProvider(provider)
+
+    def run(algorithm, **parameters):
+        if isinstance(algorithm, str):
+            algorithm = registry.createAlgorithmById(f"geotoon:{algorithm}")
+        context, feedback = QgsProcessingContext(), QgsProcessingFeedback()
+        context.setProject(project)
+        parameters = {"OUTPUT": str(tmp_path / "out.tif"), **parameters}
+        outputs, succeeded = algorithm.run(parameters, context, feedback)
+        if not succeeded:
+            raise QgsProcessingException(feedback.textLog())
+        return outputs.get("OUTPUT")
+
+    yield run
+    registry.removeProvider(provider)
+
+
+def test_stylizelayer_takes_a_file_and_an_extent(run, plain_engine, tmp_path):
+    path = str(write(tmp_path / "in.tif", pixels := noise(200, 160)))
+    assert np.array_equal(read(run("stylizelayer", INPUT=path)), pixels)
+    with pytest.raises(QgsProcessingException, match="already exists"):
+        run("stylizelayer", INPUT=path)
+    part = run(
+        "stylizelayer",
+        INPUT=path,
+        EXTENT="500010,500040,5999950,5999990 [EPSG:32633]",
+        OVERWRITE=True,
+    )
+    assert np.array_equal(read(part), pixels[20:100, 20:80])
+    with pytest.raises(QgsProcessingException, match="is an input"):
+        run("stylizelayer", INPUT=path, OUTPUT=path, OVERWRITE=True)
+
+
+def test_stylizemap_draws_the_visible_layers(run, project, plain_engine, tmp_path):
+    ortho = add_raster(write(tmp_path / "in.tif", marked()))
+    hidden = add_vector(f"{ortho.extent().asWktPolygon()}")
+    project.layerTreeRoot().findLayer(hidden).setItemVisibilityChecked(False)
+    result = run("stylizemap", EXTENT=ortho)
+    assert (read(result).shape[1], marker_offset(result) < 0.5) == (2048, True)
+    result = run("stylizemap", EXTENT=ortho, PIXEL_SIZE=1, CRISP=[hidden], OVERWRITE=True)
+    assert (read(result).shape, tuple(read(result)[40, 40])) == ((80, 100, 4), (255, 0, 0, 255))
+
+
+def test_the_style_is_a_name_a_saved_style_or_a_file(run, plain_engine, tmp_path):
+    path = str(write(tmp_path / "in.tif", noise(9, 9)))
+    (tmp_path / "s.json").write_text('{"engine": "ink", "detail": 0.1}')
+    saved = keep(load_style("comic").but(name="My own", detail=0.2))
+    for style, detail in ((str(tmp_path / "s.json"), 0.1), (saved.name, 0.2)):
+        run("stylizelayer", INPUT=path, STYLE=style, SETTINGS='{"outline": 0}', OVERWRITE=True)
+        assert (plain_engine.request.style.detail, plain_engine.request.style.outline) == (
+            detail,
+            0,
+        )
+    with pytest.raises(QgsProcessingException, match="Did you mean"):
+        run("stylizelayer", INPUT=path, STYLE="comc")
+
+
+def test_a_model_chains_two_runs(run, plain_engine, tmp_path):
+    plain_engine.function = lambda tile: tile.pixels[..., :3] // 2
+    source, model = QgsProcessingModelChildParameterSource, QgsProcessingModelAlgorithm("Twice")
+    path = str(write(tmp_path / "in.tif", pixels := noise(30, 30)))
+    output = QgsProcessingModelOutput("Cartoon")
+    output.setChildId("b")
+    output.setChildOutputName("OUTPUT")
+    for name, given in (
+        ("a", source.fromStaticValue(path)),
+        ("b", source.fromChildOutput("a", "OUTPUT")),
+    ):
+        child = QgsProcessingModelChildAlgorithm("geotoon:stylizelayer")
+        child.setChildId(name)
+        child.addParameterSources("INPUT", [given])
+        if name == "b":
+            child.setModelOutputs({"Cartoon": output})
+        model.addChildAlgorithm(child)
+    model.updateDestinationParameters()
+    run(model, **{model.destinationParameterDefinitions()[0].name(): str(tmp_path / "twice.tif")})
+    assert np.array_equal(read(tmp_path / "twice.tif")[..., :3], pixels[..., :3] // 4)
+
+
+def test_qgis_process_runs_the_plugin_from_its_zip(tmp_path):
+    with zipfile.ZipFile(build_zip(tmp_path)) as archive:
+        archive.extractall(tmp_path / "profiles" / "default" / "python" / "plugins")
+    environment = {**os.environ, "QGIS_CUSTOM_CONFIG_PATH": str(tmp_path)}
+    # Debian's wrapper script passes an option that the program does not know.
+    folder = f"{sys.base_prefix}/bin"
+    program = shutil.which("qgis_process.bin", path=folder) or shutil.which(
+        "qgis_process", path=folder
+    )
+    environment["PATH"] = f"{folder}:{environment['PATH']}"
+
+    def qgis_process(*arguments):
+        return subprocess.run(
+            [program, *arguments], env=environment, capture_output=True, text=True
+        )
+
+    qgis_process("plugins", "enable", "geotoon")
+    assert "The result is an RGBA GeoTIFF" in qgis_process("help", "geotoon:stylizemap").stdout
+    ran = qgis_process(
+        "--json", "run", "geotoon:stylizelayer", "--", f"INPUT={SAMPLE}", f"OUTPUT={tmp_path}/o.tif"
+    )
+    assert ran.returncode == 0, ran.stderr
+    assert read(json.loads(ran.stdout)["results"]["OUTPUT"]).shape == (1035, 1249, 4)
+    refused = qgis_process(
+        "run", "geotoon:stylizelayer", "--", f"INPUT={SAMPLE}", f"OUTPUT={tmp_path}/o.tif"
+    )
+    assert (refused.returncode, "already exists" in refused.stdout + refused.stderr) == (1, True)

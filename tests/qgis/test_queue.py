@@ -1,0 +1,156 @@
+"""Jobs in real tasks: queued, cancelled, continued, and robbed of their layers."""
+
+import gc
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from qgis.core import QgsApplication
+from qgis.PyQt.QtCore import Qt
+
+from geotoon.mapping import settings
+from geotoon.mapping.estimate import estimate, learn_speed
+from geotoon.mapping.jobs import JobQueue
+from geotoon.mapping.plan import Choices, for_layer, plan
+from geotoon.mapping.results import output_folder, recipe_of
+from geotoon.stylize.errors import Cancelled, EngineError, OutputError
+from geotoon.stylize.styles import DiffusionStyle, load_style
+from support.disks import fill, small_disk
+from support.maps import add_raster, read, view_of, write
+from support.pictures import noise
+from support.waiting import wait_until
+
+PIXELS = noise(20000, 20)
+
+
+@pytest.fixture
+def recipe(project, tmp_path):
+    layer = add_raster(write(tmp_path / "in.tif", PIXELS), "<b>a/b: é 地図")
+    return plan(for_layer(Choices(), layer), load_style("comic"), view_of([layer]), project)
+
+
+@pytest.fixture
+def queue(project):
+    queue = JobQueue(project)
+    queue.outcomes = []
+    queue.finished.connect(lambda job, outcome: queue.outcomes.append(outcome))
+    queue.drain = lambda: wait_until(lambda: not queue.jobs) and queue.outcomes[-1]
+    yield queue
+    for job in queue.unfinished():
+        job.discard()
+    queue.close()
+
+
+@pytest.fixture
+def gate(plain_engine):
+    """Holds the engine at its third tile until `gate.set()`."""
+    gate = threading.Event()
+    gate.reached = lambda: wait_until(lambda: len(plain_engine.tiles) >= 3)
+    plain_engine.function = lambda tile: (
+        (len(plain_engine.tiles) < 3 or gate.wait()) and tile.pixels[..., :3]
+    )
+    yield gate
+    gate.set()
+
+
+def test_jobs_queue_and_never_share_a_name(queue, recipe, project, plain_engine):
+    queue.add(recipe)
+    queue.add(recipe)
+    assert QgsApplication.taskManager().countActiveTasks() == 1
+    queue.drain()
+    names = [result.path.name for result in queue.outcomes]
+    assert names == ["_b_a_b_ é 地図 Comic.tif", "_b_a_b_ é 地図 Comic 2.tif"]
+    assert project.layerTreeRoot().layerOrder()[0].name() == "<b>a/b: é 地図 · Comic (ink)"
+
+
+def test_a_result_remembers_its_recipe_in_a_saved_project(
+    queue, recipe, project, plain_engine, tmp_path
+):
+    queue.add(recipe)
+    queue.drain()
+    assert project.write(str(tmp_path / "p.qgz")) and project.read(str(tmp_path / "p.qgz"))
+    assert recipe_of(project.layerTreeRoot().layerOrder()[0]) == recipe
+
+
+def test_a_cancelled_job_continues_at_the_next_click(queue, recipe, gate):
+    queue.add(recipe)
+    gate.reached()
+    queue.jobs[0].task.cancel()
+    gate.set()
+    assert isinstance(queue.drain(), Cancelled)
+    queue.add(recipe)
+    assert queue.drain().reused_tiles >= 2
+    assert np.array_equal(read(queue.outcomes[-1].path), PIXELS)
+    assert queue.unfinished() == []
+
+
+def test_a_job_continues_without_its_project(queue, recipe, gate, project):
+    queue.add(recipe)
+    gate.reached()
+    queue.jobs[0].task.cancel()
+    gate.set()
+    queue.drain()
+    project.clear()
+    queue.resume(*queue.unfinished())
+    assert queue.drain().reused_tiles >= 2
+    assert np.array_equal(read(queue.outcomes[-1].path), PIXELS)
+
+
+@pytest.mark.parametrize(("closed", "layers"), [(False, 1), (True, 0)])
+def test_a_job_outlives_its_layer_and_its_project(queue, recipe, gate, project, closed, layers):
+    queue.add(recipe)
+    gate.reached()
+    project.clear() if closed else project.removeAllMapLayers()
+    gc.collect()
+    gate.set()
+    assert np.array_equal(read(queue.drain().path), PIXELS)
+    assert project.count() == layers
+
+
+@pytest.mark.parametrize("when", ["Drawing", "Saving"])
+def test_a_disk_that_fills_fails_the_job_and_loses_nothing(
+    queue, recipe, plain_engine, tmp_path, when
+):
+    def fill_up(stage, fraction):
+        if stage == when and (fraction > 0.3 or when == "Saving"):
+            fill(disk)
+
+    with small_disk(tmp_path / "disk", "size=20m") as disk:
+        settings.OUTPUT_FOLDER.set(str(disk))
+        queue.started.connect(
+            lambda job: job.task.progressed.connect(fill_up, Qt.ConnectionType.DirectConnection)
+        )
+        queue.add(recipe)
+        assert isinstance(queue.drain(), OutputError)
+        assert not list(disk.glob("*.tif"))
+        queue.started.disconnect()
+        (disk / "filler").unlink()
+        queue.add(recipe)
+        assert queue.drain().reused_tiles
+        assert np.array_equal(read(queue.outcomes[-1].path), PIXELS)
+
+
+def test_diffusion_without_its_engine_says_so_and_draws_nothing_else(queue, recipe, project):
+    queue.add(replace(recipe, style=DiffusionStyle(name="Mine")))
+    assert isinstance(queue.drain(), EngineError)
+    assert ("Engine set-up" in str(queue.outcomes[0]), project.count()) == (True, 1)
+
+
+def test_results_are_not_saved_in_the_temp_folder(project, tmp_path):
+    settings.OUTPUT_FOLDER.set("")
+    for name, folder in (
+        (tmp_path / "p.qgz", "Documents"),
+        ("", "Documents"),
+        ("/maps/p.qgz", "maps"),
+    ):
+        project.setFileName(str(name))
+        assert output_folder(project).parts[-2:] == (folder, "GeoToon")
+
+
+def test_the_estimate_follows_this_machines_speed(recipe):
+    slow = replace(recipe, style=DiffusionStyle(steps=20))
+    assert (estimate(slow).tiles, estimate(slow).seconds, estimate(slow).long) == (20, None, True)
+    learn_speed(DiffusionStyle(steps=10), 5.0, 1_000_000)
+    assert (estimate(slow).seconds, estimate(slow).long) == (pytest.approx(4.0), False)
+    assert estimate(recipe).seconds > 0
