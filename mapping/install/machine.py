@@ -42,7 +42,7 @@ class Build:
         return self.backend.startswith("cu")
 
 
-CPU = Build("cpu", 350, 1300)
+CPU = Build("cpu", 300, 1200)
 APPLE = Build("", 250, 1000)
 CUDA_12 = Build("cu126", 3500, 7000)
 CUDA_13 = Build("cu130", 3000, 6000)
@@ -92,11 +92,15 @@ def with_card(name: str, card: str, driver: str, capability: str = "") -> Machin
 
 
 def cpu_seconds_per_tile() -> float:
-    """An estimate, from the rate at which this processor multiplies matrices."""
+    """An estimate, from the rate at which this processor inverts a matrix.
+
+    A product would mislead: inside Debian's QGIS, NumPy's goes to GSL's unoptimized routine.
+    """
     side = 768
-    matrix = np.ones((side, side), np.float32)
-    seconds = min(timeit.repeat(lambda: matrix @ matrix, number=1, repeat=5))
-    return TILE_FLOP * seconds / (2 * side**3)
+    matrix = np.eye(side) * side + 1
+    seconds = min(timeit.repeat(lambda: np.linalg.inv(matrix), number=1, repeat=3))
+    # An operation in float64 costs two in float32.
+    return TILE_FLOP * seconds / (2 * 8 / 3 * side**3)
 
 
 def _ask_driver(fields: str) -> list[str]:

@@ -31,7 +31,7 @@ def build_environment(home: Home, machine: Machine, report: Report) -> None:
         home,
         lambda: report(tr("Installing Python"), 0.0),
     )
-    packages = ["-r", REQUIREMENTS, *_torch_arguments(machine.build)]
+    packages = ["-r", str(REQUIREMENTS), *_torch_arguments(machine.build)]
     stage = tr("Downloading PyTorch and other packages")
     _run(
         [uv, "pip", "install", "--no-build", "-p", home.python, *packages],

@@ -7,7 +7,7 @@ import math
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
-from qgis.core import QgsCoordinateReferenceSystem, QgsVector3D
+from qgis.core import QgsCoordinateReferenceSystem, QgsRectangle, QgsVector3D
 
 from ...mapping.frame import crs_text
 from .terrain import Heights
@@ -48,6 +48,14 @@ class Camera:
         back, (x, y, z) = self.distance - distance, self.target
         level = back * math.sin(pitch)
         return x + level * math.sin(yaw), y - level * math.cos(yaw), z + back * math.cos(pitch)
+
+    def framing(self, extent: QgsRectangle, heights: Heights) -> Camera:
+        """Looking at the middle of an extent, from where it about fills the view."""
+        x, y = extent.center()
+        ground, half_angle = heights(x, y), math.radians(self.field_of_view / 2)
+        target = x, y, self.target[2] if math.isnan(ground) else ground
+        distance = min(extent.width(), extent.height()) / 2 / math.tan(half_angle)
+        return replace(self, target=target, distance=distance)
 
     def grounded(self, heights: Heights) -> Camera:
         """The same sight, with the target on the ground, so that tilting keeps it in view.

@@ -6,7 +6,7 @@ from functools import partial
 
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QEvent, QObject, QPoint, QRect, Qt, pyqtSignal
-from qgis.PyQt.QtGui import QImage, QMouseEvent
+from qgis.PyQt.QtGui import QImage, QKeyEvent, QMouseEvent
 
 from ...mapping.i18n import tr
 from ...mapping.task import Task
@@ -76,8 +76,11 @@ class Lens(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if self._closed:
             return False
-        if event.type() == Type.KeyPress and event.key() == Qt.Key.Key_Escape:
-            self.close()
+        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape:
+            # Accepting the key keeps it from QGIS's own shortcut.
+            event.accept()
+            if event.type() == Type.KeyPress:
+                self.close()
             return True
         if event.type() == Type.Resize and self._view.size() != self.overlay.size():
             self.close()
@@ -101,7 +104,7 @@ class Lens(QObject):
             self._pressed = None
         return True
 
-    def _cursor_at(self, point: QPoint) -> Cursor | None:
+    def _cursor_at(self, point: QPoint) -> Qt.CursorShape | None:
         """None where a click is the view's own."""
         overlay = self.overlay
         if overlay.close_button.contains(point):

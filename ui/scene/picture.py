@@ -10,8 +10,7 @@ from qgis.PyQt.QtGui import QImage
 from qgis.PyQt.QtWidgets import (
     QDialog,
     QDialogButtonBox,
-    QFormLayout,
-    QHBoxLayout,
+    QGridLayout,
     QLabel,
     QMessageBox,
     QWidget,
@@ -50,18 +49,18 @@ class PictureDialog(QDialog):
             lambda name: buttons.button(Button.Save).setEnabled(Path(name).is_absolute())
         )
 
-        sides = QFormLayout()
-        sides.addRow(tr("Width"), self.columns)
-        sides.addRow(tr("Height"), self.rows)
-        locked = QHBoxLayout()
-        locked.addLayout(sides)
-        locked.addWidget(self.lock)
+        grid = QGridLayout(self)
+        for row, label in enumerate((tr("Width"), tr("Height"), tr("File"))):
+            grid.addWidget(QLabel(label), row, 0)
+        grid.addWidget(self.columns, 0, 1)
+        grid.addWidget(self.rows, 1, 1)
+        grid.addWidget(self.lock, 0, 2, 2, 1)
+        grid.addWidget(self.file, 2, 1, 1, 2)
         note = tr("A perspective has no place on a map, so the picture records its camera instead.")
-        form = QFormLayout(self)
-        form.addRow(locked)
-        form.addRow(tr("File"), self.file)
-        form.addRow(QLabel(note))
-        form.addRow(buttons)
+        grid.addWidget(QLabel(note), 3, 0, 1, 3)
+        grid.addWidget(buttons, 4, 0, 1, 3)
+        grid.setColumnStretch(1, 1)
+        self.resize(self.minimumSizeHint())
 
     @property
     def picture_size(self) -> QSize:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Callable
 
@@ -12,6 +12,7 @@ from qgis.core import QgsCoordinateTransform, QgsCsException, QgsProject, QgsRas
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
 from ...mapping.i18n import tr
@@ -22,6 +23,7 @@ from ...stylize.destination import check_output
 from ...stylize.engine import Report
 from ...stylize.errors import SourceError
 from ...stylize.styles import Style
+from ..actions import ICONS
 from ..job_view import TaskBar
 from ..messages import Level, tell, tell_fault
 from .camera import Camera
@@ -43,6 +45,8 @@ class SceneTools:
         self._project, self._bar = QgsProject.instance(), iface.messageBar()
         self._window = iface.mainWindow()
         self._lens: Lens | None = None
+        self._button = QAction(QIcon(str(ICONS / "geotoon.svg")), "GeoToon", self._window)
+        self._button.setMenu(self._window.findChild(QAction, "geotoon_scene_view").parent())
 
     @property
     def lens(self) -> Lens | None:
@@ -101,23 +105,32 @@ class SceneTools:
             extent = to_view.transformBoundingBox(layer.extent())
         except QgsCsException as error:
             raise SourceError(tr("This cartoon lies outside the 3D view's CRS.")) from error
-        if node := self._project.layerTreeRoot().findLayer(layer):
-            node.setItemVisibilityCheckedParentRecursive(True)
-        settings.setTerrainMapTheme("")
-        settings.setTerrainRenderingEnabled(True)
-        settings.setLayers([layer, *(other for other in settings.layers() if other is not layer)])
+        self._show_on_terrain(view, layer)
         if not settings.extent().contains(extent.center()):
             settings.setExtent(extent)
-        camera, (x, y) = Camera.of(view), extent.center()
-        ground = heights_of(view, self._project)(x, y)
-        half_angle = math.radians(camera.field_of_view / 2)
-        distance = max(extent.width(), extent.height()) / 2 / math.tan(half_angle)
-        target = x, y, camera.target[2] if math.isnan(ground) else ground
-        replace(camera, target=target, distance=distance, pitch=DRAPE_PITCH).apply_to(view)
+        camera = Camera.of(view).framing(extent, heights_of(view, self._project))
+        replace(camera, pitch=DRAPE_PITCH).apply_to(view)
 
     def unload(self) -> None:
+        self._clear()
+        sip.delete(self._button)
+
+    def _clear(self) -> None:
         if lens := self.lens:
             lens.close()
+
+    def _show_on_terrain(self, view: View, layer: QgsRasterLayer) -> None:
+        """Above all other imagery, but under any roads and labels that were above that."""
+        if node := self._project.layerTreeRoot().findLayer(layer):
+            node.setItemVisibilityCheckedParentRecursive(True)
+        # The view follows the map, whose pending update would undo the order set here.
+        self._iface.layerTreeCanvasBridge().setCanvasLayers()
+        settings = view.mapSettings()
+        others = [other for other in settings.layers() if other is not layer]
+        above = list(takewhile(lambda other: not isinstance(other, QgsRasterLayer), others))
+        settings.setLayers([*above, layer, *others[len(above) :]])
+        settings.setTerrainMapTheme("")
+        settings.setTerrainRenderingEnabled(True)
 
     def _view(self) -> View:
         """The current view, or a new one that looks at the ground."""
@@ -128,8 +141,7 @@ class SceneTools:
                 tell(self._bar, text.format(model.name()))
             view = open_view(self._iface)
             Camera.of(view).grounded(heights_of(view, self._project)).apply_to(view)
-        if action := self._window.findChild(QAction, "geotoon_scene_view"):
-            add_to_toolbars(action.parent().menuAction())
+        add_to_toolbars(self._button)
         return view
 
     def _view_and_style(self) -> tuple[View, Style] | None:
@@ -144,7 +156,7 @@ class SceneTools:
         if not (ready := self._view_and_style()):
             return None
         view, style = ready
-        self.unload()
+        self._clear()
         still = capture(view, view.size() * view.devicePixelRatio(), self._window)
         self._lens = Lens(view, still, style)
         self._lens.failed.connect(partial(tell_fault, self._bar))

@@ -55,8 +55,9 @@ def add_to_toolbars(action: QAction) -> None:
     QGIS has no API for this before 4.4.1. Deleting the action takes it off again.
     """
     for widget in QApplication.allWidgets():
-        if widget.inherits("Qgs3DMapCanvasWidget") and (toolbar := widget.findChild(QToolBar)):
-            toolbar.addAction(action)
+        toolbar = widget.findChild(QToolBar) if widget.inherits("Qgs3DMapCanvasWidget") else None
+        if toolbar is not None and action not in toolbar.actions():
+            toolbar.insertAction(toolbar.actions()[0], action)
             button = toolbar.widgetForAction(action)
             button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
 

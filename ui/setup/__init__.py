@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...mapping import settings
 from ...mapping.install import engine_python
 from ...mapping.install.steps import models_to_agree
-from ...stylize.styles import Style, builtin_styles, load_style
+from ...stylize.errors import StyleError
+from ...stylize.styles import Style, builtin_styles, load_style, style_from_dict
 from .dialog import SetupDialog
 
 
@@ -20,10 +23,11 @@ def ensure_engine(parent: QWidget, style: Style) -> bool:
 
 def open_setup(parent: QWidget) -> None:
     """Show the engine's status and settings."""
-    styles = map(load_style, builtin_styles())
-    diffusion = [style for style in styles if style.engine == "diffusion"]
-    last = [style for style in diffusion if style.name == settings.STYLE.get().get("name")]
-    SetupDialog.show_for(parent, (last or diffusion)[0], close_when_ready=False)
+    styles = [load_style(name) for name in builtin_styles()]
+    with suppress(StyleError):
+        styles.insert(0, style_from_dict(settings.STYLE.get()))
+    style = next(style for style in styles if style.engine == "diffusion")
+    SetupDialog.show_for(parent, style, close_when_ready=False)
 
 
 def _ready(style: Style) -> bool:

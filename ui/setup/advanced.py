@@ -5,13 +5,13 @@ from __future__ import annotations
 from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsFileWidget
 from qgis.PyQt.QtCore import QRegularExpression, pyqtSignal
 from qgis.PyQt.QtGui import QRegularExpressionValidator
-from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QLineEdit
+from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit
 
-from ...engines import DEVICES
 from ...mapping import settings
 from ...mapping.i18n import tr
 from ...mapping.install import OWN_PYTHON
 from ...mapping.install.steps import FOUND
+from ...stylize.engine import DEVICES
 
 
 class AdvancedBox(QgsCollapsibleGroupBoxBasic):
@@ -22,6 +22,8 @@ class AdvancedBox(QgsCollapsibleGroupBoxBasic):
     def __init__(self) -> None:
         super().__init__(tr("Advanced"))
         self.python = QgsFileWidget()
+        # An environment's python is a link, and its target knows nothing of the environment.
+        self.python.setOptions(QFileDialog.Option.DontResolveSymlinks)
         self.python.setFilePath(OWN_PYTHON.get())
         self.python.lineEdit().setPlaceholderText(tr("Path of its python program"))
         self.python.setToolTip(tr("Runs the engine in your environment, and installs nothing."))

@@ -8,10 +8,11 @@ from typing import Callable
 
 from qgis.gui import QgsFileWidget
 from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QShowEvent
 from qgis.PyQt.QtWidgets import (
     QDialog,
     QDialogButtonBox,
-    QFormLayout,
+    QGridLayout,
     QLabel,
     QMessageBox,
     QProgressBar,
@@ -42,14 +43,18 @@ class SetupDialog(QDialog):
     @classmethod
     def show_for(cls, parent: QWidget, style: Style, close_when_ready: bool) -> None:
         """Wait on the dialog that is still at work, or else on a new one."""
-        window = parent.window()
-        working = [dialog for dialog in window.findChildren(cls) if dialog.task]
-        (working[0] if working else cls(window, style, close_when_ready)).exec()
+        earlier = parent.window().findChildren(cls)
+        working = next((dialog for dialog in earlier if dialog.task), None)
+        for dialog in earlier:
+            dialog.close()
+        dialog = working or cls(parent.window(), style)
+        dialog._close_when_ready = close_when_ready
+        dialog.exec()
 
-    def __init__(self, parent: QWidget, style: Style, close_when_ready: bool) -> None:
+    def __init__(self, parent: QWidget, style: Style) -> None:
         super().__init__(parent)
         self.setWindowTitle(tr("GeoToon engine set-up"))
-        self._style, self._close_when_ready = style, close_when_ready
+        self._style, self._close_when_ready = style, False
         self._machine = examine()
         self.task: Task | None = None
 
@@ -63,7 +68,8 @@ class SetupDialog(QDialog):
         self.advanced = AdvancedBox()
         self.progress = QProgressBar()
         self._buttons = QDialogButtonBox()
-        self.agree = self._button(tr("Agree and install"), Role.AcceptRole, self._set_up)
+        # With the accepting role, Enter in any field would count as agreement.
+        self.agree = self._button(tr("Agree and install"), Role.YesRole, self._set_up)
         self.repair = self._button(tr("Repair"), Role.ResetRole, partial(self._set_up, True))
         self.remove = self._button(tr("Remove…"), Role.ResetRole, self._remove)
         self.stop = self._button(tr("Cancel"), Role.ActionRole, self._stop)
@@ -77,18 +83,21 @@ class SetupDialog(QDialog):
         self.finished.connect(self._go_if_idle)
         self._refresh()
 
-    def _button(self, text: str, role: Role, act: Callable[[], object]) -> QPushButton:
+    def _button(
+        self, text: str, role: QDialogButtonBox.ButtonRole, act: Callable[[], object]
+    ) -> QPushButton:
         button = self._buttons.addButton(text, role)
-        # Enter in a field must not count as agreement.
         button.setAutoDefault(False)
         button.clicked.connect(lambda: act())
         return button
 
     def _lay_out(self) -> None:
-        form = QFormLayout()
-        form.addRow(tr("Graphics card"), self.graphics)
-        form.addRow(tr("Folder"), self.folder)
-        form.addRow("", self.space)
+        form = QGridLayout()
+        form.addWidget(QLabel(tr("Graphics card")), 0, 0, Qt.AlignmentFlag.AlignTop)
+        form.addWidget(QLabel(tr("Folder")), 1, 0)
+        for row, widget in enumerate((self.graphics, self.folder, self.space)):
+            form.addWidget(widget, row, 1)
+        form.setColumnStretch(1, 1)
         column = QVBoxLayout(self)
         column.setSpacing(10)
         column.addWidget(self.status)
@@ -99,6 +108,10 @@ class SetupDialog(QDialog):
         for widget in (self.outcome, self.progress, self._buttons):
             column.addWidget(widget)
         self.setMinimumWidth(WIDTH_IN_LETTERS * self.fontMetrics().averageCharWidth())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._fit()
 
     def _fit(self) -> None:
         width = max(self.width(), self.minimumWidth())

@@ -79,11 +79,10 @@ def space(root: Path, needed: float, free: float) -> str:
     if not root.is_absolute():
         return tr("Choose a folder.")
     if not needed:
-        return tr("Everything is in its subfolder {}.").format(root.name)
+        return tr("Everything is in the subfolder {}.").format(root.name)
     if needed >= free:
         return tr("⚠ This needs about {}, more than is free there.").format(size(needed))
-    text = tr("Takes about {} of the {} free, in the subfolder {}.")
-    return text.format(size(needed), size(free), root.name)
+    return tr("Takes about {} of the {} free, in a subfolder.").format(size(needed), size(free))
 
 
 def agreement(fetching: bool, building: bool, begun: bool) -> str:

@@ -1,0 +1,279 @@
+import json
+import os
+import subprocess
+
+import numpy as np
+import pytest
+from osgeo import gdal
+from qgis.core import Qgis, QgsApplication, QgsRasterLayer
+from qgis.PyQt.QtCore import QEvent, QPoint, QRect, Qt
+from qgis.PyQt.QtGui import QRasterWindow
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QApplication, QDialogButtonBox, QToolBar
+
+from support.launch import INSIDE
+from support.waiting import pause
+
+HAS_3D = Qgis.versionInt() >= 34000
+ALTITUDE = 2000
+
+
+@pytest.fixture(autouse=True)
+def views_closed(desktop):
+    """QGIS crashes if its event loop ends with a 3D view open."""
+    yield
+    if INSIDE in os.environ:
+        desktop.iface.newProject(False)
+        desktop.wait_until(lambda: not any(map(is_3d, QApplication.allWindows())))
+
+
+def is_3d(window):
+    return window.inherits("Qgs3DMapCanvas")
+
+
+def add_hills(desktop):
+    """The sample over made-up hills, high enough to bury a camera that aims at sea level."""
+    photo = desktop.add_raster()
+    extent, path = photo.extent(), str(desktop.home / "hills.tif")
+    y, x = np.mgrid[0:1:64j, 0:1:64j]
+    heights = ALTITUDE + 12 * np.sin(5 * x) * np.cos(4 * y)
+    file = gdal.GetDriverByName("GTiff").Create(path, 64, 64, 1, gdal.GDT_Float32)
+    steps = extent.width() / 64, -extent.height() / 64
+    file.SetGeoTransform((extent.xMinimum(), steps[0], 0, extent.yMaximum(), 0, steps[1]))
+    file.SetProjection(photo.crs().toWkt())
+    file.WriteRaster(0, 0, 64, 64, heights.astype(np.float32).tobytes())
+    del file
+    hills = desktop.project.addMapLayer(QgsRasterLayer(path, "hills"))
+    desktop.project.layerTreeRoot().findLayer(hills).setItemVisibilityChecked(False)
+    desktop.redraw()
+
+
+class Scene:
+    """The one 3D view, as the user sees it and points at it."""
+
+    def __init__(self, desktop, size=(480, 400)):
+        self.desktop = desktop
+        (self.view,) = desktop.iface.mapCanvases3D()
+        desktop.wait_until(self.view.isExposed)
+        self.window = QApplication.topLevelAt(self.view.mapToGlobal(QPoint(9, 9)))
+        self.window.setGeometry(340, 130, *size)
+        desktop.wait_until(lambda: self.view.width() == size[0])
+        self.settle()
+
+    @property
+    def camera(self):
+        from geotoon.ui.scene.camera import Camera
+
+        return Camera.of(self.view)
+
+    @property
+    def overlays(self):
+        return [w for w in self.view.findChildren(QRasterWindow) if w.isVisible()]
+
+    def settle(self):
+        """Wait until the scene has loaded, and two looks in a row agree."""
+        looks = [None]
+
+        def still():
+            pause(100)
+            looks.append(self.look())
+            busy = self.view.scene().totalPendingJobsCount()
+            return not busy and looks[-1].std() > 10 and np.array_equal(*looks[-2:])
+
+        self.desktop.wait_until(still)
+        return looks[-1]
+
+    def look(self):
+        """The view's part of the screen, in logical pixels."""
+        corner, size = self.view.mapToGlobal(QPoint(0, 0)), self.view.size()
+        ratio, screen = self.view.devicePixelRatio(), QApplication.primaryScreen().grabWindow(0)
+        return pixels(screen.toImage().copy(QRect(corner * ratio, size * ratio)), size)
+
+    def point(self, x, y, *then):
+        place = self.view.mapToGlobal(QPoint(x, y)) * self.view.devicePixelRatio()
+        subprocess.run(["xdotool", "mousemove", str(place.x()), str(place.y()), *then], check=True)
+        pause(60)
+
+    def drag(self, start, end):
+        self.point(*start, "mousedown", "1")
+        for share in (0.3, 0.6, 1):
+            self.point(*(round(a + share * (b - a)) for a, b in zip(start, end)))
+        self.point(*end, "mouseup", "1")
+
+    def cartoon(self):
+        self.desktop.wait_until(lambda: self.overlays and not self.overlays[0].cartoon.isNull())
+        return self.overlays[0]
+
+
+def pixels(image, size=None):
+    from geotoon.mapping.images import to_pixels
+
+    if size:
+        image = image.scaled(size, transformMode=Qt.TransformationMode.SmoothTransformation)
+    return to_pixels(image)[..., :3].astype(float)
+
+
+def difference(a, b):
+    """Of the means of blocks, as a fractional pixel ratio shifts a picture by up to a pixel."""
+    rows, columns = (side // 10 for side in a.shape[:2])
+    blocks = (a - b)[: 10 * rows, : 10 * columns].reshape(rows, 10, columns, 10, 3)
+    return np.abs(blocks.mean(axis=(1, 3))).mean()
+
+
+def tilt(desktop, degrees):
+    menu = desktop.action("scene_view").parent()
+    next(action for action in menu.actions() if f" {degrees}°" in action.text()).trigger()
+
+
+def open_hills(desktop, **options):
+    add_hills(desktop)
+    tilt(desktop, 30)
+    return Scene(desktop, **options)
+
+
+@pytest.mark.skipif(HAS_3D, reason="needs a QGIS without the 3D API")
+def test_each_action_names_the_version_it_needs(desktop):
+    desktop.add_raster()
+    desktop.click("run")
+    desktop.finish()
+    for action in (
+        ["scene_view"],
+        ["scene_region"],
+        ["scene_export"],
+        ["drape"],
+        ["scene_angle", 0],
+    ):
+        desktop.iface.messageBar().clearWidgets()
+        desktop.controller.perform(*action)
+        assert "need QGIS 3.40 or later" in desktop.messages()[0]
+
+
+@pytest.mark.skipif(not HAS_3D, reason="needs QGIS 3.40")
+@pytest.mark.parametrize(
+    "screen",
+    ["plain", pytest.param("dense", marks=pytest.mark.screen(scale=2, theme="Night Mapping"))],
+)
+def test_cartoon_is_in_place_left_of_a_curtain_until_the_camera_moves(desktop, screen):
+    scene = open_hills(desktop)
+    live, camera = scene.settle(), scene.camera
+    desktop.click("scene_view")
+    overlay = scene.cartoon()
+    cartoon = pixels(overlay.cartoon)
+    assert overlay.cartoon.size() == scene.view.size()
+    assert overlay.caption.endswith("(ink)")
+
+    rows, left, right = slice(220, 300), slice(120, 220), slice(260, 340)
+    seen = scene.settle()
+    desktop.screenshot(f"scene-view-{screen}")
+    assert difference(seen[rows, left], cartoon[rows, left]) < 6
+    assert difference(seen[rows, left], live[rows, left]) > 10
+    assert difference(seen[rows, right], live[rows, right]) < 8
+
+    scene.drag((overlay.divider, 100), (380, 120))
+    desktop.wait_until(lambda: abs(overlay.divider - 380) <= 1)
+    assert scene.camera == camera
+    assert difference(scene.settle()[rows, right], cartoon[rows, right]) < 6
+
+    scene.drag((200, 200), (260, 240))
+    desktop.wait_until(lambda: not scene.overlays)
+    assert scene.camera != camera
+
+
+@pytest.mark.skipif(not HAS_3D, reason="needs QGIS 3.40")
+def test_a_dragged_region_is_cartooned_and_every_way_out_clears_it(desktop):
+    import qgis.utils
+
+    scene = open_hills(desktop)
+    live, camera = scene.settle(), scene.camera
+    desktop.click("scene_region")
+    desktop.screenshot("scene-choosing")
+    scene.drag((200, 200), (202, 202))
+    scene.drag((339, 299), (100, 120))
+    overlay = scene.cartoon()
+    assert overlay.region.getRect() == pytest.approx((100, 120, 240, 180), abs=1)
+    assert overlay.cartoon.size() == overlay.region.size()
+    assert scene.camera == camera
+    desktop.screenshot("scene-region")
+
+    button = overlay.close_button.center()
+    scene.point(button.x(), button.y(), "click", "1")
+    desktop.wait_until(lambda: not scene.overlays)
+    desktop.wait_until(lambda: difference(scene.look(), live) < 1)
+
+    desktop.click("scene_region")
+    QTest.keyClick(scene.view, Qt.Key.Key_Escape)
+    assert not scene.overlays
+
+    desktop.click("scene_view")
+    scene.window.resize(470, 390)
+    desktop.wait_until(lambda: not scene.overlays)
+
+    desktop.click("scene_view")
+    desktop.iface.closeMapCanvas3D("GeoToon 3D 1")
+    # A test never returns to the main loop, where these would be delivered.
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert not any(map(is_3d, QApplication.allWindows()))
+    desktop.wait_until(lambda: not QgsApplication.taskManager().countActiveTasks())
+
+    tilt(desktop, 0)
+    scene = Scene(desktop)
+    assert "GeoToon 3D 2" in scene.window.windowTitle()
+    desktop.click("scene_region")
+    titles = lambda: [a.text() for w in scene.window.findChildren(QToolBar) for a in w.actions()]  # noqa: E731
+    assert "GeoToon" in titles()
+    qgis.utils.unloadPlugin("geotoon")
+    assert not scene.overlays
+    assert "GeoToon" not in titles()
+    assert scene.view.cursor().shape() != Qt.CursorShape.CrossCursor
+
+
+@pytest.mark.skipif(not HAS_3D, reason="needs QGIS 3.40")
+def test_drape_tilt_and_export(desktop):
+    from dataclasses import replace
+
+    desktop.click("scene_view")
+    assert "nothing to show in 3D" in desktop.messages()[0]
+    add_hills(desktop)
+    desktop.click("run")
+    result = desktop.finish()
+    desktop.project.layerTreeRoot().findLayer(result).setItemVisibilityChecked(False)
+    desktop.click("drape")
+    scene = Scene(desktop)
+    draped = scene.settle()
+    desktop.screenshot("scene-drape")
+    assert abs(scene.camera.target[2] - ALTITUDE) < 12
+    desktop.project.layerTreeRoot().findLayer(result).setItemVisibilityChecked(False)
+    desktop.wait_until(lambda: difference(scene.look(), draped) > 2)
+
+    # A target far below the ground must not make the tilt swing the scene out of sight.
+    ground = replace(scene.camera, yaw=70)
+    replace(ground, target=ground.along_sight(900), distance=900).apply_to(scene.view)
+    for degrees in (0, 30, 60):
+        tilt(desktop, degrees)
+        assert scene.camera.pitch == pytest.approx(degrees, abs=0.3)
+        assert scene.camera.target == pytest.approx(ground.target, abs=10)
+
+    path = desktop.home / "vue é.png"
+    path.with_suffix(".pgw").write_text("1\n0\n0\n-1\n5\n5\n")
+
+    def fill_in(dialog):
+        dialog.lock.setLocked(False)
+        dialog.columns.setValue(321)
+        dialog.rows.setValue(200)
+        dialog.file.setFilePath(str(path))
+        desktop.screenshot("scene-export")
+        dialog.findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Save).click()
+
+    desktop.answer(fill_in)
+    desktop.click("scene_export")
+    desktop.wait_until(lambda: any(path.name in text for text in desktop.messages()))
+    picture = gdal.Open(str(path))
+    assert (picture.RasterXSize, picture.RasterYSize) == (321, 200)
+    assert picture.GetGeoTransform(can_return_null=True) is None
+    assert not picture.GetProjection()
+    tags = picture.GetMetadata()
+    assert (tags["GEOTOON_SYNTHETIC"], tags["GEOTOON_ENGINE"]) == ("true", "ink")
+    assert tags["GEOTOON_TREATMENT"] == "photo"
+    camera = json.loads(tags["GEOTOON_CAMERA"])
+    assert (camera["crs"], camera["pitch"], camera["yaw"]) == ("EPSG:32612", 60, 70)
+    assert tuple(camera["target"]) == scene.camera.target

@@ -1,0 +1,116 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QApplication, QMessageBox
+
+
+def choose_style(style):
+    from geotoon.mapping import settings
+    from geotoon.stylize.styles import load_style
+
+    chosen = load_style(style)
+    settings.STYLE.set((chosen.but(steps=2) if isinstance(style, Path) else chosen).to_dict())
+
+
+def run_small(desktop):
+    """Cartoon 25 m of the sample."""
+    from qgis.core import QgsRectangle
+
+    centre = desktop.add_raster().extent().center()
+    desktop.canvas.setExtent(QgsRectangle.fromCenterAndSize(centre, 25, 25))
+    desktop.redraw()
+    desktop.click("run")
+
+
+def agree(desktop, dialog):
+    """A dialog that stays open has failed, and would block the test."""
+    dialog.agree.click()
+    dialog.task.failed.connect(lambda error: (desktop.errors.append(str(error)), dialog.reject()))
+
+
+def assert_drawn_apart_from_qgis(desktop):
+    from geotoon.mapping.gdal_io import file_tags
+    from geotoon.mapping.install.steps import FOUND
+
+    tags = file_tags(desktop.finish().source())
+    assert tags["GEOTOON_ENGINE"] == "diffusion"
+    assert tags["GEOTOON_DEVICE"] == FOUND.get()["device"]
+    assert "torch" not in sys.modules
+
+
+@pytest.mark.parametrize(
+    "screen",
+    ["plain", pytest.param("dense", marks=pytest.mark.screen(scale=2, theme="Night Mapping"))],
+)
+def test_the_first_diffusion_style_asks_and_declining_installs_nothing(desktop, screen):
+    seen = {}
+
+    def decline(dialog):
+        QTest.keyClick(dialog.folder.lineEdit(), Qt.Key.Key_Return)
+        seen.update(table=dialog.downloads.text(), task=dialog.task)
+        seen.update(folder=Path(dialog.folder.filePath()))
+        desktop.screenshot(f"setup-{screen}")
+        dialog.advanced.setCollapsed(False)
+        desktop.screenshot(f"setup-advanced-{screen}")
+        seen.update(size=dialog.size())
+        dialog.leave.click()
+
+    choose_style("cute-cartoon")
+    desktop.answer(decline)
+    run_small(desktop)
+    assert all(part in seen["table"] for part in ("PyTorch", "CreativeML OpenRAIL-M", "2.1 GB"))
+    assert seen["size"].boundedTo(QApplication.primaryScreen().size() * 0.92) == seen["size"]
+    assert seen["task"] is None
+    assert not (seen["folder"] / "geotoon-engine").exists()
+    assert not desktop.controller.runner.queue.jobs
+
+
+def test_own_python_runs_the_real_worker(desktop, trained_style):
+    def use_own(dialog):
+        dialog.advanced.python.setFilePath(os.environ["GEOTOON_TEST_PYTHON"])
+        agree(desktop, dialog)
+
+    choose_style(trained_style)
+    desktop.answer(use_own)
+    run_small(desktop)
+    assert_drawn_apart_from_qgis(desktop)
+
+
+@pytest.mark.slow
+def test_the_real_installer_from_agreement_to_removal(desktop, trained_style):
+    from geotoon.mapping.install import engine_python
+    from geotoon.mapping.install.home import megabytes_in
+    from geotoon.mapping.install.steps import FOUND
+
+    folder = desktop.home / "Mes données 地図"
+
+    def install(dialog):
+        dialog.folder.setFilePath(str(folder))
+        dialog.agree.click()
+        desktop.wait_until(lambda: "PyTorch" in dialog.outcome.text() and dialog.progress.value())
+        desktop.screenshot("setup-working")
+        dialog.stop.click()
+        desktop.wait_until(lambda: dialog.task is None)
+        agree(desktop, dialog)
+
+    def remove(dialog):
+        desktop.screenshot("setup-installed")
+        desktop.answer(lambda question: question.button(QMessageBox.StandardButton.Yes).click())
+        dialog.remove.click()
+        desktop.wait_until(lambda: dialog.task is None)
+        dialog.leave.click()
+
+    choose_style(trained_style)
+    desktop.answer(install)
+    run_small(desktop)
+    assert_drawn_apart_from_qgis(desktop)
+    assert Path(FOUND.get()["prefix"]).is_relative_to(folder)
+    print(f"The environment takes {megabytes_in(folder):.0f} MB.")
+    desktop.answer(remove)
+    desktop.click("set_up")
+    assert engine_python() is None
+    assert not any(folder.iterdir())
