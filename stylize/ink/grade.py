@@ -1,4 +1,4 @@
-"""Gives a photo's colours the look of a style."""
+"""Gives the colours of a photo, or the classes of a map, the look of a style."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def grade_classes(colours: Floats, style: InkStyle) -> Floats:
     chroma, green = norm(hue), greenness(colours)
     # Maps crowd their classes near white, so the curve is steepest there.
     light = light - (0.9 - 0.9 * style.brightness + 0.5 * green) * light * light * (1 - light)
-    hue, level = hue * ((0.7 + 1.6 * light) / (1 + 2.2 * chroma)), _level(light)
+    hue, level = hue * ((0.7 + 1.6 * light) / (1 + (2.2 + 2 * green) * chroma)), _level(light)
     if style.greys:
         hue += _gradient(style.greys).take(level, 1) * 0.4
     if style.greens:

@@ -30,6 +30,7 @@ def judge(edges: Edges, colours: Floats, clutter: Floats) -> Salience:
     light_side = edges.sample(colours, FAR)
     dark_side = edges.sample(colours, -FAR)
     step = light_side - dark_side
+    # Past a thin light line the picture falls back, and the two sides are alike.
     falls_back = ramp((edges.sample(colours[0], 1.3) - light_side[0]) / edges.contrast, 0.35, 0.9)
     marking = falls_back * ramp(norm(step) / edges.contrast, 1.3, 0.7)
     # Four times the angle is the same on every side of a rectangle, so corners count as straight.
@@ -41,13 +42,18 @@ def judge(edges: Edges, colours: Floats, clutter: Floats) -> Salience:
     length, means = totals[0], totals[1:] / totals[0]
     contrast, marking = means[0] ** 2, means[1]
     straight, stretched, step = norm(means[2:4]), norm(means[4:6]), np.abs(means[6])
-    form = np.sqrt(length / SPAN) * ramp(length, 0, 14)
-    form *= (0.6 + 0.9 * straight * straight) * (0.5 + 0.5 * ramp(stretched, 0.1, 0.45))
+    form = _form(length, straight, stretched)
     strength = np.sqrt(contrast * (0.12 * contrast + 0.68 * step))
     # The eye sees a smaller step in the dark, and a dark roof on asphalt offers no more.
     faint = 0.02 + 0.031 * (light_side[0] + dark_side[0]).clip(0.4, 1.4)
     interest = strength * form / (faint + 0.42 * clutter) + 0.2 * ramp(step * form, 0.1, 0.3)
     return Salience(interest, ramp(strength * form / faint, 1.2, 3.6), marking)
+
+
+def _form(length: Floats, straight: Floats, stretched: Floats) -> Floats:
+    """High for a long, straight chain. Low for a stub, a curl, or a tiny loop round a speck."""
+    form = np.sqrt(length / SPAN) * ramp(length, 0, 14)
+    return form * ((0.6 + 0.9 * straight * straight) * (0.5 + 0.5 * ramp(stretched, 0.1, 0.45)))
 
 
 def _signed(step: Floats) -> Floats:
