@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from ..stylize.errors import GeoToonError
 from ..stylize.version import VERSION
-from . import bake, doctor, styles, stylize
+from . import bake, doctor, evaluate, styles, stylize
 
-COMMANDS = (stylize, styles, doctor, bake)
+COMMANDS = (stylize, styles, doctor, evaluate, bake)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import io
 from contextlib import suppress
+from typing import Callable
 
 import numpy as np
 import rasterio
-from PIL import ExifTags, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 from PIL.TiffImagePlugin import TiffImageFile
@@ -20,7 +21,7 @@ from ..stylize.source import ArraySource
 from .dataset import FileSource, georeference
 
 # `Image.open` would refuse the photos of a 200-megapixel camera.
-READERS = {
+READERS: dict[str, Callable[[str], Image.Image]] = {
     "JPEG": JpegImageFile,
     "PNG": PngImageFile,
     "WEBP": WebPImageFile,

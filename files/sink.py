@@ -14,6 +14,7 @@ from ..stylize.blend import on_white
 from ..stylize.engine import Pixels, Report
 from ..stylize.errors import OutputError
 from ..stylize.geotiff import (
+    COPY_OPTIONS,
     CREATION_OPTIONS,
     OVERVIEW_OPTIONS,
     as_exif,
@@ -80,10 +81,7 @@ class FileSink:
         self._dataset.close()
 
     def _convert(self) -> None:
-        options = {
-            "PNG": {"ZLEVEL": 3, "WRITE_METADATA_AS_TEXT": "YES"},
-            "JPEG": {"QUALITY": 93},
-        }[self._driver]
+        options = COPY_OPTIONS[self._driver]
         # The CRS of these formats lives in a sidecar, which a plain photo has no use for.
         with rasterio.Env(GDAL_PAM_ENABLED=self._placed):
             rasterio.shutil.copy(

@@ -15,7 +15,9 @@ from qgis.core import (
 
 VERSION = Qgis.versionInt()
 
-POLYGON = Qgis.GeometryType.Polygon if VERSION >= 33000 else QgsWkbTypes.PolygonGeometry
+POLYGON = (
+    Qgis.GeometryType.Polygon if VERSION >= 33000 else QgsWkbTypes.GeometryType.PolygonGeometry
+)
 
 
 def draw_only_labels(settings: QgsMapSettings, layers: list[QgsMapLayer]) -> None:

@@ -22,8 +22,8 @@ LONG_SECONDS = 60.0
 LONG_TILES = 4
 """A job of unknown speed counts as long beyond this."""
 
-LEAST_PIXELS = TILE**2 // 2
-"""Smaller jobs are mostly fixed costs, and teach nothing about large ones."""
+FIRST_PIXELS, LEAST_PIXELS = 256**2, TILE**2 // 2
+"""Small jobs are mostly fixed costs: they give a first guess, but never replace a better one."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def learn_speed(style: Style, seconds: float, pixels: int) -> None:
     """Remember how long some pixels took."""
     kind, effort = _work(style)
     speeds = settings.SPEEDS.get()
-    if pixels >= LEAST_PIXELS or kind not in speeds:
+    if pixels >= (LEAST_PIXELS if kind in speeds else FIRST_PIXELS):
         settings.SPEEDS.set({**speeds, kind: seconds / effort / (pixels / 1e6)})
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Callable
 
 import numpy as np
 from osgeo import gdal
@@ -13,10 +14,10 @@ from osgeo import gdal
 from ..stylize.blend import on_white, with_alpha
 from ..stylize.destination import Destination, check_output, saving
 from ..stylize.engine import Report, quiet
-from ..stylize.geotiff import as_exif, overview_factors, world_file
+from ..stylize.geotiff import COPY_OPTIONS, as_exif, overview_factors, world_file
 from ..stylize.grid import Window
 from .frame import Frame
-from .gdal_io import file_tags, gdal_faults, reporting
+from .gdal_io import as_options, file_tags, gdal_faults, reporting
 from .i18n import tr
 from .images import to_image
 from .source import MapSource
@@ -31,29 +32,25 @@ class Format:
     label: str
     suffix: str
     driver: str
-    options: tuple[str, ...] = ()
+    options: dict[str, str]
     tiled: bool = False
     """It holds north-up tiles, and zoom levels that must be built."""
 
 
+COG_OPTIONS = {
+    "COMPRESS": "DEFLATE",
+    "PREDICTOR": "YES",
+    "BIGTIFF": "IF_SAFER",
+    "NUM_THREADS": "ALL_CPUS",
+}
+WORLD_FILE = {"WORLDFILE": "YES"}
+
 FORMATS = (
-    Format(
-        tr("Cloud-optimized GeoTIFF"),
-        ".tif",
-        "COG",
-        ("COMPRESS=DEFLATE", "PREDICTOR=YES", "BIGTIFF=IF_SAFER", "NUM_THREADS=ALL_CPUS"),
-    ),
-    Format(
-        tr("PNG with a world file"),
-        ".png",
-        "PNG",
-        ("WORLDFILE=YES", "ZLEVEL=3", "WRITE_METADATA_AS_TEXT=YES"),
-    ),
-    Format(tr("JPEG with a world file"), ".jpg", "JPEG", ("WORLDFILE=YES", "QUALITY=93")),
-    Format(tr("GeoPackage"), ".gpkg", "GPKG", ("QUALITY=93",), tiled=True),
-    Format(
-        tr("MBTiles"), ".mbtiles", "MBTiles", ("ZOOM_LEVEL_STRATEGY=UPPER", "ZLEVEL=3"), tiled=True
-    ),
+    Format(tr("Cloud-optimized GeoTIFF"), ".tif", "COG", COG_OPTIONS),
+    Format(tr("PNG with a world file"), ".png", "PNG", COPY_OPTIONS["PNG"] | WORLD_FILE),
+    Format(tr("JPEG with a world file"), ".jpg", "JPEG", COPY_OPTIONS["JPEG"] | WORLD_FILE),
+    Format(tr("GeoPackage"), ".gpkg", "GPKG", COPY_OPTIONS["JPEG"], tiled=True),
+    Format(tr("MBTiles"), ".mbtiles", "MBTiles", {"ZOOM_LEVEL_STRATEGY": "UPPER"}, tiled=True),
 )
 
 
@@ -62,25 +59,34 @@ def export(
 ) -> Path:
     """Write a copy of a result. `output` is replaced, unless it is the result or is `in_use`."""
     jpeg = kind.driver == "JPEG"
-    exif = [f"{name}={text}" for name, text in as_exif(file_tags(str(result))).items()]
+    exif = as_options(as_exif(file_tags(str(result))))
     with _draft_for(output, [result, *in_use]) as destination:
-        with gdal_faults(), reporting(report) as tell:
+        # GDAL would leave a sidecar for each zoom level in the current folder.
+        sidecars = "NO" if kind.tiled else "YES"
+        with gdal_faults(GDAL_PAM_ENABLED=sidecars), reporting(report) as tell:
             copy = gdal.Translate(
                 str(destination.draft),
                 _fit_for(kind, gdal.Open(str(result))),
                 format=kind.driver,
-                creationOptions=list(kind.options),
+                creationOptions=as_options(kind.options),
                 bandList=[1, 2, 3] if jpeg else None,
                 metadataOptions=exif if jpeg else None,
                 callback=tell,
             )
-            if copy is not None and kind.tiled:
-                factors = overview_factors(copy.RasterXSize, copy.RasterYSize)
-                copy.BuildOverviews("AVERAGE", factors, tell)
-            del copy
+            # Closing the copy is what writes the last of it.
+            written, copy = copy is not None, None
+            if written and kind.tiled:
+                _add_zoom_levels(destination.draft, tell)
         if (world := destination.draft.with_suffix(".wld")).exists():
             world.rename(world_file(destination.draft))
         return destination.publish()
+
+
+def _add_zoom_levels(path: Path, tell: Callable[..., int]) -> None:
+    if (tiles := gdal.Open(str(path), gdal.GA_Update)) is not None:
+        tiles.BuildOverviews(
+            "AVERAGE", overview_factors(tiles.RasterXSize, tiles.RasterYSize), tell
+        )
 
 
 def _fit_for(kind: Format, dataset: gdal.Dataset | None) -> gdal.Dataset:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Callable
@@ -49,6 +49,11 @@ def gdal_faults(**options: str) -> Iterator[None]:
         raise OSError(errors[0])
 
 
+def as_options(options: Mapping[str, object]) -> list[str]:
+    """Options as older GDAL takes them."""
+    return [f"{name}={value}" for name, value in options.items()]
+
+
 def file_tags(path: str) -> dict[str, str]:
     """The metadata of a raster, or nothing if GDAL cannot open it."""
     with gdal_errors():
@@ -62,7 +67,7 @@ class GeoTiffSink:
 
     def __init__(self, frame: Frame, path: Path, tags: dict[str, str]) -> None:
         self._size = frame.width, frame.height
-        options = [f"{name}={value}" for name, value in CREATION_OPTIONS.items()]
+        options = as_options(CREATION_OPTIONS)
         with gdal_faults():
             driver = gdal.GetDriverByName("GTiff")
             self._dataset = driver.Create(str(path), *self._size, 4, gdal.GDT_Byte, options)

@@ -21,6 +21,7 @@ from .frame import Frame
 from .i18n import tr
 from .recipe import Recipe
 from .results import is_result
+from .snapshot import check_readable
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ def plan(
 def _chosen_layer(project: QgsProject, layer_id: str) -> QgsMapLayer:
     if (layer := project.mapLayer(layer_id)) is None:
         raise SourceError(tr("Choose a layer first."))
+    check_readable(layer)
     return layer
 
 

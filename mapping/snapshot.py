@@ -38,16 +38,20 @@ def snapshot(layer: QgsMapLayer, style_xml: str = "") -> QgsMapLayer:
         style.writeToLayer(copy)
     else:
         copy = layer.clone()
-    if copy is None or not copy.isValid():
-        raise SourceError(
-            tr('The layer "{}" cannot be read; repair or hide it.').format(layer.name())
-        )
+    check_readable(copy)
     if style_xml:
         QgsMapLayerStyle(style_xml).writeToLayer(copy)
     if isinstance(copy, QgsRasterLayer) and copy.renderer() is not None:
         _freeze_stretch(copy)
         _drop_false_alpha(copy)
     return copy
+
+
+def check_readable(layer: QgsMapLayer) -> None:
+    """Refuse a layer whose source QGIS cannot open."""
+    if not layer.isValid():
+        text = tr('The layer "{}" cannot be read; repair or hide it.')
+        raise SourceError(text.format(layer.name()))
 
 
 def _freeze_stretch(layer: QgsRasterLayer) -> None:

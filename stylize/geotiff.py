@@ -25,6 +25,11 @@ CREATION_OPTIONS = {
 
 OVERVIEW_OPTIONS = {"GDAL_TIFF_OVR_BLOCKSIZE": str(BLOCK), "ZLEVEL_OVERVIEW": "1"}
 
+COPY_OPTIONS = {
+    "PNG": {"ZLEVEL": "3", "WRITE_METADATA_AS_TEXT": "YES"},
+    "JPEG": {"QUALITY": "93"},
+}
+
 MARKER = "GEOTOON_VERSION"
 """Every result has this tag."""
 

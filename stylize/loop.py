@@ -131,7 +131,7 @@ class Drawing:
 
 def survey(mosaic: Mosaic, report: Report = quiet) -> Tone:
     """Measure the tone of a whole picture from tiles spread over it."""
-    samples = []
+    samples: list[Pixels] = []
     for window in mosaic.tiles.scattered():
         report("Reading", len(samples) / min(SAMPLES, len(mosaic.tiles)))
         pixels = mosaic.tile(window)

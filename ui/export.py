@@ -56,7 +56,8 @@ def _comparison(state: State, layer: QgsRasterLayer, output: Path) -> Callable[[
     alone = for_layer(state.choices, layer)
     before = recipe_of(layer) or state.recipe(replace(alone, source="visible"))
     frame = comparison_frame(before.frame)
-    recipes = (replace(recipe, frame=frame) for recipe in (before, state.recipe(alone)))
-    return partial(
-        export_comparison, *(MapSource(r, QgsProject.instance()) for r in recipes), output
-    )
+    sources = [
+        MapSource(replace(recipe, frame=frame), QgsProject.instance())
+        for recipe in (before, state.recipe(alone))
+    ]
+    return partial(export_comparison, sources[0], sources[1], output)

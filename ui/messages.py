@@ -13,6 +13,8 @@ from qgis.PyQt.QtWidgets import QPushButton
 
 from ..stylize.errors import Cancelled, GeoToonError
 
+Buttons = Mapping[str, Callable[[], object]]
+
 NAME = "geotoonMessage"
 Level = Qgis.MessageLevel
 SECONDS = {Level.Success: 8, Level.Info: 8}
@@ -23,7 +25,7 @@ def tell(
     bar: QgsMessageBar,
     text: str,
     level: Qgis.MessageLevel = Level.Info,
-    buttons: Mapping[str, Callable[[], object]] | None = None,
+    buttons: Buttons | None = None,
 ) -> QgsMessageBarItem:
     """Show a message. Each button closes it and then acts."""
     item = bar.createMessage("GeoToon", html.escape(text, quote=False))

@@ -19,7 +19,7 @@ from ..stylize.errors import GeoToonError
 from ..stylize.job import Result
 from ..stylize.styles import Style
 from .job_view import TaskBar, TilesSoFar
-from .messages import Level, faults_shown, tell, tell_fault
+from .messages import Buttons, Level, faults_shown, tell, tell_fault
 from .setup import ensure_engine
 from .words import cost, duration, engine_name
 
@@ -59,7 +59,10 @@ class Runner(QObject):
 
     def offer_to_continue(self, jobs: list[Unfinished]) -> None:
         for job in jobs:
-            buttons = {tr("Continue"): partial(self._resume, job), tr("Discard"): job.discard}
+            buttons: Buttons = {
+                tr("Continue"): partial(self._resume, job),
+                tr("Discard"): job.discard,
+            }
             tell(self._bar, tr("{} is unfinished.").format(job.output.name), buttons=buttons)
 
     def close(self) -> None:

@@ -9,7 +9,7 @@ from qgis.core import QgsRasterLayer, QgsRectangle
 from qgis.PyQt.QtCore import QBuffer
 from qgis.PyQt.QtGui import QColor, QImage
 
-from geotoon.mapping import source
+from geotoon.mapping import renderer
 from geotoon.mapping.jobs import JobQueue
 from geotoon.mapping.plan import Choices, for_layer, plan
 from geotoon.stylize.errors import Cancelled, SourceError
@@ -60,7 +60,7 @@ class Tiles(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(source, "RETRY_SECONDS", (0, 0.01, 0.01))
+    monkeypatch.setattr(renderer, "RETRY_SECONDS", (0, 0.01, 0.01))
     with ThreadingHTTPServer(("127.0.0.1", 0), Tiles) as server:
         server.url, server.faults = f"http://127.0.0.1:{server.server_port}", []
         server.stalled, server.over = threading.Event(), threading.Event()

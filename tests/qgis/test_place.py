@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from osgeo import gdal
+from osgeo import gdal, osr
 from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsRasterLayer, QgsRectangle
 
 from geotoon.mapping.area import Shape
@@ -40,7 +40,8 @@ def test_runs_in_a_row_in_different_crss_each_land_in_place(copy, ortho, rotatio
         result = copy(view).path
         assert read(result).shape == (300, 330, 4)
         assert marker_offset(result) < 0.5, crs
-        assert QgsRasterLayer(str(result)).crs().toProj() == view.destinationCrs().toProj()
+        expected = osr.SpatialReference(view.destinationCrs().toWkt()).ExportToProj4()
+        assert gdal.Open(str(result)).GetSpatialRef().ExportToProj4() == expected
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Drives the QGIS desktop as a user does, from inside it."""
 
 import os
+import shutil
 import subprocess
 import sys
 import traceback
@@ -10,7 +11,14 @@ import qgis.utils
 from qgis.core import QgsProject, QgsRasterLayer
 from qgis.PyQt.QtCore import QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QAction, QApplication, QDockWidget, QPushButton, QToolBar
+from qgis.PyQt.QtWidgets import (
+    QAction,
+    QApplication,
+    QDockWidget,
+    QMessageBox,
+    QPushButton,
+    QToolBar,
+)
 
 from .waiting import pause, wait_until
 
@@ -31,7 +39,18 @@ class Desktop:
         for item in self.iface.messageBar().items():
             if item.title() != "GeoToon":
                 self.iface.messageBar().popWidget(item)
+        self._question = None
+        self._watchdog = QTimer(self.window)
+        self._watchdog.timeout.connect(self._dismiss_forgotten_question)
+        self._watchdog.start(5000)
         pause(50)
+
+    def _dismiss_forgotten_question(self):
+        box = QApplication.activeModalWidget()
+        if isinstance(box, QMessageBox) and box is self._question:
+            self.errors.append(f"Nobody answered: {box.text()}")
+            box.done(0)
+        self._question = box
 
     @property
     def controller(self):
@@ -48,7 +67,9 @@ class Desktop:
         return wait_until(checked, seconds)
 
     def add_raster(self, path=SAMPLE, name=None):
-        layer = self.project.addMapLayer(QgsRasterLayer(str(path), name or Path(path).stem))
+        # QGIS writes statistics beside what it opens.
+        copy = shutil.copy(path, self.home) if Path(path).parent != self.home else path
+        layer = self.project.addMapLayer(QgsRasterLayer(str(copy), name or Path(path).stem))
         self.wait_until(lambda: layer in self.canvas.layers())
         self.iface.setActiveLayer(layer)
         self.project.setCrs(layer.crs())

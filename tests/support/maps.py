@@ -16,7 +16,10 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QSize
 from qgis.PyQt.QtGui import QColor
 
-gdal.UseExceptions()
+# Any plugin may turn these on, so the two versions of QGIS test the two ways.
+if gdal.VersionInfo() >= "3070000":
+    gdal.UseExceptions()
+
 UTM, ORIGIN = "EPSG:32633", (500000, 0.5, 0, 6000000, 0, -0.5)
 TYPES = {"uint8": gdal.GDT_Byte, "uint16": gdal.GDT_UInt16, "float32": gdal.GDT_Float32}
 
@@ -77,14 +80,15 @@ def view_of(layers, extent=None, size=(400, 300), crs=None, rotation=0):
 
 
 def marked(width=200, height=160):
-    """Grey with one white square, whose centre is at column 60, row 40."""
+    """Grey with one white disc, whose centre is at column 60, row 40."""
     pixels = np.full((height, width, 3), 60, np.uint8)
-    pixels[30:50, 50:70] = 255
+    rows, columns = np.ogrid[:height, :width]
+    pixels[np.hypot(rows - 39.5, columns - 59.5) < 9] = 255
     return pixels
 
 
 def marker_offset(path, x=500030, y=5999980, crs=UTM):
-    """How far the white square is from where it belongs, in pixels, by GDAL alone."""
+    """How far the white disc is from where it belongs, in pixels along either axis."""
     dataset, pixels = gdal.Open(str(path)), read(path)
     white = pixels[..., 0] > 157
     if pixels.shape[2] == 4:
@@ -96,4 +100,4 @@ def marker_offset(path, x=500030, y=5999980, crs=UTM):
         reference.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
     place = osr.CoordinateTransformation(given, target).TransformPoint(x, y)[:2]
     column, row = gdal.ApplyGeoTransform(gdal.InvGeoTransform(dataset.GetGeoTransform()), *place)
-    return np.hypot(columns.mean() + 0.5 - column, rows.mean() + 0.5 - row)
+    return max(abs(columns.mean() + 0.5 - column), abs(rows.mean() + 0.5 - row))

@@ -1,0 +1,64 @@
+# Each target installs what it needs: Python packages into .venv, and QGIS through scripts/qgis.
+STYLE ?= comic
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+
+ifdef PIP_FIND_LINKS
+export UV_FIND_LINKS ?= $(PIP_FIND_LINKS)
+endif
+export GEOTOON_TEST_PYTHON := $(BIN)/python
+
+.PHONY: demo run zip test test-python test-system-qgis test-conda-qgis test-slow lint bench pictures
+
+demo: $(if $(filter comic,$(STYLE)),.venv/ink,.venv/diffusion)
+	$(BIN)/python scripts/demo.py "$(STYLE)"
+
+run:
+	scripts/qgis desktop
+
+zip:
+	$(PYTHON) scripts/build_zip.py
+
+test: test-python test-system-qgis test-conda-qgis
+
+test-python: .venv/dev
+	$(BIN)/pytest -q --ignore tests/qgis --ignore tests/desktop
+
+test-system-qgis test-conda-qgis: test-%-qgis: .venv/dev
+	scripts/qgis $* -q tests/qgis tests/desktop
+
+test-slow: .venv/dev
+	$(BIN)/pytest -q -m slow --ignore tests/qgis --ignore tests/desktop
+	scripts/qgis system -q -m slow tests/qgis tests/desktop
+
+lint: .venv/dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/bandit --quiet --recursive . --exclude ./.venv,./build,./tests,./benchmarks,./scripts
+	scripts/check_types $(BIN)/mypy
+
+bench: .venv/dev
+	$(BIN)/python -m geotoon.benchmarks.diffusion
+	$(BIN)/python -m geotoon.benchmarks.ink
+	$(BIN)/python -m geotoon.benchmarks.baked
+
+pictures: .venv/ink
+	$(BIN)/python scripts/pictures.py
+
+.venv/bin/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/ink: pyproject.toml | .venv/bin/uv
+	$(INSTALL) --editable .
+	touch $@
+
+# The release of torch that the tests have run on.
+.venv/diffusion: .venv/ink
+	$(INSTALL) --editable ".[diffusion]" torch==2.13.0
+	touch $@
+
+.venv/dev: .venv/diffusion
+	$(INSTALL) --editable ".[diffusion,cluster]" --group dev
+	touch $@
