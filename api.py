@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .engines import open_engine
-from .files import FileSink, check_format, open_source
+from .files import FileSink, check_format, open_source, read_picture
 from .stylize.blend import with_alpha
 from .stylize.engine import EngineRequest, Pixels, Report, quiet
 from .stylize.errors import Cancelled, GeoToonError, SourceError
@@ -28,6 +28,7 @@ __all__ = [
     "builtin_styles",
     "load_style",
     "palette_from",
+    "read_picture",
     "save_style",
     "stylize_array",
     "stylize_file",

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import json
-import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from qgis.core import QgsLayerDefinition, QgsMapLayer, QgsProject, QgsReadWriteContext
 from qgis.PyQt.QtXml import QDomDocument
 
-from ..stylize.destination import work_folder
+from ..stylize.destination import Destination, saving, work_folder
 from .recipe import Recipe
 from .settings import UNFINISHED, profile_folder
 
@@ -44,13 +44,20 @@ class Unfinished:
     @classmethod
     def all(cls) -> list[Unfinished]:
         """The jobs that left tiles behind."""
-        jobs = []
+        return [job for job in cls._recorded() if work_folder(job.output).exists()]
+
+    @classmethod
+    def tidy(cls) -> None:
+        """Forget the jobs that never began. One on a disk that is unplugged is kept."""
+        for job in cls._recorded():
+            if job.output.parent.exists():
+                job.end()
+
+    @classmethod
+    def _recorded(cls) -> Iterator[Unfinished]:
         for file in sorted(profile_folder(UNFINISHED).glob("*.json")):
             record = json.loads(file.read_bytes())
-            output = Path(record["output"])
-            if work_folder(output).exists():
-                jobs.append(cls(Recipe.from_json(record["recipe"]), output, record["layers"]))
-        return jobs
+            yield cls(Recipe.from_json(record["recipe"]), Path(record["output"]), record["layers"])
 
     def missing_layers(self, project: QgsProject) -> dict[str, QgsMapLayer]:
         """Open again those of the job's layers that the project lacks."""
@@ -71,7 +78,8 @@ class Unfinished:
             self._file.unlink(missing_ok=True)
 
     def discard(self) -> None:
-        shutil.rmtree(work_folder(self.output), ignore_errors=True)
+        with saving(self.output):
+            Destination(self.output, overwrite=False).discard()
         self.end()
 
     @property

@@ -103,6 +103,11 @@ class Destination:
         self._finished = True
         return target
 
+    def discard(self) -> None:
+        """Give up the claim, and the tiles too."""
+        self._finished = True
+        self.close()
+
     def close(self) -> None:
         """Give up the claim. The folder stays only if it holds tiles that a rerun can use."""
         worth_keeping = not self._finished

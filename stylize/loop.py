@@ -22,7 +22,6 @@ from .styles import DEFAULT_STYLE, load_style
 from .tone import Tone, measure_tone
 from .version import VERSION
 
-DRAWING = "Drawing"
 POLL_SECONDS = 0.1
 
 
@@ -124,7 +123,7 @@ class Drawing:
             done, running = wait(futures, POLL_SECONDS, FIRST_EXCEPTION)
             for future in done:
                 future.result()
-            self._report(DRAWING, sum(self._progress.values()) / len(self.tiling))
+            self._report("Drawing", sum(self._progress.values()) / len(self.tiling))
             if not running:
                 return
 

@@ -18,6 +18,7 @@ from ..mapping.i18n import tr
 from ..mapping.plan import for_layer
 from ..mapping.recipe import Recipe
 from ..mapping.results import is_result, recipe_of
+from ..mapping.unfinished import Unfinished
 from ..stylize.errors import SourceError, StyleError
 from ..stylize.styles import Style
 from .curtain import Curtain
@@ -105,6 +106,7 @@ class Controller:
         self.state.style_changed.emit()
 
     def offer_to_continue(self) -> None:
+        Unfinished.tidy()
         self.runner.offer_to_continue(self.runner.queue.unfinished())
 
     def dock(self, shown: bool) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from qgis.core import QgsCoordinateTransform, QgsCsException, QgsProject
 from qgis.gui import QgsMapCanvas, QgsMapCanvasItem
-from qgis.PyQt.QtCore import QRectF
+from qgis.PyQt.QtCore import QLineF, QRectF
 from qgis.PyQt.QtGui import QImage, QPainter, QPolygonF, QTransform
 
 from ..mapping.frame import Frame
@@ -55,7 +55,10 @@ class MapPicture(QgsMapCanvasItem):
 
     def paint(self, painter: QPainter, *_: object) -> None:
         painter.save()
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        # At its own size, smoothing would only blur the picture by the rounding error.
+        width = self._to_screen.map(QLineF(0, 0, 1, 0)).length() * self.canvas.devicePixelRatioF()
+        scaled = abs(width - self.image.width()) > 1
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, scaled)
         painter.setTransform(self._to_screen, True)
         painter.drawImage(UNIT, self.image)
         painter.restore()

@@ -61,7 +61,7 @@ class Runner(QObject):
         for job in jobs:
             buttons: Buttons = {
                 tr("Continue"): partial(self._resume, job),
-                tr("Discard"): job.discard,
+                tr("Discard"): partial(self._discard, job),
             }
             tell(self._bar, tr("{} is unfinished.").format(job.output.name), buttons=buttons)
 
@@ -74,6 +74,10 @@ class Runner(QObject):
         with faults_shown(self._bar):
             if self.ready_for(job.recipe.style):
                 self.queue.resume(job)
+
+    def _discard(self, job: Unfinished) -> None:
+        with faults_shown(self._bar):
+            job.discard()
 
     def _show(self, job: MapJob) -> None:
         style = job.recipe.style

@@ -1,0 +1,64 @@
+"""Draws the pictures of the README and of `docs/styles.md` from the bundled samples."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from geotoon.api import builtin_styles, load_style, stylize_array
+from geotoon.files import read_picture
+
+ROOT = Path(__file__).resolve().parents[1]
+IMAGES = ROOT / "docs" / "images"
+GAP = 6
+
+
+def scene(name: str, height: int) -> Image.Image:
+    """A sample, at a height in pixels."""
+    photo = Image.fromarray(read_picture(ROOT / "sample" / name)).convert("RGB")
+    return photo.resize((photo.width * height // photo.height, height), Image.Resampling.LANCZOS)
+
+
+def drawn(photo: Image.Image, name: str) -> Image.Image:
+    """The cartoon of a photo, with a caption that names its style and its engine."""
+    style = load_style(name)
+    cartoon = Image.fromarray(stylize_array(np.asarray(photo), style))
+    return captioned(cartoon, f"{style.name}, {style.engine} engine")
+
+
+def captioned(picture: Image.Image, text: str) -> Image.Image:
+    """A copy with a caption in its corner."""
+    picture = picture.copy()
+    pen, font = ImageDraw.Draw(picture), ImageFont.load_default(picture.height // 28)
+    pen.rectangle((0, 0, font.getlength(text) + 20, picture.height // 28 + 16), "#22243a")
+    pen.text((10, 6), text, "white", font)
+    return picture
+
+
+def save_grid(name: str, *rows: list[Image.Image]) -> None:
+    """Save pictures side by side, in rows of one height."""
+    width = max(sum(picture.width + GAP for picture in row) for row in rows) - GAP
+    sheet = Image.new("RGB", (width, sum(row[0].height + GAP for row in rows) - GAP), "white")
+    y = 0
+    for row in rows:
+        x = 0
+        for picture in row:
+            sheet.paste(picture, (x, y))
+            x += picture.width + GAP
+        y += row[0].height + GAP
+    sheet.save(IMAGES / f"{name}.jpg", quality=84)
+
+
+if __name__ == "__main__":
+    town, forest = scene("town.jpg", 960), scene("yellowstone.tif", 960)
+    half = (640, 480), Image.Resampling.LANCZOS
+    save_grid(
+        "before-after", [captioned(town, "Photo").resize(*half), drawn(town, "comic").resize(*half)]
+    )
+    for style in builtin_styles():
+        if load_style(style).engine == "ink":
+            save_grid(
+                f"style-{style}", [drawn(town, style).reduce(2), drawn(forest, style).reduce(2)]
+            )
