@@ -35,6 +35,8 @@ READING_SHARE, TEACHING_SHARE = 0.1, 0.3
 """Of the time that is left when each begins."""
 CLOSING_SECONDS, CLOSING_SECONDS_PER_MEGAPIXEL = 1.0, 6.0
 """Set aside to draw, score and save the held-out tiles."""
+SPARE_SHARE = 0.02
+"""For what no clock here sees, such as starting and ending the process."""
 
 HOLD_OUT_EVERY, MOST_HELD_OUT = 6, 4
 
@@ -74,7 +76,7 @@ def bake(
     if not 0 < minutes < math.inf:
         raise EngineError(f"The time to bake must be a positive number of minutes, not {minutes}.")
     started, outputs = time.monotonic(), Outputs.named(output)
-    deadline = started + 60 * minutes
+    deadline = started + 60 * minutes * (1 - SPARE_SHARE)
     with saving(output):
         check_outputs(outputs, overwrite, sources, request.style)
         with closing(Destination(output, overwrite)) as destination:

@@ -97,10 +97,10 @@ def _out_of_time(found: int, started: float, seconds: float) -> bool:
 
 def _places(sizes: Sequence[tuple[int, int]], side: int) -> list[Place]:
     """Cells of a grid over each source, shuffled alike on every run, the sources taking turns."""
-    random, turns = np.random.default_rng(0), []
+    generator, turns = np.random.default_rng(0), []
     for source, (width, height) in enumerate(sizes):
         columns, rows = width // side, height // side
-        cells = random.choice(columns * rows, min(columns * rows, MOST_READS), replace=False)
+        cells = generator.choice(columns * rows, min(columns * rows, MOST_READS), replace=False)
         for turn, cell in enumerate(cells.tolist()):
             x, y = cell % columns * (width // columns), cell // columns * (height // rows)
             turns.append((turn, Place(source, Window(x, y, side, side))))

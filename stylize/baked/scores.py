@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine import Pixels
+from ..tone import LUMA
 from .teacher import Pair
 
 Plane = NDArray[np.float64]
 
 WINDOW = 7
-LUMA = (0.299, 0.587, 0.114)
 EDGE_SHARE = 0.1
 
 

@@ -11,6 +11,7 @@ from ..baked.network import forward
 from ..diffusion.devices import choose_runtime
 from ..engine import Pixels, Report
 from ..styles import BakedStyle
+from .memory import needs_memory
 from .tensors import TensorLayers, to_images, to_pixels
 
 
@@ -24,12 +25,11 @@ class TorchBakedEngine(BakedEngine):
         if runtime.dtype == torch.bfloat16:
             runtime = replace(runtime, dtype=torch.float32)
         self._device, self._dtype = runtime.device, runtime.dtype
-        self._layers = TensorLayers(
-            {
-                name: torch.tensor(w).to(self._device, self._dtype)
-                for name, w in self.weights.items()
+        with needs_memory(self._device):
+            weights = {
+                n: torch.tensor(w).to(self._device, self._dtype) for n, w in self.weights.items()
             }
-        )
+        self._layers = TensorLayers(weights)
         # With a second lane, one tile is prepared or stored while the GPU draws another.
         lanes = 1 + (self._device.type == "cuda")
         self.info = replace(self.info, lanes=lanes, device=str(runtime))
@@ -37,7 +37,8 @@ class TorchBakedEngine(BakedEngine):
     @torch.inference_mode()
     def draw(self, pixels: Pixels, report: Report) -> Pixels:
         report("Drawing", 0.0)
-        # Alpha travels along, as dropping it on the host costs more than sending it.
-        images = to_images(torch.tensor(pixels, device=self._device)[None, ..., :3])
-        cartoons = forward(images.to(self._dtype), self._layers)
-        return to_pixels(cartoons)[0].contiguous().cpu().numpy()
+        with needs_memory(self._device):
+            # Alpha travels along, as dropping it on the host costs more than sending it.
+            images = to_images(torch.tensor(pixels, device=self._device)[None, ..., :3])
+            cartoons = forward(images.to(self._dtype), self._layers)
+            return to_pixels(cartoons)[0].contiguous().cpu().numpy()

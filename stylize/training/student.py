@@ -14,10 +14,11 @@ from .tensors import TensorLayers
 
 MUON_RATE, ADAM_RATE = 0.02, 0.002
 DECAY = 0.02
+FOR_ADAM = ("bias", "leave.kernel")
 
 
 class Student:
-    """Starts as a copy of the source. Muon takes it further in a few seconds than Adam alone."""
+    """Starts by copying its source. Muon takes it further in a given time than Adam alone."""
 
     def __init__(self, device: torch.device, bfloat16: bool) -> None:
         self._bfloat16, self._shapes = bfloat16, weight_shapes()
@@ -27,9 +28,8 @@ class Student:
             name: _initial(name, shape, random).to(device).requires_grad_()
             for name, shape in self._shapes.items()
         }
-        inner, outer = [], []
-        for name, matrix in self._matrices.items():
-            (outer if name.endswith(("bias", "leave.kernel")) else inner).append(matrix)
+        outer = [m for name, m in self._matrices.items() if name.endswith(FOR_ADAM)]
+        inner = [m for name, m in self._matrices.items() if not name.endswith(FOR_ADAM)]
         self._optimisers = {
             torch.optim.Muon(inner, momentum=0.9, weight_decay=DECAY): MUON_RATE,
             torch.optim.Adam(outer, betas=(0.9, 0.99)): ADAM_RATE,

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..diffusion.devices import choose_runtime, is_out_of_memory
+from ..diffusion.devices import choose_runtime
 from ..engine import Pixels, Report, quiet
 from ..errors import EngineError
+from .memory import needs_memory
 from .patches import Patches
 from .student import Student
 
@@ -32,19 +33,11 @@ def train(
     """
     runtime = choose_runtime(options["device"].removesuffix(":all"))
     device = runtime.device
-    try:
+    with needs_memory(device), _half_the_cores():
         student = Student(device, bfloat16=runtime.dtype == torch.bfloat16)
         patches = Patches(pictures, device, *(CPU_BATCH if device.type == "cpu" else GPU_BATCH))
         seconds = options["until"] - time.time()
-        with _half_the_cores():
-            steps = _practise(student, patches, seconds, options.get("steps", MOST_STEPS), report)
-    except RuntimeError as error:
-        if not is_out_of_memory(error):
-            raise
-        raise EngineError(
-            f"There is too little free memory on {device} to train. Close other programs that "
-            "use it, or choose another device; the teacher's tiles are kept."
-        ) from error
+        steps = _practise(student, patches, seconds, options.get("steps", MOST_STEPS), report)
     file = np.frombuffer(student.to_bytes(), np.uint8).reshape(1, -1, 1)
     return {"steps": steps, "device": str(device)}, [file]
 

@@ -30,6 +30,12 @@ NEEDS_GPU = [
     pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no NVIDIA GPU"),
 ]
 GPU = pytest.param("cuda", marks=NEEDS_GPU)
+UNSEEN = [
+    "namie_commercial.tif",
+    "fuji_carpark_forest.tif",
+    "brighton_park_nadir.jpg",
+    "naip_moab_desert.tif",
+]
 
 
 def outlined(pixels):
@@ -113,6 +119,17 @@ def test_time_too_short_to_train_is_an_error(pictures):
         train(pictures, options(1000, seconds=-1))
 
 
+def test_a_full_device_is_explained(baked_style, pictures, monkeypatch):
+    def full(*arguments, **keywords):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(torch.nn.functional, "conv2d", full)
+    with pytest.raises(EngineError, match="too little free memory on cpu"):
+        train(pictures, options(1))
+    with pytest.raises(EngineError, match="too little free memory on cpu"):
+        TorchBakedEngine(baked_style, "cpu").paint(Tile(noise(8, 8)))
+
+
 def test_a_worker_trains_over_its_pipe(pictures):
     worker = WorkerProcess(sys.executable)
     try:
@@ -143,13 +160,12 @@ def test_a_baked_style_follows_its_teacher_on_scenes_it_has_not_seen(data, train
     baked, ortho = tmp_path / "baked.json", data / "ortho"
     arguments = [ortho / "kumamoto_farmland.tif", "--style", trained_style, "--output", baked]
     assert main(["bake", *map(str, arguments)]) == 0
-    for name in "namie_commercial.tif", "fuji_carpark_forest.tif", "brighton_park_nadir.jpg":
+    for name in UNSEEN:
         scene = read_picture(ortho / name)[:1024, :1536]
-        teacher, student = (
-            stylize_array(scene, style)[..., :3] for style in (trained_style, baked)
-        )
-        ssim = structural_similarity(teacher, student, channel_axis=2)
-        sharpness = score([Pair(scene, teacher)], [student]).sharpness
-        print(f"{name}: SSIM {ssim:.3f}, edge sharpness {sharpness:.0%}")
+        teacher = stylize_array(scene, trained_style)[..., :3]
+        for label, picture in ("source", scene), ("student", stylize_array(scene, baked)):
+            ssim = structural_similarity(teacher, picture[..., :3], channel_axis=2)
+            sharpness = score([Pair(scene, teacher)], [picture[..., :3]]).sharpness
+            print(f"{name}, {label}: SSIM {ssim:.3f}, edge sharpness {sharpness:.0%}")
         assert ssim >= 0.85
         assert sharpness == pytest.approx(1, abs=0.15)

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geotoon.stylize.baked import BakedEngine
-from geotoon.stylize.baked.network import weight_shapes
+from geotoon.stylize.baked.network import DILATIONS, weight_shapes
 from geotoon.stylize.baked.weights import MAX_BYTES, decode_weights, encode_weights, read_weights
 from geotoon.stylize.errors import ModelError, StyleError
 from geotoon.stylize.styles import load_style, style_from_dict
@@ -30,6 +30,7 @@ def test_the_safetensors_library_reads_ours_and_we_read_its():
 def test_version_1_keeps_its_structure():
     shapes = weight_shapes()
     assert (len(shapes), sum(map(np.prod, shapes.values()))) == (24, 26_723)
+    assert DILATIONS == (1, 2, 8, 4, 1)
     assert len(FILE) < MAX_BYTES
 
 
