@@ -55,7 +55,7 @@ def edge_recall(source: Pixels, result: Pixels) -> float | None:
 
 def shift(source: Pixels, result: Pixels) -> float | None:
     """How far the result has moved, in pixels, by phase correlation: the median of its pieces."""
-    distances = []
+    moves = []
     for pair, known in pieces(source, result):
         greys = [rgb2gray(part) for part in pair]
         if min(known.shape) < SHIFT_LEAST_SIDE or not all(np.ptp(grey[known]) for grey in greys):
@@ -64,8 +64,8 @@ def shift(source: Pixels, result: Pixels) -> float | None:
         taper = window("hann", known.shape) * ndimage.gaussian_filter(_shrunk(known, 8) * 1.0, 3)
         if taper.any():
             tapered = [(grey - grey[known].mean()) * taper for grey in greys]
-            distances.append(np.hypot(*phase_cross_correlation(*tapered, upsample_factor=100)[0]))
-    return float(np.median(distances)) if distances else None
+            moves.append(phase_cross_correlation(*tapered, upsample_factor=100)[0])
+    return float(np.hypot(*np.median(moves, axis=0))) if moves else None
 
 
 def seam_ratio(result: Pixels, columns: Sequence[int], rows: Sequence[int]) -> float | None:

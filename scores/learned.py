@@ -34,9 +34,9 @@ def load(start: Callable[[], Measure]) -> Measure:
         with contextlib.redirect_stdout(sys.stderr):
             return start()
     except ImportError as error:
-        raise ModelError(f'it needs the extra "scores" ({_first_line(error)})') from error
+        raise ModelError(f'it needs the extra "scores" ({_first_sentence(error)})') from error
     except (OSError, RuntimeError, ValueError) as error:
-        raise ModelError(f"its model cannot be loaded ({_first_line(error)})") from error
+        raise ModelError(f"its model cannot be loaded ({_first_sentence(error)})") from error
 
 
 class _Mean:
@@ -116,5 +116,7 @@ def _batch(pixels: Pixels) -> Any:
     return torch.tensor(pixels).permute(2, 0, 1)[None]
 
 
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+def _first_sentence(error: Exception) -> str:
+    return (
+        str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".") or type(error).__name__
+    )

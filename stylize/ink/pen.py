@@ -12,7 +12,7 @@ from .planes import Floats, dot, ramp, turn, unit
 HALF_LENGTH = 1.0
 """Each point is drawn as a dash that overlaps its neighbours and bridges small gaps."""
 
-MAX_OFFSET = 1.5
+MAX_OFFSET = 2.0
 
 
 def rule(edges: Edges) -> tuple[Floats, Floats]:

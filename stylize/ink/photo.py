@@ -90,6 +90,6 @@ def _lines(edges: Edges, salience: Salience, outline: float) -> Floats:
     edges, rank = edges.only(drawn), salience.rank.take(drawn)
     width = pressure.take(drawn) * (2.3 + 2.5 * rank) * outline
     offset, normal = rule(edges)
-    # Ink goes on the darker side, where it hides least.
-    offset = offset - 0.2 * width * normal
+    # Ink goes on the darker side, where it hides least and does not move the edge.
+    offset = offset - 0.4 * width * normal
     return draw(edges, offset, normal, width, 0.6 + 0.4 * rank, 4.8 * outline)
