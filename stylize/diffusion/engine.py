@@ -16,7 +16,7 @@ from ..styles import DiffusionStyle
 from . import colour, cuda, method
 from .devices import Runtime, choose_runtime, free_memory
 from .files import Part, locate_lora, locate_networks
-from .lora import Update, read_loras
+from .lora import read_loras
 from .networks import Networks
 from .passes import Conditions, Passes
 from .presets import plan_for
@@ -81,10 +81,9 @@ class DiffusionEngine:
         self, loras: list[tuple[Part, float]], networks: Networks, runtime: Runtime
     ) -> tuple[Conditions, int]:
         """Read the LoRAs and encode the prompts, once for the job."""
-        style, device = self._style, runtime.device
+        style = self._style
         patch, text_patch = read_loras(loras, networks.unet.model, networks.text_encoder)
-        for updates in patch.values():
-            updates[:] = [Update(up.to(device), down.to(device), s) for up, down, s in updates]
+        patch = {name: update.to(runtime.device, runtime.dtype) for name, update in patch.items()}
         prompts = [(1.0, style.prompt)]
         if style.guidance != 1 and style.prompt != style.negative_prompt:
             prompts = [(style.guidance, style.prompt), (1 - style.guidance, style.negative_prompt)]

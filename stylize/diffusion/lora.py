@@ -24,15 +24,21 @@ ROLES = {"A": "down", "B": "up", None: "alpha"}
 
 
 class Update(NamedTuple):
-    """Adds `scale` × `up` @ `down` to the weight of one layer, with its kernel flattened."""
+    """Adds `up` @ `down` to the weight of one layer, with its kernel flattened."""
 
     up: Tensor
     down: Tensor
-    scale: float
+
+    def to(self, device: torch.device, dtype: torch.dtype) -> Update:
+        return Update(self.up.to(device, dtype), self.down.to(device, dtype))
+
+    def plus(self, other: Update) -> Update:
+        """A sum of low-rank products is one product, of their ranks added."""
+        return Update(torch.cat([self.up, other.up], dim=1), torch.cat([self.down, other.down]))
 
 
-Patch = dict[str, list[Update]]
-"""The updates of each layer, by the layer's name."""
+Patch = dict[str, Update]
+"""The update of each layer, by the layer's name."""
 
 
 def read_loras(
@@ -54,7 +60,8 @@ def read_loras(
             up, down = _factors(tensors, shape, part, name)
             scale = weight * _scale(tensors, len(down), settings, network, name)
             if scale:
-                patches[network].setdefault(name, []).append(Update(up, down, scale))
+                update, patch = Update(scale * up, down), patches[network]
+                patch[name] = patch[name].plus(update) if name in patch else update
     return patches["unet"], patches["text_encoder"]
 
 
@@ -74,15 +81,12 @@ class Merger:
         for name in self._originals.keys() - patch.keys():
             self._weight(name).copy_(self._originals[name])
             del self._originals[name]
-        for name, updates in patch.items():
+        for name, (up, down) in patch.items():
             weight = self._weight(name)
             if name not in self._originals:
                 self._originals[name] = weight.to(store, copy=True)
-            merged = self._originals[name].to(weight.device).to(torch.float32, copy=True)
-            for up, down, scale in updates:
-                product = up.to(weight.device).float() @ down.to(weight.device).float()
-                merged.add_(product.view(weight.shape), alpha=scale)
-            weight.copy_(merged)
+            original = self._originals[name].to(weight.device)
+            torch.add(original, (up @ down).view(weight.shape), out=weight)
 
     def restore(self, store: torch.device) -> None:
         """Put the originals back, and keep them on `store` for the next `apply`."""
@@ -101,7 +105,7 @@ def _match(part: Part, layers: dict[tuple[str, str], Any]) -> dict[tuple[str, st
     for key, tensor in weights.items():
         found = KEY.fullmatch(key)
         if found and (place := _place(found)) in layers:
-            groups[place][ROLES.get(found["role"], found["role"])] = tensor.clone()
+            groups[place][ROLES.get(found["role"], found["role"])] = tensor.float()
         else:
             unmatched.append(key)
     if unmatched or not weights:
@@ -122,7 +126,7 @@ def _factors(tensors: Weights, shape: torch.Size, part: Part, name: str) -> tupl
     up, down = tensors["up"].flatten(1), tensors["down"].flatten(1)
     if "mid" in tensors:
         # LoCon's Tucker form keeps the kernel in a third factor.
-        down = torch.einsum("abhw,bi->aihw", tensors["mid"].float(), down.float()).flatten(1)
+        down = torch.einsum("abhw,bi->aihw", tensors["mid"], down).flatten(1)
     found, wanted = (len(up), down.shape[1]), (shape[0], shape[1:].numel())
     if found != wanted or up.shape[1] != len(down):
         raise _misfit(part, f"its update for {name} is {found} where the layer is {wanted}")

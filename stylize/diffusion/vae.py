@@ -116,6 +116,7 @@ class BandedVae:
 
 
 def _sums(band: Tensor) -> Tensor:
-    """The sum of each channel and of its squares, in float32."""
-    values = layers.tokens(band)[0].float()
-    return torch.stack([values.sum(0), values.square().sum(0)])
+    """The sum of each channel and of its squares, accumulated in float32."""
+    values = layers.tokens(band)[0]
+    length = torch.linalg.vector_norm(values, dim=0, dtype=torch.float32)
+    return torch.stack([values.sum(0, dtype=torch.float32), length**2])
