@@ -1,0 +1,95 @@
+"""Mosaics through the real job loop, on trained weights."""
+
+import numpy as np
+import pytest
+
+from geotoon.stylize.diffusion import DiffusionEngine
+from geotoon.stylize.diffusion.presets import plan_for
+from geotoon.stylize.diffusion.windows import starts
+from geotoon.stylize.engine import EngineRequest
+from geotoon.stylize.loop import Drawing, draw_in_memory
+from geotoon.stylize.source import ArraySource
+from geotoon.stylize.styles import load_style
+from geotoon.tests.diffusion.helpers import grainy, town
+
+HEIGHT, WIDTH = 256, 1984
+SEA = (30.0, 70, 90)
+
+
+def water():
+    return grainy(np.full((HEIGHT, WIDTH, 3), SEA), 2)
+
+
+def gradient():
+    return grainy(np.tile(np.linspace((40, 70, 110), (200, 190, 150), WIDTH), (HEIGHT, 1, 1)), 1)
+
+
+def fields():
+    """Strips of crops that cross every border, so that any step there is the engine's."""
+    crops = np.repeat([(90.0, 130, 60), (150, 135, 90), (60, 100, 50), (120, 100, 75)], 64, axis=0)
+    return grainy(np.tile(crops[:, None], (1, WIDTH, 1)), 4)
+
+
+def coast():
+    pixels = water()
+    pixels[:, 1536:] = town(HEIGHT, WIDTH - 1536)
+    return pixels
+
+
+@pytest.fixture(scope="module")
+def trained(trained_style):
+    return load_style(trained_style).but(treatment="photo", colour_fidelity=0, steps=8)
+
+
+def mosaic(style, pixels):
+    drawing = Drawing(ArraySource(pixels), EngineRequest(style), DiffusionEngine)
+    return draw_in_memory(drawing)[..., :3].astype(float)
+
+
+def borders(style):
+    """Where the first tile's windows begin and end, and where it hands over to the second."""
+    plan = plan_for(style)
+    size, overlap, feather = plan.layout.size, plan.layout.overlap, plan.layout.feather
+    rims = [
+        8 * (start + end) for start in starts(size // 8, plan.window) for end in (0, plan.window)
+    ]
+    middle = size - overlap // 2
+    return [*rims[1:], size - overlap, middle - feather // 2, middle + feather // 2, middle]
+
+
+def seam_ratios(drawn, columns):
+    """The mean step into each column, over that of the eight columns on either side."""
+    steps = np.abs(np.diff(drawn, axis=1, prepend=0)).mean((0, 2))
+    return {x: steps[x] / np.delete(steps[x - 8 : x + 9], 8).mean() for x in columns}
+
+
+@pytest.fixture(scope="module", params=["water", "gradient", "fields", "rows", "fast"])
+def ratios(request, trained):
+    style = trained.but(preset="fast") if request.param == "fast" else trained
+    pixels = {"gradient": gradient, "fields": fields}.get(request.param, water)()
+    axes = (1, 0, 2) if request.param == "rows" else (0, 1, 2)
+    drawn = mosaic(style, pixels.transpose(axes).copy()).transpose(axes)
+    return list(seam_ratios(drawn, borders(style)).values())
+
+
+def test_no_border_shows(ratios):
+    assert max(ratios[:-1]) <= 1.2
+
+
+@pytest.mark.xfail(reason="`blend` rounds without dither, so odd differences all flip mid-fade")
+def test_the_middle_of_a_fade_does_not_show(ratios):
+    assert ratios[-1] <= 1.2
+
+
+def test_a_town_has_no_steps_that_one_tile_would_not_have(trained):
+    """Walls make steps of their own, so the measure is a tile that spans the border."""
+    pixels, columns = town(HEIGHT, WIDTH), borders(trained)[-4:]
+    left = columns[-1] - 384
+    whole = np.pad(mosaic(trained, pixels[:, left : left + 768]), ((0, 0), (left, 0), (0, 0)))
+    tiled, own = seam_ratios(mosaic(trained, pixels), columns), seam_ratios(whole, columns)
+    assert max(tiled[x] / own[x] for x in columns) <= 1.2
+
+
+def test_water_has_one_tone_in_the_open_and_beside_a_town(trained):
+    blocks = mosaic(trained, coast())[64:192, 64:1472].reshape(128, -1, 64, 3).mean((0, 2))
+    assert np.ptp(blocks, axis=0).max() < 2
