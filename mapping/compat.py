@@ -7,6 +7,7 @@ from qgis.core import (
     QgsMapLayer,
     QgsMapSettings,
     QgsNullSymbolRenderer,
+    QgsRasterDataProvider,
     QgsRenderContext,
     QgsVectorLayer,
     QgsVectorTileBasicRenderer,
@@ -18,6 +19,7 @@ VERSION = Qgis.versionInt()
 POLYGON = (
     Qgis.GeometryType.Polygon if VERSION >= 33000 else QgsWkbTypes.GeometryType.PolygonGeometry
 )
+SMOOTH = QgsRasterDataProvider.ResamplingMethod.Cubic
 
 
 def draw_only_labels(settings: QgsMapSettings, layers: list[QgsMapLayer]) -> None:

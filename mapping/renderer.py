@@ -12,6 +12,7 @@ from qgis.core import (
     QgsDateTimeRange,
     QgsExpressionContext,
     QgsExpressionContextUtils,
+    QgsLabelingEngineSettings,
     QgsMapLayer,
     QgsMapRendererCustomPainterJob,
     QgsMapSettings,
@@ -66,6 +67,10 @@ class Renderer:
         settings = frame.aim(self._settings)
         settings.setFlag(Qgis.MapSettingsFlag.RenderMapTile, False)
         settings.setExtentBuffer(0)
+        # The canvas shows labels that run off its edge; a picture should not.
+        rules = QgsLabelingEngineSettings(settings.labelingEngineSettings())
+        rules.setFlag(QgsLabelingEngineSettings.Flag.UsePartialCandidates, False)
+        settings.setLabelingEngineSettings(rules)
         draw_only_labels(settings, layers)
         return self._render_whole(settings, QPicture)
 

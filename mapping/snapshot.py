@@ -20,7 +20,7 @@ from qgis.core import (
 
 from ..stylize.bands import is_transparency
 from ..stylize.errors import SourceError
-from .compat import server_attribution
+from .compat import SMOOTH, server_attribution
 from .gdal_io import file_tags
 from .i18n import tr
 
@@ -44,6 +44,7 @@ def snapshot(layer: QgsMapLayer, style_xml: str = "") -> QgsMapLayer:
     if isinstance(copy, QgsRasterLayer) and copy.renderer() is not None:
         _freeze_stretch(copy)
         _drop_false_alpha(copy)
+        _magnify_smoothly(copy)
     return copy
 
 
@@ -73,6 +74,19 @@ def _drop_false_alpha(layer: QgsRasterLayer) -> None:
     kind = ALPHA_TYPES.get(block.dataType())
     if kind and not is_transparency(np.frombuffer(bytes(block.data()), kind)):
         layer.renderer().setAlphaBand(-1)
+
+
+def _magnify_smoothly(layer: QgsRasterLayer) -> None:
+    """Zoomed in, QGIS shows a photo's pixels as squares, which an engine would take for shapes."""
+    provider = layer.dataProvider()
+    chosen = layer.resampleFilter().zoomedInResampler() or provider.isProviderResamplingEnabled()
+    if (
+        layer.providerType() == "gdal"
+        and layer.renderer().type() == "multibandcolor"
+        and not chosen
+    ):
+        provider.setZoomedInResamplingMethod(SMOOTH)
+        layer.setResamplingStage(Qgis.RasterResamplingStage.Provider)
 
 
 def attribution(layers: Iterable[QgsMapLayer]) -> str:

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, replace
 
 import numpy as np
-from qgis.core import QgsProject
+from qgis.core import QgsGeometry, QgsProject
 from qgis.PyQt.QtGui import QImage
 
 from ..stylize.engine import Pixels, Report
@@ -31,11 +31,11 @@ CONTEXT = 2048
 def swatch_source(recipe: Recipe, view: Frame, project: QgsProject) -> MapSource:
     """The part of a job that is nearest to the middle of the view."""
     frame = recipe.frame
-    seen = Shape(view.outline(), view.crs).to(frame.crs, project).geometry.centroid().asPoint()
-    window = _around(
-        *frame.to_pixel(seen.x(), seen.y()), CONTEXT, CONTEXT, frame.width, frame.height
-    )
-    return MapSource(replace(recipe, frame=frame.crop(window), labels=False, mask=""), project)
+    seen = Shape(view.outline(), view.crs).to(frame.crs, project).geometry.centroid()
+    if recipe.mask and not (polygon := QgsGeometry.fromWkt(recipe.mask)).contains(seen):
+        seen = polygon.pointOnSurface()
+    window = _around(*frame.to_pixel(*seen.asPoint()), CONTEXT, CONTEXT, frame.width, frame.height)
+    return MapSource(replace(recipe, frame=frame.crop(window), labels=False), project)
 
 
 @dataclass(frozen=True, eq=False)

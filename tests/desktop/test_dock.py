@@ -127,6 +127,7 @@ def test_styles_are_saved_shared_and_made(desktop, monkeypatch):
     desktop.screenshot("dock-diffusion")
 
 
+@pytest.mark.slow
 def test_preview_and_bake_a_diffusion_style_then_go_live(desktop, trained_style):
     from geotoon.stylize.styles import load_style
 
@@ -138,7 +139,7 @@ def test_preview_and_bake_a_diffusion_style_then_go_live(desktop, trained_style)
     dock.preview.button.click()
     desktop.wait_until(lambda: dock.preview.image != photo)
     assert not dock.preview.image.isNull()
-    desktop.answer(lambda dialog: (dialog.setDoubleValue(0.6), dialog.accept()))
+    desktop.answer(lambda dialog: (dialog.setDoubleValue(1), dialog.accept()))
     dock.style_menu.bake()
     desktop.wait_until(lambda: not any(text.startswith("Baking") for text in desktop.messages()))
     assert state.style.engine == "baked", desktop.messages()

@@ -106,6 +106,12 @@ def test_a_stretch_that_follows_the_canvas_is_one_stretch_for_the_job(whole, tmp
     assert layer.renderer().minMaxOrigin().extent() == QgsRasterMinMaxOrigin.Extent.UpdatedCanvas
 
 
+def test_a_magnified_photo_reaches_the_engine_without_squares(copy, tmp_path):
+    ramp = np.tile(np.arange(0, 250, 10, dtype=np.uint8)[:, None], (20, 1, 3))
+    row = read(copy(view_of([add_raster(write(tmp_path / "in.tif", ramp))])).path)[150, 50:350, 0]
+    assert set(np.diff(row.astype(int))) == {0, 1}
+
+
 def test_near_infrared_tagged_as_alpha_is_not_transparency(whole, tmp_path):
     rgb = read(SAMPLE)[:200, :300]
     result = whole(add_raster(write(tmp_path / "in.tif", rgb[..., [0, 1, 2, 1]])))
