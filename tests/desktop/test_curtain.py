@@ -36,7 +36,10 @@ def check_the_curtain(desktop):
         assert (picture.image.cacheKey(), desktop.canvas.extent()) == (image, extent)
         both, quarter = shown(desktop), original.shape[1] // 4
         assert np.array_equal(both[:, : quarter - 40], drawn[:, : quarter - 40])
-        assert np.abs(both - original)[4:-4, quarter + 40 : -4].mean() < 0.5
+        # At a fractional scale, QGIS 3.22 rounds the place of its own picture by up to a pixel.
+        one_pixel = np.abs(original - np.roll(original, (1, 1), (0, 1))).mean()
+        allowed = one_pixel if desktop.window.devicePixelRatioF() % 1 else 0.5
+        assert np.abs(both - original)[4:-4, quarter + 40 : -4].mean() < allowed
         assert np.abs(drawn - original).mean() > 10
         assert node.isVisible()
         desktop.screenshot(f"curtain-{desktop.window.devicePixelRatioF():g}")

@@ -10,7 +10,7 @@ from pathlib import Path
 import qgis.utils
 from qgis.core import QgsProject, QgsRasterLayer
 from qgis.PyQt.QtCore import QPoint, Qt, QTimer
-from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtTest import QSignalSpy, QTest
 from qgis.PyQt.QtWidgets import (
     QAction,
     QApplication,
@@ -78,9 +78,12 @@ class Desktop:
         return layer
 
     def redraw(self):
-        self.canvas.refresh()
+        # Changes to the layer tree reach the canvas by a timer.
         pause(30)
-        self.wait_until(lambda: not self.canvas.isDrawing())
+        refreshed = QSignalSpy(self.canvas.mapCanvasRefreshed)
+        self.canvas.stopRendering()
+        self.canvas.refresh()
+        self.wait_until(lambda: len(refreshed) and not self.canvas.isDrawing())
 
     def use_engine(self):
         """Run diffusion in the test environment, as "use my own Python environment" does."""
