@@ -7,14 +7,15 @@ import pytest
 from osgeo import gdal
 from qgis.core import Qgis, QgsApplication, QgsRasterLayer
 from qgis.PyQt.QtCore import QEvent, QPoint, QRect, Qt
-from qgis.PyQt.QtGui import QRasterWindow
+from qgis.PyQt.QtGui import QImage, QRasterWindow
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication, QDialogButtonBox, QToolBar
 
 from support.launch import INSIDE
+from support.maps import add_vector, write
 from support.waiting import pause
 
-HAS_3D = Qgis.versionInt() >= 34000
+HAS_3D = Qgis.versionInt() >= 34400
 ALTITUDE = 2000
 
 
@@ -31,19 +32,21 @@ def is_3d(window):
     return window.inherits("Qgs3DMapCanvas")
 
 
+def add_far_point():
+    """Makes the project far larger than its imagery, as a basemap does."""
+    add_vector("Point(571000 4978000)", crs="EPSG:32612")
+
+
 def add_hills(desktop):
     """The sample over made-up hills, high enough to bury a camera that aims at sea level."""
     photo = desktop.add_raster()
-    extent, path = photo.extent(), str(desktop.home / "hills.tif")
+    add_far_point()
+    extent = photo.extent()
     y, x = np.mgrid[0:1:64j, 0:1:64j]
-    heights = ALTITUDE + 12 * np.sin(5 * x) * np.cos(4 * y)
-    file = gdal.GetDriverByName("GTiff").Create(path, 64, 64, 1, gdal.GDT_Float32)
-    steps = extent.width() / 64, -extent.height() / 64
-    file.SetGeoTransform((extent.xMinimum(), steps[0], 0, extent.yMaximum(), 0, steps[1]))
-    file.SetProjection(photo.crs().toWkt())
-    file.WriteRaster(0, 0, 64, 64, heights.astype(np.float32).tobytes())
-    del file
-    hills = desktop.project.addMapLayer(QgsRasterLayer(path, "hills"))
+    heights = np.float32(ALTITUDE + 12 * np.sin(5 * x) * np.cos(4 * y))
+    grid = extent.xMinimum(), extent.width() / 64, 0, extent.yMaximum(), 0, -extent.height() / 64
+    path = write(desktop.home / "hills.tif", heights, photo.crs().authid(), grid)
+    hills = desktop.project.addMapLayer(QgsRasterLayer(str(path), "hills"))
     desktop.project.layerTreeRoot().findLayer(hills).setItemVisibilityChecked(False)
     desktop.redraw()
 
@@ -78,7 +81,7 @@ class Scene:
             pause(100)
             looks.append(self.look())
             busy = self.view.scene().totalPendingJobsCount()
-            return not busy and looks[-1].std() > 10 and np.array_equal(*looks[-2:])
+            return not busy and looks[-1][150:].std() > 10 and np.array_equal(*looks[-2:])
 
         self.desktop.wait_until(still)
         return looks[-1]
@@ -101,7 +104,8 @@ class Scene:
         self.point(*end, "mouseup", "1")
 
     def cartoon(self):
-        self.desktop.wait_until(lambda: self.overlays and not self.overlays[0].cartoon.isNull())
+        self.desktop.wait_until(lambda: not self.overlays or not self.overlays[0].cartoon.isNull())
+        assert self.overlays, self.desktop.messages()
         return self.overlays[0]
 
 
@@ -145,10 +149,10 @@ def test_each_action_names_the_version_it_needs(desktop):
     ):
         desktop.iface.messageBar().clearWidgets()
         desktop.controller.perform(*action)
-        assert "need QGIS 3.40 or later" in desktop.messages()[0]
+        assert "need QGIS 3.44 or later" in desktop.messages()[0]
 
 
-@pytest.mark.skipif(not HAS_3D, reason="needs QGIS 3.40")
+@pytest.mark.skipif(not HAS_3D, reason="needs QGIS 3.44")
 @pytest.mark.parametrize(
     "screen",
     ["plain", pytest.param("dense", marks=pytest.mark.screen(scale=2, theme="Night Mapping"))],
@@ -179,7 +183,7 @@ def test_cartoon_is_in_place_left_of_a_curtain_until_the_camera_moves(desktop, s
     assert scene.camera != camera
 
 
-@pytest.mark.skipif(not HAS_3D, reason="needs QGIS 3.40")
+@pytest.mark.skipif(not HAS_3D, reason="needs QGIS 3.44")
 def test_a_dragged_region_is_cartooned_and_every_way_out_clears_it(desktop):
     import qgis.utils
 
@@ -202,10 +206,16 @@ def test_a_dragged_region_is_cartooned_and_every_way_out_clears_it(desktop):
 
     desktop.click("scene_region")
     QTest.keyClick(scene.view, Qt.Key.Key_Escape)
+    assert scene.view.cursor().shape() != Qt.CursorShape.CrossCursor
     assert not scene.overlays
 
     desktop.click("scene_view")
     scene.window.resize(470, 390)
+    desktop.wait_until(lambda: not scene.overlays)
+
+    desktop.click("scene_view")
+    assert scene.overlays
+    add_far_point()
     desktop.wait_until(lambda: not scene.overlays)
 
     desktop.click("scene_view")
@@ -218,16 +228,15 @@ def test_a_dragged_region_is_cartooned_and_every_way_out_clears_it(desktop):
     tilt(desktop, 0)
     scene = Scene(desktop)
     assert "GeoToon 3D 2" in scene.window.windowTitle()
-    desktop.click("scene_region")
-    titles = lambda: [a.text() for w in scene.window.findChildren(QToolBar) for a in w.actions()]  # noqa: E731
-    assert "GeoToon" in titles()
+    desktop.click("scene_view")
+    toolbar = scene.window.findChild(QToolBar)
+    assert toolbar.actions()[0].text() == "GeoToon"
     qgis.utils.unloadPlugin("geotoon")
     assert not scene.overlays
-    assert "GeoToon" not in titles()
-    assert scene.view.cursor().shape() != Qt.CursorShape.CrossCursor
+    assert toolbar.actions()[0].text() != "GeoToon"
 
 
-@pytest.mark.skipif(not HAS_3D, reason="needs QGIS 3.40")
+@pytest.mark.skipif(not HAS_3D, reason="needs QGIS 3.44")
 def test_drape_tilt_and_export(desktop):
     from dataclasses import replace
 
@@ -277,3 +286,43 @@ def test_drape_tilt_and_export(desktop):
     camera = json.loads(tags["GEOTOON_CAMERA"])
     assert (camera["crs"], camera["pitch"], camera["yaw"]) == ("EPSG:32612", 60, 70)
     assert tuple(camera["target"]) == scene.camera.target
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not HAS_3D, reason="needs QGIS 3.44")
+def test_diffusion_is_in_place_far_from_the_scenes_origin(desktop, trained_style):
+    """QGIS moves a scene's origin when the camera travels, and the still must follow."""
+    from geotoon.mapping import settings
+    from geotoon.stylize.styles import load_style
+
+    desktop.use_engine()
+    settings.STYLE.set(load_style(trained_style).but(steps=2).to_dict())
+    desktop.add_raster()
+    add_far_point()
+    desktop.redraw()
+    tilt(desktop, 30)
+    scene = Scene(desktop)
+    assert (
+        scene.view.mapSettings().origin().x()
+        < 545000
+        < scene.view.mapSettings().extent().center().x()
+    )
+    live = scene.settle()
+    desktop.click("scene_view")
+    overlay = scene.cartoon()
+    assert overlay.caption.endswith("(diffusion)")
+    still = pixels(overlay.still, scene.view.size())
+    assert difference(still[150:], live[150:]) < 5
+
+
+@pytest.mark.slow
+def test_a_jpeg_keeps_its_record_and_a_failed_save_is_named(desktop):
+    from geotoon.stylize.errors import OutputError
+    from geotoon.ui.scene.picture import save_picture
+
+    image, path = QImage(64, 64, QImage.Format.Format_RGB32), desktop.home / "view.jpg"
+    image.setText("GEOTOON_CAMERA", '{"pitch": 30}')
+    save_picture(image, path)
+    assert QImage(str(path)).text("GEOTOON_CAMERA") == '{"pitch": 30}'
+    with pytest.raises(OutputError, match="Cannot save"):
+        save_picture(image, path / "inside.png")

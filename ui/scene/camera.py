@@ -31,13 +31,13 @@ class Camera:
     @classmethod
     def of(cls, view: View) -> Camera:
         control, settings = view.cameraController(), view.mapSettings()
-        at = settings.worldToMapCoordinates(control.lookingAtPoint())
+        at = control.lookingAtMapPoint()
         pose = control.distance(), control.pitch(), control.yaw()
         return cls((at.x(), at.y(), at.z()), *pose, settings.fieldOfView())
 
     def apply_to(self, view: View) -> None:
-        at = view.mapSettings().mapToWorldCoordinates(QgsVector3D(*self.target))
-        view.cameraController().setLookingAtPoint(at, self.distance, self.pitch, self.yaw)
+        at = QgsVector3D(*self.target)
+        view.cameraController().setLookingAtMapPoint(at, self.distance, self.pitch, self.yaw)
 
     def to_json(self, crs: QgsCoordinateReferenceSystem) -> str:
         return json.dumps({"crs": crs.authid() or crs_text(crs), **asdict(self)})

@@ -64,7 +64,7 @@ class Lens(QObject):
         if self._closed:
             return
         self._closed = True
-        if self._task is not None:
+        if self._task is not None and not sip.isdeleted(self._task):
             self._task.cancel()
         if not sip.isdeleted(self.overlay):
             self.overlay.hide()

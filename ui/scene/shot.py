@@ -37,8 +37,16 @@ def capture(view: View, size: QSize, parent: QWidget) -> QImage:
     layout.addLayoutItem(item)
     item.attemptSetSceneRect(_on_paper(size.width() - HAIR, size.height() - HAIR))
     item.setBackgroundColor(view.mapSettings().backgroundColor())
-    item.setMapSettings(Qgs3DMapSettings(view.mapSettings()))
-    item.setCameraPose(view.cameraController().cameraPose())
+    item.setMapSettings(settings := Qgs3DMapSettings(view.mapSettings()))
+    pose, target = view.cameraController().cameraPose(), view.cameraController().lookingAtMapPoint()
+
+    def aim() -> None:
+        """A pose is measured from the scene's origin, which QGIS moves about in a large scene."""
+        pose.setCenterPoint(target - settings.origin())
+        item.setCameraPose(pose)
+
+    aim()
+    settings.originChanged.connect(aim)
     with _input_held(parent):
         region = _on_paper(size.width(), size.height())
         image = QgsLayoutExporter(layout).renderRegionToImage(region, size, DPI)

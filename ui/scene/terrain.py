@@ -10,56 +10,71 @@ from qgis.core import (
     Qgis,
     QgsCoordinateTransform,
     QgsCsException,
+    QgsMapLayer,
+    QgsMapSettings,
     QgsPointXY,
     QgsProject,
     QgsRasterLayer,
+    QgsRectangle,
 )
 
-from .views import View
+from .views import View, is_globe
 
 Heights = Callable[[float, float], float]
 """The ground's height at a place in the view's CRS, or NaN where it is unknown."""
 
 
-def adopt_terrain(project: QgsProject) -> QgsRasterLayer | None:
-    """Give a flat project its topmost elevation model as terrain, and return that layer."""
+def adopt_terrain(project: QgsProject, shown: QgsMapSettings) -> QgsRasterLayer | None:
+    """Give a flat project the topmost elevation model under the map as terrain, and return it."""
     from qgis.core import QgsRasterDemTerrainProvider
 
     if project.elevationProperties().terrainProvider().type() != "flat":
         return None
-    layer = next(filter(_holds_heights, project.layerTreeRoot().layerOrder()), None)
-    if layer is not None:
-        provider = QgsRasterDemTerrainProvider()
-        provider.setLayer(layer)
-        project.elevationProperties().setTerrainProvider(provider)
-    return layer
+    for layer in filter(_holds_heights, project.layerTreeRoot().layerOrder()):
+        if shown.layerExtentToOutputExtent(layer, layer.extent()).intersects(shown.extent()):
+            provider = QgsRasterDemTerrainProvider()
+            provider.setLayer(layer)
+            project.elevationProperties().setTerrainProvider(provider)
+            return layer
+    return None
 
 
-def heights_of(view: View, project: QgsProject) -> Heights:
-    """The heights of the view's elevation model, as it draws them."""
+def elevation_model(view: View) -> QgsRasterLayer | None:
+    """The raster that shapes the view's terrain, if one does."""
     settings = view.mapSettings()
-    if hasattr(settings, "terrainSettings"):
-        terrain = settings.terrainSettings()
-        scale, offset = terrain.verticalScale(), terrain.elevationOffset()
-    else:
-        # Before 3.42 a view hides its terrain, which is the project's unless it was changed.
-        terrain = project.elevationProperties().terrainProvider()
-        scale, offset = settings.terrainVerticalScale(), settings.terrainElevationOffset()
-    layer = terrain.layer() if hasattr(terrain, "layer") else None
-    if not isinstance(layer, QgsRasterLayer) or not settings.terrainRenderingEnabled():
+    shaped = settings.terrainRenderingEnabled() and settings.terrainSettings().type() == "dem"
+    return settings.terrainSettings().layer() if shaped and not is_globe(view) else None
+
+
+def heights_of(view: View) -> Heights:
+    """The heights of the view's elevation model, as it draws them."""
+    if (layer := elevation_model(view)) is None:
         return lambda x, y: math.nan
-    to_layer = QgsCoordinateTransform(settings.crs(), layer.crs(), project)
+    terrain, to_view = view.mapSettings().terrainSettings(), _to_view(layer, view)
 
     def height(x: float, y: float) -> float:
         with suppress(QgsCsException):
-            value, _ = layer.dataProvider().sample(to_layer.transform(QgsPointXY(x, y)), 1)
-            return value * scale + offset
+            place = to_view.transform(QgsPointXY(x, y), Qgis.TransformDirection.Reverse)
+            value, _ = layer.dataProvider().sample(place, 1)
+            return value * terrain.verticalScale() + terrain.elevationOffset()
         return math.nan
 
     return height
 
 
-def _holds_heights(layer: object) -> bool:
+def extent_in(view: View, layer: QgsMapLayer) -> QgsRectangle:
+    """A layer's extent in the view's CRS; empty if it has none there."""
+    with suppress(QgsCsException):
+        return _to_view(layer, view).transformBoundingBox(layer.extent())
+    return QgsRectangle()
+
+
+def _to_view(layer: QgsMapLayer, view: View) -> QgsCoordinateTransform:
+    settings = view.mapSettings()
+    return QgsCoordinateTransform(layer.crs(), settings.crs(), settings.transformContext())
+
+
+def _holds_heights(layer: QgsMapLayer) -> bool:
     """Imagery comes as unsigned integers; heights need a sign or a fraction."""
     if not isinstance(layer, QgsRasterLayer) or not layer.isValid():
         return False

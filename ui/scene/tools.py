@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Callable
 
-from qgis.core import QgsCoordinateTransform, QgsCsException, QgsProject, QgsRasterLayer
+from qgis.core import QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
@@ -30,8 +30,8 @@ from .camera import Camera
 from .lens import Lens
 from .picture import PictureDialog, save_picture
 from .shot import capture, draw
-from .terrain import adopt_terrain, heights_of
-from .views import View, add_to_toolbars, current_view, open_view
+from .terrain import adopt_terrain, elevation_model, extent_in, heights_of
+from .views import View, add_to_toolbars, current_view, is_globe, open_view
 
 DRAPE_PITCH = 45.0
 EXPORT_SIDE = 2048
@@ -64,7 +64,7 @@ class SceneTools:
     def set_angle(self, degrees: float) -> None:
         """Tilt about the middle of the view. At 0 the camera looks straight down."""
         view = self._view()
-        camera = Camera.of(view).grounded(heights_of(view, self._project))
+        camera = Camera.of(view).grounded(heights_of(view))
         replace(camera, pitch=degrees).apply_to(view)
 
     def export_picture(self) -> None:
@@ -99,16 +99,14 @@ class SceneTools:
         if not layer.crs().isValid():
             raise SourceError(tr("This cartoon has no georeference, so it cannot be draped."))
         view = self._view()
-        settings = view.mapSettings()
-        try:
-            to_view = QgsCoordinateTransform(layer.crs(), settings.crs(), self._project)
-            extent = to_view.transformBoundingBox(layer.extent())
-        except QgsCsException as error:
-            raise SourceError(tr("This cartoon lies outside the 3D view's CRS.")) from error
         self._show_on_terrain(view, layer)
-        if not settings.extent().contains(extent.center()):
-            settings.setExtent(extent)
-        camera = Camera.of(view).framing(extent, heights_of(view, self._project))
+        if is_globe(view):
+            return
+        if (extent := extent_in(view, layer)).isEmpty():
+            raise SourceError(tr("This cartoon lies outside the 3D view's CRS."))
+        if not view.mapSettings().extent().contains(extent.center()):
+            view.mapSettings().setExtent(extent)
+        camera = Camera.of(view).framing(extent, heights_of(view))
         replace(camera, pitch=DRAPE_PITCH).apply_to(view)
 
     def unload(self) -> None:
@@ -133,15 +131,21 @@ class SceneTools:
         settings.setTerrainRenderingEnabled(True)
 
     def _view(self) -> View:
-        """The current view, or a new one that looks at the ground."""
-        view = current_view(self._iface)
-        if view is None:
-            if model := adopt_terrain(self._project):
-                text = tr("{} is now the terrain; change it in Project > Properties > Terrain.")
-                tell(self._bar, text.format(model.name()))
-            view = open_view(self._iface)
-            Camera.of(view).grounded(heights_of(view, self._project)).apply_to(view)
+        view = current_view(self._iface) or self._new_view()
         add_to_toolbars(self._button)
+        return view
+
+    def _new_view(self) -> View:
+        """A view that has terrain if the project has heights, and that looks at the ground."""
+        if model := adopt_terrain(self._project, self._iface.mapCanvas().mapSettings()):
+            text = tr("{} is now the terrain; change it in Project > Properties > Terrain.")
+            tell(self._bar, text.format(model.name()))
+        view = open_view(self._iface)
+        camera = Camera.of(view).grounded(heights_of(view))
+        # QGIS draws nothing of a model that is a speck in the scene, as it is beside a basemap.
+        if (model := elevation_model(view)) and not (extent := extent_in(view, model)).isEmpty():
+            view.mapSettings().setExtent(extent)
+        camera.apply_to(view)
         return view
 
     def _view_and_style(self) -> tuple[View, Style] | None:

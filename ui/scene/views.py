@@ -49,6 +49,11 @@ def open_view(iface: QgisInterface) -> View:
     return view
 
 
+def is_globe(view: View) -> bool:
+    """A globe's coordinates start at the centre of the Earth, and its z is not a height."""
+    return view.mapSettings().sceneMode() == Qgis.SceneMode.Globe
+
+
 def add_to_toolbars(action: QAction) -> None:
     """Put a menu's action on each view's toolbar, as a floating view may hide the main window.
 
@@ -63,8 +68,8 @@ def add_to_toolbars(action: QAction) -> None:
 
 
 def _require_3d() -> None:
-    if VERSION < 34000:
-        text = tr("3D scenes need QGIS 3.40 or later; this is QGIS {}.")
+    if VERSION < 34400:
+        text = tr("3D scenes need QGIS 3.44 or later; this is QGIS {}.")
         raise GeoToonError(text.format(Qgis.version().partition("-")[0]))
     try:
         # QGIS crashes if it hands a view to Python before this module is loaded.
