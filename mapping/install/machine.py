@@ -8,6 +8,7 @@ import subprocess  # nosec B404
 import timeit
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Callable
 
 import numpy as np
 
@@ -92,15 +93,17 @@ def with_card(name: str, card: str, driver: str, capability: str = "") -> Machin
 
 
 def cpu_seconds_per_tile() -> float:
-    """An estimate, from the rate at which this processor inverts a matrix.
+    """An estimate, from the best rate that this processor shows on matrices."""
+    side = 512
+    matrix = np.eye(side, dtype=np.float32) * side + 1
 
-    A product would mislead: inside Debian's QGIS, NumPy's goes to GSL's unoptimized routine.
-    """
-    side = 768
-    matrix = np.eye(side) * side + 1
-    seconds = min(timeit.repeat(lambda: np.linalg.inv(matrix), number=1, repeat=3))
-    # An operation in float64 costs two in float32.
-    return TILE_FLOP * seconds / (2 * 8 / 3 * side**3)
+    def rate(work: Callable[[], object], operations: float) -> float:
+        return operations * side**3 / min(timeit.repeat(work, number=1, repeat=10))
+
+    # Inside Debian's QGIS, products go to GSL's unoptimized routine, but inverses do not.
+    # NumPy inverts in float64, where an operation costs two.
+    product, inverse = rate(lambda: matrix @ matrix, 2), rate(lambda: np.linalg.inv(matrix), 16 / 3)
+    return TILE_FLOP / max(product, inverse)
 
 
 def _ask_driver(fields: str) -> list[str]:

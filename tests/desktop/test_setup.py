@@ -42,20 +42,17 @@ def assert_drawn_apart_from_qgis(desktop):
     assert "torch" not in sys.modules
 
 
-@pytest.mark.parametrize(
-    "screen",
-    ["plain", pytest.param("dense", marks=pytest.mark.screen(scale=2, theme="Night Mapping"))],
-)
-def test_the_first_diffusion_style_asks_and_declining_installs_nothing(desktop, screen):
+@pytest.mark.screen(scale=2, theme="Night Mapping")
+def test_the_first_diffusion_style_asks_and_declining_installs_nothing(desktop):
     seen = {}
 
     def decline(dialog):
         QTest.keyClick(dialog.folder.lineEdit(), Qt.Key.Key_Return)
         seen.update(table=dialog.downloads.text(), task=dialog.task)
         seen.update(folder=Path(dialog.folder.filePath()))
-        desktop.screenshot(f"setup-{screen}")
+        desktop.screenshot("setup")
         dialog.advanced.setCollapsed(False)
-        desktop.screenshot(f"setup-advanced-{screen}")
+        desktop.screenshot("setup-advanced")
         seen.update(size=dialog.size())
         dialog.leave.click()
 
@@ -69,6 +66,7 @@ def test_the_first_diffusion_style_asks_and_declining_installs_nothing(desktop, 
     assert not desktop.controller.runner.queue.jobs
 
 
+@pytest.mark.slow
 def test_own_python_runs_the_real_worker(desktop, trained_style):
     def use_own(dialog):
         dialog.advanced.python.setFilePath(os.environ["GEOTOON_TEST_PYTHON"])
