@@ -30,7 +30,7 @@ test-system-qgis test-conda-qgis: test-%-qgis: .venv/dev
 
 test-slow: .venv/dev
 	$(BIN)/pytest -q -m slow --ignore tests/qgis --ignore tests/desktop
-	scripts/qgis system -q -m slow tests/qgis tests/desktop
+	PATH="$$PATH:$(BIN)" scripts/qgis system -q -m slow tests/qgis tests/desktop
 
 lint: .venv/dev
 	$(BIN)/ruff check

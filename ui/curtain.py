@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from qgis.core import QgsMapRendererParallelJob, QgsMapSettings
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import QEvent, QObject, QPointF, QRectF, Qt
-from qgis.PyQt.QtGui import QColor, QMouseEvent, QPainter, QPen, QPolygonF
+from qgis.PyQt.QtCore import QEvent, QObject, QRectF, Qt
+from qgis.PyQt.QtGui import QMouseEvent, QPainter
 from qgis.PyQt.QtWidgets import QApplication
 
 from ..mapping.frame import Frame
 from ..mapping.results import is_result
+from .divider import GRIP, paint_divider
 from .map_picture import MapPicture
 
-GRIP = 14
 MOUSE_EVENTS = (QEvent.Type.MouseButtonPress, QEvent.Type.MouseMove, QEvent.Type.MouseButtonRelease)
 
 
@@ -31,17 +31,7 @@ class Original(MapPicture):
         painter.setClipRect(QRectF(x, 0, self.boundingRect().width() - x, height))
         super().paint(painter)
         painter.restore()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QPen(QColor(0, 0, 0, 120), 1))
-        painter.setBrush(QColor("white"))
-        painter.drawRect(QRectF(x - 1.5, -1, 3, height + 2))
-        painter.drawEllipse(QPointF(x, height / 2), GRIP, GRIP)
-        painter.setBrush(QColor("#333333"))
-        for side in (-1, 1):
-            arrow = ((3, -5), (9, 0), (3, 5))
-            painter.drawPolygon(
-                QPolygonF([QPointF(x + side * a, height / 2 + b) for a, b in arrow])
-            )
+        paint_divider(painter, x, 0, height)
 
 
 class Curtain(QObject):

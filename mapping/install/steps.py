@@ -15,7 +15,7 @@ from ...stylize.styles import DiffusionStyle, Style
 from ...stylize.styles.diffusion import Model
 from .. import host, settings
 from ..i18n import tr
-from .download import WHEELS
+from .download import ARCHIVES
 from .environment import child_environment
 from .home import FOLDER, OWN_PYTHON, Home, engine_python, private_home
 from .machine import Machine
@@ -37,7 +37,7 @@ def models_to_agree(style: Style) -> list[Model]:
 
 def install(folder: str, machine: Machine, report: Report, afresh: bool = False) -> None:
     """Build the private environment, or continue to. `afresh` keeps nothing but the models."""
-    if machine.platform not in WHEELS:
+    if machine.platform not in ARCHIVES:
         raise EngineError(tr("PyTorch has no current build for this kind of computer."))
     home = Home(folder)
     with _exclusively(report):

@@ -12,7 +12,7 @@ from ...stylize.engine import Report
 from ...stylize.errors import EngineError
 from ...stylize.pipe.process import NO_CONSOLE
 from ..i18n import tr
-from .download import fetch_uv
+from .download import fetch_uv, installed_uv
 from .environment import child_environment
 from .home import REQUIREMENTS, Home, megabytes_in
 from .machine import Build, Machine
@@ -23,7 +23,7 @@ POLL_SECONDS = 0.5
 
 def build_environment(home: Home, machine: Machine, report: Report) -> None:
     """Install Python and the packages. uv's cache keeps what an interrupted attempt finished."""
-    uv = fetch_uv(machine.platform, home.tools, report)
+    uv = installed_uv() or fetch_uv(machine.platform, home.tools, report)
     # Elsewhere the Python at hand may be QGIS's own, which cannot load torch's libraries.
     origin = [] if machine.platform.startswith("linux") else ["--managed-python"]
     _run(

@@ -1,12 +1,12 @@
 """The installer, against a loopback server, a pretend uv and a pretend worker."""
 
 import hashlib
-import io
 import json
 import os
 import platform
 import subprocess
 import sys
+import tarfile
 import threading
 import venv
 import zipfile
@@ -94,16 +94,26 @@ def script(path, text, interpreter=sys.executable):
 @pytest.fixture
 def stage(tmp_path, monkeypatch):
     """Serves the pretend uv. Each entry of `answers` spoils one response."""
-    wheel = io.BytesIO()
-    with zipfile.ZipFile(wheel, "w") as archive:
-        for name in ("uv", "uv.exe"):
-            archive.writestr(f"uv-1.data/scripts/{name}", f"#!{sys.executable}\n{UV}")
-    body, answers, requests = wheel.getvalue(), [], []
+    program, answers, requests = script(tmp_path / "uv", UV), [], []
+    with zipfile.ZipFile(tmp_path / "uv.zip", "w") as archive:
+        archive.write(program, "uv.exe")
+    with tarfile.open(tmp_path / "uv.gz", "w:gz") as archive:
+        archive.add(program, "uv-some-platform/uv")
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            requests.append(self.path)
-            sent, promised = (answers.pop(0) if answers else lambda b: (b, len(b)))(body)
+            if not self.path.startswith("/moved"):
+                self.send_response(302)
+                self.send_header("Location", f"/moved{self.path}")
+                self.end_headers()
+                return
+            body = (tmp_path / ("uv.zip" if ".zip" in self.path else "uv.gz")).read_bytes()
+            if self.path.endswith(".sha256"):
+                sent = f"{hashlib.sha256(body).hexdigest()} *uv".encode()
+                promised = len(sent)
+            else:
+                requests.append(self.path)
+                sent, promised = (answers.pop(0) if answers else lambda b: (b, len(b)))(body)
             self.send_response(200)
             self.send_header("Content-Length", str(promised))
             self.send_header("Cache-Control", "max-age=3600")
@@ -112,9 +122,9 @@ def stage(tmp_path, monkeypatch):
 
     server = HTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    url = f"http://127.0.0.1:{server.server_port}/uv.whl#sha256={hashlib.sha256(body).hexdigest()}"
-    for name in download.WHEELS:
-        monkeypatch.setitem(download.WHEELS, name, url)
+    monkeypatch.setattr(download, "RELEASE", f"http://127.0.0.1:{server.server_port}")
+    folders = os.environ["PATH"].split(os.pathsep)
+    monkeypatch.setenv("PATH", os.pathsep.join(f for f in folders if not Path(f, "uv").exists()))
     monkeypatch.setenv("STAGE", str(tmp_path))
     monkeypatch.setenv("WORKER_PATH", os.pathsep.join(sys.path))
     monkeypatch.delenv("UV_FIND_LINKS", raising=False)
@@ -214,6 +224,14 @@ def test_a_bad_download_is_retried_and_never_installed(spoil, stage):
     assert not stage.home.tools.exists()
     steps.install(stage.folder, LINUX, quiet)
     assert engine_python()
+
+
+@pytest.mark.parametrize(("version", "downloads"), [("0.4.30", 1), ("1.0.0", 0)])
+def test_the_users_own_uv_is_used_if_it_is_recent(version, downloads, stage, tmp_path, monkeypatch):
+    script(tmp_path / "uv", f"import sys\nif '--version' in sys.argv: print('uv {version}')\n{UV}")
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    steps.install(stage.folder, LINUX, quiet)
+    assert (len(stage.requests), engine_python()) == (downloads, stage.home.python)
 
 
 def test_a_failed_gpu_install_says_why_and_does_not_fall_back(stage, tmp_path):

@@ -12,9 +12,10 @@ from ...mapping.i18n import tr
 from ...mapping.task import Task
 from ...stylize.errors import GeoToonError
 from ...stylize.styles import Style
+from ..divider import GRIP
 from ..words import engine_name
 from .camera import Camera
-from .overlay import GRIP, Overlay
+from .overlay import Overlay
 from .shot import draw
 from .views import View
 

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from qgis.PyQt.QtCore import QPointF, QRect, QRectF, Qt
+from qgis.PyQt.QtCore import QRect, Qt
 from qgis.PyQt.QtGui import (
     QColor,
     QFontMetrics,
     QImage,
     QPainter,
-    QPen,
-    QPolygonF,
     QRasterWindow,
     QRegion,
     QWindow,
 )
 from qgis.PyQt.QtWidgets import QApplication
 
-GRIP = 14
+from ..divider import paint_divider
+
 MARGIN = 8
 SHADE, PLATE, WHITE = QColor(0, 0, 0, 90), QColor(0, 0, 0, 180), QColor("white")
 
@@ -53,20 +52,9 @@ class Overlay(QRasterWindow):
             painter.drawRect(self.region.adjusted(-1, -1, 0, 0))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if not self.cartoon.isNull():
-            self._paint_divider(painter)
+            paint_divider(painter, self.divider, self.region.top(), self.region.height())
         self._paint_plates(painter)
         painter.end()
-
-    def _paint_divider(self, painter: QPainter) -> None:
-        middle = QPointF(self.divider, self.region.center().y())
-        painter.setPen(QPen(SHADE))
-        painter.setBrush(WHITE)
-        painter.drawRect(QRectF(self.divider - 1.5, self.region.top(), 3, self.region.height()))
-        painter.drawEllipse(middle, GRIP, GRIP)
-        painter.setBrush(PLATE)
-        for side in (-1, 1):
-            arrow = (3, -5), (9, 0), (3, 5)
-            painter.drawPolygon(QPolygonF([middle + QPointF(side * x, y) for x, y in arrow]))
 
     def _paint_plates(self, painter: QPainter) -> None:
         painter.setFont(QApplication.font())
