@@ -55,7 +55,7 @@ class InkStyle(Style):
     ink_tint: float = number(0.25, 0, 1)
     paper: str = key(parse_colour, "#fffdf6")
     greys: tuple[str, ...] = key(
-        parse_colours, ("#20233f", "#454c6b", "#7f869c", "#b8b7b9", "#e9e2d3", "#ffffff")
+        parse_colours, ("#20254f", "#474d76", "#83869e", "#bfb9b3", "#eee4cf", "#ffffff")
     )
     greens: tuple[str, ...] = key(
         parse_colours, ("#12303f", "#1b5a50", "#2f8a48", "#72bb45", "#b9dc5a", "#f0f5b0")
