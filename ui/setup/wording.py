@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import QLocale
 
 from ...mapping.i18n import tr
 from ...mapping.install import OWN_PYTHON, engine_python
-from ...mapping.install.download import WHEELS
+from ...mapping.install.download import ARCHIVES
 from ...mapping.install.machine import CPU, Build, Machine, cpu_seconds_per_tile
 from ...mapping.install.steps import FOUND
 from ...stylize.styles import Style
@@ -35,7 +35,7 @@ def size(megabytes: float) -> str:
 
 def graphics(machine: Machine) -> str:
     """The card that was found, or else what to expect without one."""
-    if machine.platform not in WHEELS:
+    if machine.platform not in ARCHIVES:
         return tr("PyTorch has no current build for this kind of computer. Ink styles work.")
     if machine.build != CPU:
         return machine.card
