@@ -12,7 +12,7 @@ from torch.nn import functional as F
 CELL = 8
 """Corrections are worked out on cells of this many pixels."""
 
-DITHER = 251
+DITHER = 509
 """The period of the dither. No stride is a multiple of it, so overlapping tiles round apart."""
 
 PATCH = 64
@@ -78,14 +78,15 @@ def hold(cartoon: Tensor, source: Tensor, fidelity: float) -> Tensor:
 def to_bytes(image: Tensor) -> Tensor:
     """Round to rows × columns × RGB bytes, with dither, which keeps gradients free of bands."""
     height, width = image.shape[2:]
-    noise = _dither(image.device).tile(-(-height // DITHER), -(-width // DITHER))[:height, :width]
-    return (image[0] * 255 + noise).clamp(0, 255).byte().permute(1, 2, 0).contiguous()
+    noise = _dither(image.device).tile(-(-height // DITHER), -(-width // DITHER))
+    dithered = image[0] * 255 + noise[:, :height, :width]
+    return dithered.clamp(0, 255).byte().permute(1, 2, 0).contiguous()
 
 
 @cache
 def _dither(device: torch.device) -> Tensor:
     """Fixed triangular noise. Its mean is a half, so that truncating the sum rounds it."""
-    noise = torch.rand(2, DITHER, DITHER, generator=torch.Generator().manual_seed(0))
+    noise = torch.rand(2, 3, DITHER, DITHER, generator=torch.Generator().manual_seed(0))
     return (noise.sum(0) - 0.5).to(device)
 
 
