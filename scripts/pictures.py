@@ -12,7 +12,7 @@ from geotoon.files import read_picture
 
 ROOT = Path(__file__).resolve().parents[1]
 IMAGES = ROOT / "docs" / "images"
-GAP = 6
+WIDTH, GAP = 1400, 8
 
 
 def scene(name: str, height: int) -> Image.Image:
@@ -37,28 +37,19 @@ def captioned(picture: Image.Image, text: str) -> Image.Image:
     return picture
 
 
-def save_grid(name: str, *rows: list[Image.Image]) -> None:
-    """Save pictures side by side, in rows of one height."""
-    width = max(sum(picture.width + GAP for picture in row) for row in rows) - GAP
-    sheet = Image.new("RGB", (width, sum(row[0].height + GAP for row in rows) - GAP), "white")
-    y = 0
-    for row in rows:
-        x = 0
-        for picture in row:
-            sheet.paste(picture, (x, y))
-            x += picture.width + GAP
-        y += row[0].height + GAP
-    sheet.save(IMAGES / f"{name}.jpg", quality=84)
+def save_row(name: str, pictures: list[Image.Image]) -> None:
+    """Save pictures of one height side by side."""
+    gapped = [
+        np.pad(picture, ((0, 0), (0, GAP), (0, 0)), constant_values=255) for picture in pictures
+    ]
+    sheet = Image.fromarray(np.hstack(gapped)[:, :-GAP])
+    sheet.thumbnail((WIDTH, WIDTH), Image.Resampling.LANCZOS)
+    sheet.save(IMAGES / f"{name}.jpg", quality=82)
 
 
 if __name__ == "__main__":
-    town, forest = scene("town.jpg", 960), scene("yellowstone.tif", 960)
-    half = (640, 480), Image.Resampling.LANCZOS
-    save_grid(
-        "before-after", [captioned(town, "Photo").resize(*half), drawn(town, "comic").resize(*half)]
-    )
+    town, forest = scene("town.jpg", 720), scene("yellowstone.tif", 720)
+    save_row("before-after", [captioned(town, "Photo"), drawn(town, "comic")])
     for style in builtin_styles():
         if load_style(style).engine == "ink":
-            save_grid(
-                f"style-{style}", [drawn(town, style).reduce(2), drawn(forest, style).reduce(2)]
-            )
+            save_row(f"style-{style}", [drawn(town, style), drawn(forest, style)])

@@ -28,7 +28,11 @@ def blend(tiling: Tiling, painted: Callable[[Window], Pixels | None], area: Wind
             mixed[share.within(area)] += pixels[share.within(window)] * weight
         else:
             mixed[share.within(area)] = pixels[share.within(window)]
-    return np.rint(mixed).astype(np.uint8) if feathered else mixed
+    if not feathered:
+        return mixed
+    # Plain rounding would flip every odd difference in the middle column of a fade: a faint line.
+    dither = np.random.default_rng(area).random((area.height, area.width, 1), np.float32)
+    return (mixed + (0.01 + 0.98 * dither)).astype(np.uint8)
 
 
 def with_alpha(colour: Pixels, alpha: Pixels | int = 255) -> Pixels:

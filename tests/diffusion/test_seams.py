@@ -73,12 +73,7 @@ def ratios(request, trained):
 
 
 def test_no_border_shows(ratios):
-    assert max(ratios[:-1]) <= 1.2
-
-
-@pytest.mark.xfail(reason="`blend` rounds without dither, so odd differences all flip mid-fade")
-def test_the_middle_of_a_fade_does_not_show(ratios):
-    assert ratios[-1] <= 1.2
+    assert max(ratios) <= 1.2
 
 
 def test_a_town_has_no_steps_that_one_tile_would_not_have(trained):

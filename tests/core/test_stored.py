@@ -1,0 +1,34 @@
+"""What earlier releases stored still opens. These examples are never edited, only added to."""
+
+import sqlite3
+from contextlib import closing
+
+from geotoon.stylize.grid import Window
+from geotoon.stylize.store import TileStore
+from geotoon.stylize.styles import load_style
+from support.pictures import ROOT
+
+STORED = ROOT / "tests" / "stored"
+
+
+def test_an_ink_style():
+    style = load_style(STORED / "ink-style-1.json")
+    assert (style.detail, style.outline, style.colour, style.ink) == (0.7, 0.4, 0.3, "#10306b")
+    assert style.palette == ("#10306b", "#dcebff")
+
+
+def test_a_diffusion_style():
+    style = load_style(STORED / "diffusion-style-1.json")
+    assert (style.base.path, style.base.revision) == ("owner/base", "abc123")
+    assert [(lora.path, lora.weight) for lora in style.loras] == [
+        (str(STORED / "gouache.safetensors"), 0.8)
+    ]
+    assert (style.prompt, style.steps, style.preset) == ("gouache style", 12, "fast")
+
+
+def test_unfinished_tiles(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "tiles")) as database:
+        database.executescript((STORED / "tiles-1.sql").read_text())
+    with closing(TileStore(tmp_path / "tiles")) as store:
+        assert store.has(window := Window(64, 0, 2, 1), "abc")
+        assert store.get(window).tolist() == [[[1, 2, 3, 255], [4, 5, 6, 255]]]

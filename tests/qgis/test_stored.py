@@ -1,0 +1,29 @@
+"""What earlier releases stored in projects and profiles still opens."""
+
+import json
+
+from geotoon.mapping.plan import Choices
+from geotoon.mapping.recipe import Recipe
+from support.pictures import ROOT
+
+STORED = ROOT / "tests" / "stored"
+
+
+def test_a_recipe():
+    recipe = Recipe.from_json((STORED / "recipe-1.json").read_text())
+    assert (recipe.style.outline, recipe.layers, recipe.crisp) == (
+        0.8,
+        ("roads_1", "ortho_2"),
+        ("roads_1",),
+    )
+    assert recipe.frame.geotransform == (500000, 0.5, 0, 6000000, 0, -0.5)
+
+
+def test_the_docks_choices():
+    choices = Choices(**json.loads((STORED / "choices-1.json").read_text()))
+    assert (choices.area, choices.theme, choices.pixel_size, choices.labels) == (
+        "layer",
+        "Plan",
+        2,
+        False,
+    )
