@@ -15,6 +15,8 @@ from ..stylize.geotiff import CREATION_OPTIONS, OVERVIEW_OPTIONS, overview_facto
 from ..stylize.grid import Window
 from .frame import Frame
 
+CACHE_BYTES = 2**27
+
 
 @contextmanager
 def gdal_errors() -> Iterator[list[str]]:
@@ -47,6 +49,18 @@ def gdal_faults(**options: str) -> Iterator[None]:
             gdal.SetThreadLocalConfigOption(name, None)
     if errors:
         raise OSError(errors[0])
+
+
+@contextmanager
+def small_block_cache() -> Iterator[None]:
+    """Shrink QGIS's cache of raster blocks for a while: a job would fill it to no purpose."""
+    usual = gdal.GetCacheMax()
+    gdal.SetCacheMax(min(usual, CACHE_BYTES))
+    try:
+        yield
+    finally:
+        # Another job may have restored it meanwhile.
+        gdal.SetCacheMax(max(usual, gdal.GetCacheMax()))
 
 
 def as_options(options: Mapping[str, object]) -> list[str]:
@@ -84,7 +98,7 @@ class GeoTiffSink:
         }
         with gdal_faults():
             self._dataset.WriteRaster(*window, pixels.tobytes(), **interleaved)
-            # The block cache is QGIS's, and would hold a twentieth of the machine's memory.
+            # Left in the cache, a block could fail to be written on another thread, unnoticed.
             self._dataset.FlushCache()
 
     def finish(self, report: Report) -> None:

@@ -15,7 +15,7 @@ from ..stylize.engine import Report
 from ..stylize.errors import GeoToonError
 from ..stylize.job import Job, Result, Watcher, run_job
 from .estimate import learn_speed
-from .gdal_io import GeoTiffSink
+from .gdal_io import GeoTiffSink, small_block_cache
 from .host import open_engine, request_for
 from .i18n import tr
 from .recipe import Recipe
@@ -35,7 +35,10 @@ def draw_map(
     """Run the job loop from a map to a GeoTIFF. `watch` sees each finished tile."""
     recipe = source.recipe
     job = Job(request_for(recipe.style), output, overwrite)
-    result = run_job(job, source, partial(GeoTiffSink, recipe.frame), open_engine, report, watch)
+    with small_block_cache():
+        result = run_job(
+            job, source, partial(GeoTiffSink, recipe.frame), open_engine, report, watch
+        )
     if not result.reused_tiles:
         learn_speed(result.style, result.drawing_seconds, source.width * source.height)
     return result

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Callable, Protocol
 
@@ -81,12 +81,16 @@ class Queued:
     def __init__(self, engine: Engine) -> None:
         self.info = replace(engine.info, lanes=engine.info.lanes + 1)
         self._engine = engine
-        self._lanes = threading.Semaphore(engine.info.lanes)
+        # Each thread that paints keeps its peak of memory, so only these few ever do.
+        self._lanes = ThreadPoolExecutor(engine.info.lanes, "geotoon-lane")
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
-        with self._lanes:
+        def paint_unless_cancelled() -> Pixels:
             report("Drawing", 0.0)
             return self._engine.paint(tile, report)
 
+        return self._lanes.submit(paint_unless_cancelled).result()
+
     def close(self) -> None:
+        self._lanes.shutdown()
         self._engine.close()

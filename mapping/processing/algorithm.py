@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,7 +30,9 @@ from ...stylize.styles import DEFAULT_STYLE, Style, builtin_styles, load_style
 from ..i18n import tr
 
 if TYPE_CHECKING:
+    from ...stylize.job import Result
     from ..recipe import Recipe
+    from ..source import MapSource
 
 Parameters = dict[str, Any]
 
@@ -94,27 +97,23 @@ class StylizeAlgorithm(QgsProcessingAlgorithm):
     def processAlgorithm(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Parameters:
-        from ..jobs import draw_map
-
-        def report(stage: str, fraction: float) -> None:
-            if feedback.isCanceled():
-                raise Cancelled(tr("Cancelled."))
-            feedback.setProgress(100 * fraction)
-
         output = self.parameterAsOutputLayer(parameters, "OUTPUT", context)
         overwrite = self.parameterAsBoolean(parameters, "OVERWRITE", context)
-        feedback.canceled.connect(self._source.cancel, Qt.ConnectionType.DirectConnection)
-        with _as_processing_fault():
-            if Path(output).suffix.lower() not in (".tif", ".tiff"):
-                raise OutputError(tr("The result is a GeoTIFF, so its name must end in .tif."))
-            result = draw_map(self._source, Path(output), report, overwrite)
+        recipe = self._source.recipe
+        try:
+            with _as_processing_fault():
+                result = _draw(self._source, Path(output), overwrite, feedback)
+        finally:
+            # QGIS keeps algorithms and their errors for long, and these layers hold files open.
+            feedback.canceled.disconnect(self._source.cancel)
+            del self._source
         for notice in result.notices:
             feedback.pushWarning(notice)
         feedback.pushInfo(result.summary())
         if context.willLoadLayerOnCompletion(output):
             loads = context.layersToLoadOnCompletion()
             loads[str(result.path)] = loads.pop(output)
-            loads[str(result.path)].setPostProcessor(Dresser(self._source.recipe))
+            loads[str(result.path)].setPostProcessor(Dresser(recipe))
             context.setLayersToLoadOnCompletion(loads)
         return {"OUTPUT": str(result.path)}
 
@@ -152,6 +151,22 @@ class Dresser(QgsProcessingLayerPostProcessorInterface):
 _dressers: list[Dresser] = []
 
 
+def _draw(
+    source: MapSource, output: Path, overwrite: bool, feedback: QgsProcessingFeedback
+) -> Result:
+    from ..jobs import draw_map
+
+    def report(stage: str, fraction: float) -> None:
+        if feedback.isCanceled():
+            raise Cancelled(tr("Cancelled."))
+        feedback.setProgress(100 * fraction)
+
+    feedback.canceled.connect(source.cancel, Qt.ConnectionType.DirectConnection)
+    if output.suffix.lower() not in (".tif", ".tiff"):
+        raise OutputError(tr("The result is a GeoTIFF, so its name must end in .tif."))
+    return draw_map(source, output, report, overwrite)
+
+
 def project_of(context: QgsProcessingContext) -> QgsProject:
     """`qgis_process` may run without a project."""
     return context.project() or QgsProject.instance()
@@ -162,4 +177,5 @@ def _as_processing_fault() -> Iterator[None]:
     try:
         yield
     except GeoToonError as error:
+        traceback.clear_frames(error.__traceback__)
         raise QgsProcessingException(str(error)) from None

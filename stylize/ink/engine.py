@@ -17,7 +17,8 @@ The lines depend on nothing further off. Spreading colour has a longer tail, but
 thins it, and it falls below one level in 255 at about two thirds of this distance.
 """
 
-MAX_LANES = 8
+MAX_LANES = 3
+"""Each lane takes about 190 MB, and a job should stay under 1 GiB."""
 
 
 class InkEngine:

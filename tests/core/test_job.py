@@ -15,6 +15,7 @@ from geotoon.stylize.grid import Window
 from geotoon.stylize.job import Job, run_job
 from geotoon.stylize.source import ArraySource
 from geotoon.stylize.styles import DiffusionStyle, load_style
+from support.disks import open_files
 from support.pictures import FEATHERED, HARD, Plain, noise
 
 COMIC = load_style("comic")
@@ -131,8 +132,7 @@ def test_a_locked_output_is_saved_under_another_name(output, monkeypatch):
     assert result.path.name == "out 2.npz"
     assert "saved as out 2.npz" in result.notices[0]
     assert np.array_equal(saved(result.path), PIXELS)
-    handles = (str(link.resolve()) for link in Path("/proc/self/fd").glob("*"))
-    assert not [handle for handle in handles if str(output.parent) in handle]
+    assert not open_files(output.parent)
 
 
 def test_a_second_job_cannot_take_a_running_jobs_output(output):

@@ -1,5 +1,6 @@
 """Tests on real QGIS, without its desktop."""
 
+import gc
 import os
 
 import pytest
@@ -21,6 +22,8 @@ def application(tmp_path_factory):
     app = QgsApplication([], True, profile)
     app.initQgis()
     yield app
+    # Layers that outlive their providers crash the interpreter as it leaves.
+    gc.collect()
     app.exitQgis()
 
 

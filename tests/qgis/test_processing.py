@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -22,6 +23,7 @@ from geotoon.mapping.library import keep
 from geotoon.mapping.processing import Provider
 from geotoon.scripts.build_zip import build_zip
 from geotoon.stylize.styles import load_style
+from support.disks import open_files
 from support.maps import add_raster, add_vector, marked, marker_offset, read, write
 from support.pictures import SAMPLE, noise
 
@@ -38,6 +40,7 @@ def run(project, tmp_path):
         context.setProject(project)
         parameters = {"OUTPUT": str(tmp_path / "out.tif"), **parameters}
         outputs, succeeded = algorithm.run(parameters, context, feedback)
+        context.temporaryLayerStore().removeAllMapLayers()
         if not succeeded:
             raise QgsProcessingException(feedback.textLog())
         return outputs.get("OUTPUT")
@@ -60,6 +63,8 @@ def test_stylizelayer_takes_a_file_and_an_extent(run, plain_engine, tmp_path):
     assert np.array_equal(read(part), pixels[20:100, 20:80])
     with pytest.raises(QgsProcessingException, match="is an input"):
         run("stylizelayer", INPUT=path, OUTPUT=path, OVERWRITE=True)
+    gc.collect()
+    assert not open_files(tmp_path)
 
 
 def test_stylizemap_draws_the_visible_layers(run, project, plain_engine, tmp_path):

@@ -16,7 +16,7 @@ from geotoon.mapping.plan import Choices, for_layer, plan
 from geotoon.mapping.results import output_folder, recipe_of
 from geotoon.stylize.errors import Cancelled, EngineError, OutputError
 from geotoon.stylize.styles import DiffusionStyle, load_style
-from support.disks import fill, small_disk
+from support.disks import fill, open_files, small_disk
 from support.maps import add_raster, read, view_of, write
 from support.pictures import noise
 from support.waiting import wait_until
@@ -71,6 +71,13 @@ def test_a_result_remembers_its_recipe_in_a_saved_project(
     queue.drain()
     assert project.write(str(tmp_path / "p.qgz")) and project.read(str(tmp_path / "p.qgz"))
     assert recipe_of(project.layerTreeRoot().layerOrder()[0]) == recipe
+
+
+def test_a_finished_job_lets_go_of_its_files(queue, recipe, project, plain_engine, tmp_path):
+    queue.add(recipe)
+    queue.drain()
+    project.removeAllMapLayers()
+    assert wait_until(lambda: not open_files(tmp_path), 10)
 
 
 def test_a_cancelled_job_continues_at_the_next_click(queue, recipe, gate):

@@ -28,6 +28,12 @@ def fill(disk, leave=0):
         filler.truncate(max(filler.tell() - leave, 0))
 
 
+def open_files(folder):
+    """The files in a folder that this process holds open."""
+    handles = (link.resolve() for link in Path("/proc/self/fd").glob("*"))
+    return [handle.name for handle in handles if handle.is_relative_to(folder)]
+
+
 def ends(pid, seconds=30):
     """Whether a process is gone, or a zombie, before long."""
     deadline = time.monotonic() + seconds
