@@ -12,8 +12,7 @@ from typing import Any
 from .stylize.engine import DEVICES, Engine, EngineRequest, Report, quiet
 from .stylize.errors import EngineError
 from .stylize.light import open_light_engine
-from .stylize.pipe.process import WorkerProcess
-from .stylize.pipe.remote import EnginePool, RemoteEngine
+from .stylize.pipe.remote import EnginePool, open_in_own_worker
 from .stylize.styles import BakedStyle
 
 
@@ -48,13 +47,11 @@ def open_on_each(devices: Sequence[str], request: EngineRequest, report: Report)
     """Start one worker process for each device, and share the tiles among them."""
     share = request.megapixels / len(devices)
     with ExitStack() as unless_all_start:
-        workers = [WorkerProcess(sys.executable) for _ in devices]
-        for worker in workers:
-            unless_all_start.callback(worker.stop)
-        engines = [
-            RemoteEngine(w, replace(request, device=device, megapixels=share), report, w.stop)
-            for w, device in zip(workers, devices)
-        ]
+        engines = []
+        for device in devices:
+            own = replace(request, device=device, megapixels=share)
+            engines.append(open_in_own_worker(sys.executable, None, own, report))
+            unless_all_start.callback(engines[-1].close)
         unless_all_start.pop_all()
     return EnginePool(engines)
 

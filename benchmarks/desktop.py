@@ -1,6 +1,8 @@
 """Times the plugin in the real desktop, on the rasters that RASTERS lists as PATH does.
 
 RASTERS=small.tif:large.tif scripts/qgis conda -s benchmarks/desktop.py
+
+With STYLE set to another style than the default, only whole layers are timed.
 """
 
 import os
@@ -16,6 +18,8 @@ from qgis.PyQt.QtWidgets import QSlider
 from support.desktop import Desktop
 from support.launch import INSIDE, Launcher
 from support.waiting import pause
+
+STYLE = os.environ.get("STYLE", "comic")
 
 
 def test_desktop(tmp_path):
@@ -47,9 +51,22 @@ def measure():
     clock = QTimer()
     clock.timeout.connect(lambda: ticks.append(time.perf_counter()))
     clock.start(5)
-    time_canvas(desktop, rasters[-1], ticks)
+    if STYLE == "comic":
+        time_canvas(desktop, rasters[-1], ticks)
+    choose_style(desktop)
     for raster in rasters:
         time_layer(desktop, raster, ticks)
+
+
+def choose_style(desktop):
+    """Make STYLE the current one, and let long jobs start unasked."""
+    from geotoon.mapping import estimate, settings
+    from geotoon.stylize.styles import load_style
+
+    settings.STYLE.set((style := load_style(STYLE)).to_dict())
+    estimate.LONG_SECONDS = estimate.LONG_TILES = float("inf")
+    if style.engine == "diffusion":
+        desktop.use_engine()
 
 
 def click(desktop, action, ticks):
@@ -103,7 +120,7 @@ def time_layer(desktop, raster, ticks):
 
     desktop.project.clear()
     layer = desktop.add_raster(raster)
-    parameters = {"INPUT": layer, "OUTPUT": "TEMPORARY_OUTPUT"}
+    parameters = {"INPUT": layer, "STYLE": STYLE, "OUTPUT": "TEMPORARY_OUTPUT"}
     taken = seconds(lambda: processing.run("geotoon:stylizelayer", parameters))
     print(f"{layer.name()}: Processing {taken:.2f} s, toolbar {click(desktop, 'run_layer', ticks)}")
     print(

@@ -7,17 +7,24 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+import numpy as np
+
+from ..stylize.baked import BakedEngine
 from ..stylize.engine import Engine, EngineRequest, Pixels, Report, quiet
 from ..stylize.errors import EngineError
 from ..stylize.light import open_light_engine
 from ..stylize.pipe.process import POLL_SECONDS, WorkerProcess
-from ..stylize.pipe.remote import RemoteEngine
+from ..stylize.pipe.remote import RemoteEngine, open_in_own_worker
 from ..stylize.styles import Style
 from . import settings
 from .i18n import tr
 from .install import child_environment, engine_python
 
 IDLE_SECONDS = 300.0
+
+SYSTEM_PYTHON = "/usr/bin/python3"
+NUMPY_IS_THE_SYSTEMS = np.__file__.startswith("/usr/lib/python3/")
+"""In Debian's and Ubuntu's QGIS, GSL's slow matrix product takes the place of NumPy's own."""
 
 
 class WorkerHost:
@@ -71,6 +78,8 @@ def request_for(style: Style) -> EngineRequest:
 def open_engine(request: EngineRequest, report: Report = quiet) -> Engine:
     """Start an engine. Call it off the main thread: the worker may take minutes to be ready."""
     if light := open_light_engine(request, has_torch=engine_python() is not None):
+        if isinstance(light, BakedEngine) and NUMPY_IS_THE_SYSTEMS:
+            return open_in_own_worker(SYSTEM_PYTHON, child_environment(), request, report)
         return light
     with ExitStack() as loan:
         worker = loan.enter_context(HOST.borrow(report))

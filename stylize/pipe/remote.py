@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import queue
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Callable
 
@@ -30,6 +31,18 @@ class RemoteEngine:
 
     def close(self) -> None:
         self._release()
+
+
+def open_in_own_worker(
+    python: str, environment: Mapping[str, str] | None, request: EngineRequest, report: Report
+) -> RemoteEngine:
+    """Start an engine in a new worker, which ends with the job."""
+    worker = WorkerProcess(python, environment)
+    with ExitStack() as unless_it_starts:
+        unless_it_starts.callback(worker.stop)
+        engine = RemoteEngine(worker, request, report, worker.stop)
+        unless_it_starts.pop_all()
+    return engine
 
 
 class EnginePool:

@@ -14,8 +14,11 @@ from geotoon.mapping.estimate import estimate, learn_speed
 from geotoon.mapping.jobs import JobQueue
 from geotoon.mapping.plan import Choices, for_layer, plan
 from geotoon.mapping.results import output_folder, recipe_of
+from geotoon.stylize.baked import BakedEngine
+from geotoon.stylize.engine import Tile
 from geotoon.stylize.errors import Cancelled, EngineError, OutputError
 from geotoon.stylize.styles import DiffusionStyle, load_style
+from geotoon.tests.baked.helpers import write_baked_style
 from support.disks import fill, open_files, small_disk
 from support.maps import add_raster, read, view_of, write
 from support.pictures import noise
@@ -136,6 +139,13 @@ def test_a_disk_that_fills_fails_the_job_and_loses_nothing(
         queue.add(recipe)
         assert queue.drain().reused_tiles
         assert np.array_equal(read(queue.outcomes[-1].path), PIXELS)
+
+
+def test_a_baked_style_needs_nothing_installed(queue, recipe, tmp_path):
+    style = load_style(write_baked_style(tmp_path / "baked.json"))
+    queue.add(replace(recipe, style=style, frame=replace(recipe.frame, width=300)))
+    expected = BakedEngine(style).paint(Tile(PIXELS[:, :300]))
+    assert np.abs(read(queue.drain().path)[..., :3].astype(int) - expected).max() <= 1
 
 
 def test_diffusion_without_its_engine_says_so_and_draws_nothing_else(queue, recipe, project):
