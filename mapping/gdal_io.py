@@ -15,8 +15,6 @@ from ..stylize.geotiff import CREATION_OPTIONS, OVERVIEW_OPTIONS, overview_facto
 from ..stylize.grid import Window
 from .frame import Frame
 
-CACHE_BYTES = 2**27
-
 
 @contextmanager
 def gdal_errors() -> Iterator[list[str]]:
@@ -49,18 +47,6 @@ def gdal_faults(**options: str) -> Iterator[None]:
             gdal.SetThreadLocalConfigOption(name, None)
     if errors:
         raise OSError(errors[0])
-
-
-@contextmanager
-def small_block_cache() -> Iterator[None]:
-    """Shrink QGIS's cache of raster blocks for a while: a job would fill it to no purpose."""
-    usual = gdal.GetCacheMax()
-    gdal.SetCacheMax(min(usual, CACHE_BYTES))
-    try:
-        yield
-    finally:
-        # Another job may have restored it meanwhile.
-        gdal.SetCacheMax(max(usual, gdal.GetCacheMax()))
 
 
 def as_options(options: Mapping[str, object]) -> list[str]:

@@ -11,13 +11,15 @@ from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..stylize.destination import free_name
-from ..stylize.engine import Report
+from ..stylize.engine import Pixels, Report
 from ..stylize.errors import GeoToonError
-from ..stylize.job import Job, Result, Watcher, run_job
+from ..stylize.grid import Window
+from ..stylize.job import Job, Result, Watcher, run_job, unwatched
 from .estimate import learn_speed
-from .gdal_io import GeoTiffSink, small_block_cache
+from .gdal_io import GeoTiffSink
 from .host import open_engine, request_for
 from .i18n import tr
+from .memory import bounded_memory
 from .recipe import Recipe
 from .results import add_result, file_stem, output_folder
 from .source import MapSource
@@ -30,15 +32,19 @@ def draw_map(
     output: Path,
     report: Report,
     overwrite: bool = False,
-    watch: Watcher | None = None,
+    watch: Watcher = unwatched,
 ) -> Result:
     """Run the job loop from a map to a GeoTIFF. `watch` sees each finished tile."""
     recipe = source.recipe
     job = Job(request_for(recipe.style), output, overwrite)
-    with small_block_cache():
-        result = run_job(
-            job, source, partial(GeoTiffSink, recipe.frame), open_engine, report, watch
-        )
+    with bounded_memory() as tidy:
+
+        def after_tile(window: Window, pixels: Pixels) -> None:
+            watch(window, pixels)
+            tidy()
+
+        sink = partial(GeoTiffSink, recipe.frame)
+        result = run_job(job, source, sink, open_engine, report, after_tile)
     if not result.reused_tiles:
         learn_speed(result.style, result.drawing_seconds, source.width * source.height)
     return result

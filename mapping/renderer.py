@@ -44,7 +44,7 @@ class Renderer:
     def __init__(self, recipe: Recipe, project: QgsProject) -> None:
         self.missing: set[str] = set()
         """The URLs of the tiles that their server does not have."""
-        self._settings = _map_settings(recipe, project)
+        self.settings = _map_settings(recipe, project)
         self._cancelled = threading.Event()
         self._job: QgsMapRendererCustomPainterJob | None = None
 
@@ -64,7 +64,7 @@ class Renderer:
 
     def record_labels(self, layers: list[QgsMapLayer], frame: Frame) -> QPicture:
         """Place the labels of a whole frame, as vectors, so that its size costs no memory."""
-        settings = frame.aim(self._settings)
+        settings = frame.aim(self.settings)
         settings.setFlag(Qgis.MapSettingsFlag.RenderMapTile, False)
         settings.setExtentBuffer(0)
         # The canvas shows labels that run off its edge; a picture should not.
@@ -81,7 +81,7 @@ class Renderer:
             job.cancelWithoutBlocking()
 
     def _draw(self, layers: list[QgsMapLayer], frame: Frame, under: QImage) -> QImage:
-        settings = frame.aim(self._settings)
+        settings = frame.aim(self.settings)
         settings.setLayers(layers)
         return self._render_whole(settings, under.copy)
 

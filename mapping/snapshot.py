@@ -11,6 +11,8 @@ from qgis.core import (
     QgsFeatureRequest,
     QgsMapLayer,
     QgsMapLayerStyle,
+    QgsMapSettings,
+    QgsMultiBandColorRenderer,
     QgsProviderRegistry,
     QgsRasterLayer,
     QgsRasterMinMaxOrigin,
@@ -24,6 +26,7 @@ from .compat import SMOOTH, server_attribution
 from .gdal_io import file_tags
 from .i18n import tr
 
+MAGNIFIED = 1.05
 SAMPLE_SIDE = 256
 ALPHA_TYPES = {Qgis.DataType.Byte: np.uint8, Qgis.DataType.UInt16: np.uint16}
 
@@ -44,7 +47,6 @@ def snapshot(layer: QgsMapLayer, style_xml: str = "") -> QgsMapLayer:
     if isinstance(copy, QgsRasterLayer) and copy.renderer() is not None:
         _freeze_stretch(copy)
         _drop_false_alpha(copy)
-        _magnify_smoothly(copy)
     return copy
 
 
@@ -76,15 +78,16 @@ def _drop_false_alpha(layer: QgsRasterLayer) -> None:
         layer.renderer().setAlphaBand(-1)
 
 
-def _magnify_smoothly(layer: QgsRasterLayer) -> None:
+def magnify_smoothly(layer: QgsMapLayer, view: QgsMapSettings) -> None:
     """Zoomed in, QGIS shows a photo's pixels as squares, which an engine would take for shapes."""
+    if layer.providerType() != "gdal" or not isinstance(
+        layer.renderer(), QgsMultiBandColorRenderer
+    ):
+        return
     provider = layer.dataProvider()
     chosen = layer.resampleFilter().zoomedInResampler() or provider.isProviderResamplingEnabled()
-    if (
-        layer.providerType() == "gdal"
-        and layer.renderer().type() == "multibandcolor"
-        and not chosen
-    ):
+    shown = view.layerExtentToOutputExtent(layer, layer.extent()).width() / view.mapUnitsPerPixel()
+    if not chosen and shown > MAGNIFIED * layer.width():
         provider.setZoomedInResamplingMethod(SMOOTH)
         layer.setResamplingStage(Qgis.RasterResamplingStage.Provider)
 

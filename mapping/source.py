@@ -30,7 +30,7 @@ from .images import blank_image, painting, to_image, to_pixels
 from .labels import has_labels, prepare_for_labelling, replay
 from .recipe import Recipe
 from .renderer import Renderer
-from .snapshot import attribution, files_of, snapshot
+from .snapshot import attribution, files_of, magnify_smoothly, snapshot
 
 
 class MapSource(Source):
@@ -57,6 +57,8 @@ class MapSource(Source):
             if recipe.labels and has_labels(copy)
         ]
         self._renderer = Renderer(recipe, project)
+        for layer in self._drawn:
+            magnify_smoothly(layer, self._frame.aim(self._renderer.settings))
         # Vectors alone are artwork on a sheet of paper. Around a raster there is only nodata.
         on_paper = not any(isinstance(layer, QgsRasterLayer) for layer in self._drawn)
         self._paper = QColor(recipe.background) if on_paper else QColor(0, 0, 0, 0)

@@ -35,6 +35,10 @@ Watcher = Callable[[Window, Pixels], None]
 """Sees each tile as it is finished."""
 
 
+def unwatched(window: Window, pixels: Pixels) -> None:
+    """A `Watcher` for callers that show no tiles."""
+
+
 @dataclass(frozen=True)
 class Job:
     """What to draw with, and where to save it."""
@@ -74,7 +78,7 @@ def run_job(
     open_sink: SinkOpener,
     open_engine: EngineOpener,
     report: Report = quiet,
-    watch: Watcher | None = None,
+    watch: Watcher = unwatched,
 ) -> Result:
     """Draw a source into a file. After any failure, the same call continues where it stopped."""
     started = time.perf_counter()
@@ -89,8 +93,7 @@ def run_job(
             with closing(drawing.tiles(destination.store)) as tiles:
                 for window, pixels in tiles:
                     sink.write(window, pixels)
-                    if watch:
-                        watch(window, pixels)
+                    watch(window, pixels)
         sink.finish(report)
         path = destination.publish()
     notices = [*source.notices(), *filter(None, [drawing.notice])]

@@ -46,9 +46,9 @@ def inverting(layout=HARD, fail_at=None, fault=EngineError):
     return engine
 
 
-def run(output, engine, pixels=PIXELS, style=COMIC, overwrite=False, watch=None):
+def run(output, engine, pixels=PIXELS, style=COMIC, overwrite=False, **options):
     job = Job(EngineRequest(style), output, overwrite)
-    return run_job(job, ArraySource(pixels), ArraySink, engine.open, watch=watch)
+    return run_job(job, ArraySource(pixels), ArraySink, engine.open, **options)
 
 
 def saved(path, name="pixels"):
