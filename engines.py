@@ -26,7 +26,7 @@ def open_engine(request: EngineRequest, report: Report = quiet) -> Engine:
         with needs_extra("cluster"):
             from .cluster.engine import ClusterEngine
         return ClusterEngine(request, report)
-    if engine := open_light_engine(request, has_torch=find_spec("torch") is not None):
+    if engine := open_light_engine(request, _has_gpu):
         return engine
     if request.device == "cuda:all":
         with needs_extra("diffusion"):
@@ -61,6 +61,14 @@ def describe_installation() -> dict[str, Any]:
     with needs_extra("diffusion"):
         from .stylize.diffusion import describe_devices
     return {"python": sys.version.split()[0], "prefix": sys.prefix, **describe_devices()}
+
+
+def _has_gpu() -> bool:
+    if find_spec("torch") is None:
+        return False
+    import torch
+
+    return torch.accelerator.is_available()
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from ..stylize.pipe.remote import RemoteEngine, open_in_own_worker
 from ..stylize.styles import Style
 from . import settings
 from .i18n import tr
-from .install import child_environment, engine_python
+from .install import child_environment, engine_has_gpu, engine_python
 
 IDLE_SECONDS = 300.0
 
@@ -77,7 +77,7 @@ def request_for(style: Style) -> EngineRequest:
 
 def open_engine(request: EngineRequest, report: Report = quiet) -> Engine:
     """Start an engine. Call it off the main thread: the worker may take minutes to be ready."""
-    if light := open_light_engine(request, has_torch=engine_python() is not None):
+    if light := open_light_engine(request, engine_has_gpu):
         if isinstance(light, BakedEngine) and NUMPY_IS_THE_SYSTEMS:
             return open_in_own_worker(SYSTEM_PYTHON, child_environment(), request, report)
         return light

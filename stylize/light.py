@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Callable
+
 from .baked import BakedEngine
 from .engine import Engine, EngineRequest
 from .ink import InkEngine
@@ -11,11 +13,15 @@ GPU_MEGAPIXELS = 16
 """A smaller job in a baked style is drawn sooner than torch is loaded."""
 
 
-def open_light_engine(request: EngineRequest, has_torch: bool) -> Engine | None:
+def open_light_engine(request: EngineRequest, has_gpu: Callable[[], bool]) -> Engine | None:
     """Start the engine, unless the request is one for torch."""
     style = request.style
     if isinstance(style, InkStyle):
         return InkEngine(style)
-    repays_torch = has_torch and request.megapixels > GPU_MEGAPIXELS
-    on_cpu = request.device == "cpu" or (request.device == "auto" and not repays_torch)
-    return BakedEngine(style) if isinstance(style, BakedStyle) and on_cpu else None
+    if not isinstance(style, BakedStyle):
+        return None
+    if request.device == "auto":
+        on_gpu = request.megapixels > GPU_MEGAPIXELS and has_gpu()
+    else:
+        on_gpu = request.device != "cpu"
+    return None if on_gpu else BakedEngine(style)

@@ -4,6 +4,6 @@ uv does the work, so nothing here needs pip, `sys.executable` or QGIS's own pack
 """
 
 from .environment import child_environment
-from .home import OWN_PYTHON, engine_python
+from .home import OWN_PYTHON, engine_has_gpu, engine_python
 
-__all__ = ["OWN_PYTHON", "child_environment", "engine_python"]
+__all__ = ["OWN_PYTHON", "child_environment", "engine_has_gpu", "engine_python"]

@@ -6,6 +6,7 @@ import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from qgis.PyQt.QtCore import QStandardPaths
 
@@ -16,6 +17,8 @@ from ..settings import Setting
 OWN_PYTHON = Setting("own_python", "")
 FOLDER = Setting("engine_folder", "")
 """The folder that the user chose for the `Home`; empty until they agree to install."""
+FOUND = Setting[dict[str, Any]]("engine_found", {})
+"""What the worker said of itself when it was verified."""
 
 REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 
@@ -90,6 +93,11 @@ def engine_python() -> Path | None:
         return Path(own)
     home = private_home()
     return home.python if home and home.complete else None
+
+
+def engine_has_gpu() -> bool:
+    """Whether there is a worker, and it found a GPU when it was verified."""
+    return engine_python() is not None and not FOUND.get().get("device", "cpu").startswith("cpu")
 
 
 def default_folder() -> str:

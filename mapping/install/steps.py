@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from ...stylize.engine import Report
 from ...stylize.errors import EngineError
@@ -17,13 +16,11 @@ from .. import host, settings
 from ..i18n import tr
 from .download import ARCHIVES
 from .environment import child_environment
-from .home import FOLDER, OWN_PYTHON, Home, engine_python, private_home
+from .home import FOLDER, FOUND, OWN_PYTHON, Home, engine_python, private_home
 from .machine import Machine
 from .uv import build_environment
 
 AGREED = settings.Setting[list[str]]("agreed_models", [])
-FOUND = settings.Setting[dict[str, Any]]("engine_found", {})
-"""What the worker said of itself when it was verified."""
 
 QGIS_PROGRAM = re.compile(r"qgis[^/]*\.app/|(^|/)qgis[^/]*$", re.IGNORECASE)
 

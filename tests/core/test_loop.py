@@ -6,12 +6,14 @@ from hypothesis import strategies as st
 from geotoon.stylize.engine import EngineRequest
 from geotoon.stylize.errors import SourceError
 from geotoon.stylize.grid import Layout, Window
+from geotoon.stylize.light import open_light_engine
 from geotoon.stylize.loop import Drawing
 from geotoon.stylize.source import ArraySource, check_size
 from geotoon.stylize.store import TileStore
 from geotoon.stylize.stretch import Stretch, pixel_aspect
 from geotoon.stylize.styles import DiffusionStyle, load_style
 from geotoon.stylize.tone import Tone
+from geotoon.tests.baked.helpers import write_baked_style
 from support.pictures import FEATHERED, HARD, WIDTHS, Plain, disc, draw, noise, span
 
 
@@ -109,3 +111,20 @@ def test_an_absurd_size_is_refused_with_a_resolution_that_fits():
     size = float(str(refusal.value).split("or ")[1].split()[0])
     assert size == 130
     check_size(round(world / size), round(world / size))
+
+
+@pytest.mark.parametrize(
+    ("device", "megapixels", "gpu", "light"),
+    [
+        ("auto", 1, True, True),
+        ("auto", 99, False, True),
+        ("auto", 99, True, False),
+        ("cpu", 99, True, True),
+        ("cuda", 1, True, False),
+    ],
+)
+def test_a_baked_style_needs_torch_only_where_a_gpu_pays(tmp_path, device, megapixels, gpu, light):
+    request = EngineRequest(
+        load_style(write_baked_style(tmp_path / "b.json")), device, "", megapixels
+    )
+    assert (open_light_engine(request, lambda: gpu) is not None) == light

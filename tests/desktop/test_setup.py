@@ -34,7 +34,7 @@ def agree(desktop, dialog):
 
 def assert_drawn_apart_from_qgis(desktop):
     from geotoon.mapping.gdal_io import file_tags
-    from geotoon.mapping.install.steps import FOUND
+    from geotoon.mapping.install.home import FOUND
 
     tags = file_tags(desktop.finish().source())
     assert tags["GEOTOON_ENGINE"] == "diffusion"
@@ -81,8 +81,7 @@ def test_own_python_runs_the_real_worker(desktop, trained_style):
 @pytest.mark.slow
 def test_the_real_installer_from_agreement_to_removal(desktop, trained_style):
     from geotoon.mapping.install import engine_python
-    from geotoon.mapping.install.home import megabytes_in
-    from geotoon.mapping.install.steps import FOUND
+    from geotoon.mapping.install.home import FOUND, megabytes_in
 
     folder = desktop.home / "Mes données 地図"
 

@@ -10,7 +10,7 @@ from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit
 from ...mapping import settings
 from ...mapping.i18n import tr
 from ...mapping.install import OWN_PYTHON
-from ...mapping.install.steps import FOUND
+from ...mapping.install.home import FOUND
 from ...stylize.engine import DEVICES
 
 

@@ -11,8 +11,8 @@ from qgis.PyQt.QtCore import QLocale
 from ...mapping.i18n import tr
 from ...mapping.install import OWN_PYTHON, engine_python
 from ...mapping.install.download import ARCHIVES
+from ...mapping.install.home import FOUND
 from ...mapping.install.machine import CPU, Build, Machine, cpu_seconds_per_tile
-from ...mapping.install.steps import FOUND
 from ...stylize.styles import Style
 from ...stylize.styles.diffusion import Model
 from ..words import duration
