@@ -1,13 +1,13 @@
 # Each target installs what it needs: Python packages into .venv, and QGIS through scripts/qgis.
 STYLE ?= comic
 PYTHON ?= python3
-BIN := $(CURDIR)/.venv/bin
+BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 
 ifdef PIP_FIND_LINKS
 export UV_FIND_LINKS ?= $(PIP_FIND_LINKS)
 endif
-export GEOTOON_TEST_PYTHON := $(BIN)/python
+export GEOTOON_TEST_PYTHON := $(CURDIR)/$(BIN)/python
 
 .PHONY: demo run zip test test-python test-system-qgis test-conda-qgis test-slow lint bench pictures
 
@@ -30,13 +30,13 @@ test-system-qgis test-conda-qgis: test-%-qgis: .venv/dev
 
 test-slow: .venv/dev
 	$(BIN)/pytest -q -m slow --ignore tests/qgis --ignore tests/desktop
-	PATH="$$PATH:$(BIN)" scripts/qgis system -q -m slow tests/qgis tests/desktop
+	PATH="$$PATH:$(CURDIR)/$(BIN)" scripts/qgis system -q -m slow tests/qgis tests/desktop
 
 lint: .venv/dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/bandit --quiet --recursive . --exclude ./.venv,./build,./tests,./benchmarks,./scripts
-	scripts/check_types $(BIN)/mypy
+	scripts/check_types "$(CURDIR)/$(BIN)/mypy"
 
 bench: .venv/dev
 	$(BIN)/python -m geotoon.benchmarks.diffusion
