@@ -11,6 +11,7 @@ from rasterio._err import CPLE_BaseError
 from rasterio.enums import Resampling
 
 from ..stylize.blend import on_white
+from ..stylize.destination import world_file
 from ..stylize.engine import Pixels, Report
 from ..stylize.errors import OutputError
 from ..stylize.geotiff import (
@@ -19,7 +20,6 @@ from ..stylize.geotiff import (
     OVERVIEW_OPTIONS,
     as_exif,
     overview_factors,
-    world_file,
 )
 from ..stylize.grid import Window
 from .dataset import FileSource

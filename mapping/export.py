@@ -12,9 +12,9 @@ import numpy as np
 from osgeo import gdal
 
 from ..stylize.blend import on_white, with_alpha
-from ..stylize.destination import Destination, check_output, saving
+from ..stylize.destination import Destination, check_output, saving, world_file
 from ..stylize.engine import Report, quiet
-from ..stylize.geotiff import COPY_OPTIONS, as_exif, overview_factors, world_file
+from ..stylize.geotiff import COPY_OPTIONS, as_exif, overview_factors
 from ..stylize.grid import Window
 from .frame import Frame
 from .gdal_io import as_options, file_tags, gdal_faults, reporting

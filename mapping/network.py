@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,6 +11,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtNetwork import QNetworkReply, QNetworkRequest
 
 NOT_FOUND = "HTTP 404"
+IMAGE_REQUEST = re.compile(r"request=Get(Map|Tile)", re.IGNORECASE)
 
 
 @contextmanager
@@ -42,6 +44,8 @@ def _fault(reply: QgsNetworkReplyContent) -> str:
     if reply.error() != QNetworkReply.NetworkError.NoError:
         return reply.errorString().replace(reply.request().url().toString(), "")
     kind = bytes(reply.rawHeader(b"Content-Type")).decode("latin-1")
-    if status == 200 and kind.startswith(("text/html", "text/xml", "application/vnd.ogc.se_xml")):
+    # XML is an error in answer to a request for a map, but is how WFS sends features.
+    asked_for_image = IMAGE_REQUEST.search(reply.request().url().query())
+    if status == 200 and ("html" in kind or ("xml" in kind and asked_for_image)):
         return f"{kind} in place of an image"
     return ""

@@ -20,7 +20,6 @@ BYTES_PER_PIXEL = 8
 PROBE_BYTES = 2**20
 
 SIDECARS = (".aux.xml", ".ovr", ".msk")
-"""GDAL trusts these over the file itself, so those of a replaced file must go."""
 
 
 def work_folder(output: Path) -> Path:
@@ -36,6 +35,19 @@ def free_name(path: Path, taken: Container[Path] = ()) -> Path:
         for candidate in itertools.chain([path], numbered)
         if not (candidate in taken or candidate.exists() or work_folder(candidate).exists())
     )
+
+
+def world_file(picture: Path) -> Path:
+    """The world file of a PNG or JPEG. GDAL's own ".wld" would be shared with its namesakes."""
+    return picture.with_suffix(".pgw" if picture.suffix.lower() == ".png" else ".jgw")
+
+
+def remove_sidecars(path: Path) -> None:
+    """Delete what described an earlier file of this name. GDAL would trust it over the new one."""
+    for suffix in SIDECARS:
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+    if path.suffix.lower() in (".png", ".jpg", ".jpeg"):
+        world_file(path).unlink(missing_ok=True)
 
 
 def check_output(output: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
@@ -96,8 +108,7 @@ class Destination:
             self.draft.replace(target)
         except (FileExistsError, PermissionError):
             target = self.draft.replace(free_name(target))
-        for suffix in SIDECARS:
-            target.with_name(target.name + suffix).unlink(missing_ok=True)
+        remove_sidecars(target)
         for sidecar in self.draft.parent.iterdir():
             sidecar.replace(target.with_name(target.stem + sidecar.name[len(self.draft.stem) :]))
         self._finished = True

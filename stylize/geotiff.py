@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from pathlib import Path
 
 from .grid import Axis
 from .loop import Drawing
@@ -38,11 +37,6 @@ def overview_factors(width: int, height: int) -> list[int]:
     """Halve until the picture fits in half a block."""
     longest = max(width, height)
     return [2**n for n in range(1, 32) if longest / 2 ** (n - 1) > BLOCK // 2]
-
-
-def world_file(picture: Path) -> Path:
-    """The world file of a PNG or JPEG. GDAL's own ".wld" would be shared with its namesakes."""
-    return picture.with_suffix(".pgw" if picture.suffix.lower() == ".png" else ".jgw")
 
 
 def provenance(drawing: Drawing) -> dict[str, str]:

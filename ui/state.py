@@ -18,7 +18,7 @@ from ..stylize.styles import DEFAULT_STYLE, Style, load_style, style_from_dict
 
 
 class State(QObject):
-    """The style and the choices live in the settings, so they last from session to session."""
+    """The style and the choices live in the settings, so they outlast a restart."""
 
     style_changed = pyqtSignal()
     choices_changed = pyqtSignal()

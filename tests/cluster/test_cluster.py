@@ -1,15 +1,22 @@
 """A real `dask scheduler` and `dask worker` processes, on loopback."""
 
+import sys
+from contextlib import closing
+
 import numpy as np
 import pytest
 
 from geotoon.api import stylize_file
 from geotoon.cluster import engine, roster
 from geotoon.files import read_picture
+from geotoon.stylize.engine import EngineRequest, Tile, quiet
 from geotoon.stylize.errors import EngineError
+from geotoon.stylize.ink import InkEngine
+from geotoon.stylize.pipe.remote import open_in_own_worker
+from geotoon.stylize.styles import load_style
 from geotoon.tests.baked.helpers import write_baked_style
 from support.dask import Cluster
-from support.pictures import SAMPLE
+from support.pictures import SAMPLE, noise
 from support.rasters import read, write
 
 
@@ -86,6 +93,17 @@ def test_diffusion_on_a_cluster_equals_the_local_result(cluster, tmp_path, train
         source, tmp_path / "a.tif", trained_style, steps=2, scheduler=cluster.address
     )
     assert np.array_equal(read(remote.path), read(local.path))
+
+
+def test_the_plugins_worker_reaches_the_cluster(cluster):
+    cluster.add_workers(1)
+    request, tile = (
+        EngineRequest(load_style("comic"), scheduler=cluster.address),
+        Tile(noise(64, 64)),
+    )
+    with closing(open_in_own_worker(sys.executable, None, request, quiet)) as remote:
+        assert "a cluster of 1" in remote.info.device
+        assert np.array_equal(remote.paint(tile), InkEngine(request.style).paint(tile))
 
 
 def test_another_version_is_refused(cluster, source, tmp_path):

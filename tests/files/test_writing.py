@@ -1,3 +1,4 @@
+from collections import deque
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,9 @@ from geotoon.api import stylize_array, stylize_file
 from geotoon.files import FileSink, open_source, read_picture
 from geotoon.stylize.engine import EngineRequest
 from geotoon.stylize.errors import OutputError, SourceError
+from geotoon.stylize.grid import Layout, Window
 from geotoon.stylize.job import Job, run_job
+from geotoon.stylize.source import Source
 from geotoon.stylize.styles import load_style
 from support.disks import fill, small_disk
 from support.pictures import ROOT, SAMPLE, WIDTHS, Plain, disc, noise, span
@@ -115,7 +118,9 @@ def test_a_geographic_raster_reaches_the_engine_square(tmp_path):
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg"])
 def test_a_photo_comes_out_as_one_plain_file(tmp_path, suffix):
-    result = stylize_file(ROOT / "sample" / "town.jpg", tmp_path / f"town{suffix}")
+    copy(write(placed := tmp_path / "in.tif", noise(9, 9)), tmp_path / f"town{suffix}")
+    placed.unlink()
+    result = stylize_file(ROOT / "sample" / "town.jpg", tmp_path / f"town{suffix}", overwrite=True)
     with Image.open(result.path) as image:
         said = image.getexif()[270] if suffix == ".jpg" else image.text["TIFFTAG_IMAGEDESCRIPTION"]
         assert (image.size, said[:9]) == ((640, 480), "Synthetic")
@@ -187,3 +192,25 @@ def test_every_public_example_keeps_its_place_and_its_holes(data, tmp_path):
                 assert source.georeference.get(key) == drawn.georeference.get(key), path
         assert np.array_equal(read(result)[..., 3], read_picture(path)[..., 3]), path
     assert read(tmp_path / "rgb_nir_naip.tif.tif")[..., 3].min() == 255
+
+
+@pytest.mark.slow
+def test_an_output_may_pass_4_gb(tmp_path):
+    class Noise(Source):
+        width = height = 33 * 1024
+        georeference = PLACE
+
+        def read(self, window):
+            return noise(window.width, window.height, window.x + 33 * window.y)
+
+    engine, job = (
+        Plain(Layout(), lanes=2),
+        Job(EngineRequest(load_style("comic")), tmp_path / "o.tif"),
+    )
+    engine.tiles = deque(maxlen=1)
+    path = run_job(job, Noise(), partial(FileSink, Noise()), engine.open).path
+    last = Window(32 * 1024, 32 * 1024, 1024, 1024)
+    assert path.stat().st_size > 2**32
+    with open_source(path) as result:
+        assert np.array_equal(result.read(last), Noise().read(last))
+    path.unlink()

@@ -36,6 +36,8 @@ class Tiles(BaseHTTPRequestHandler):
             )
         if (query or self.path == "/1/1/0.png") and self.server.faults:
             fault = self.server.faults.pop()
+            if fault == "exception":
+                return self.answer(200, "text/xml", b"<ServiceExceptionReport/>")
             if fault == "stall":
                 self.server.stalled.set()
                 self.server.over.wait()
@@ -85,6 +87,13 @@ def test_a_tile_that_keeps_failing_fails_the_job(copy, server, view, fault, tmp_
     with pytest.raises(SourceError, match=r"127\.0\.0\.1 keeps failing to send tiles"):
         copy(view)
     assert not list(tmp_path.glob("copy*"))
+
+
+@pytest.mark.parametrize("view", ["wms"], indirect=True)
+def test_a_service_exception_fails_the_job(copy, server, view):
+    server.faults = ["exception"] * 99
+    with pytest.raises(SourceError, match="text/xml in place of an image"):
+        copy(view)
 
 
 @pytest.mark.parametrize("faults", [[], [200], [404], [503, 200]])

@@ -17,8 +17,8 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...mapping.i18n import tr
+from ...stylize.destination import remove_sidecars
 from ...stylize.errors import OutputError
-from ...stylize.geotiff import world_file
 
 Button = QDialogButtonBox.StandardButton
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
@@ -91,9 +91,8 @@ def save_picture(image: QImage, path: Path) -> None:
             and file.commit()
         ):
             raise OSError(0, file.errorString())
-        # Left by a map that had this name, they would place the picture on the ground.
-        for stale in (world_file(path), Path(f"{path}.aux.xml")):
-            stale.unlink(missing_ok=True)
+        # Left by a map that had this name, a world file would place the picture on the ground.
+        remove_sidecars(path)
     except OSError as error:
         raise OutputError(tr("Cannot save {} ({}).").format(path, error.strerror)) from error
 
