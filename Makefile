@@ -29,7 +29,7 @@ test-system-qgis test-conda-qgis: test-%-qgis: .venv/dev
 	scripts/qgis $* -q tests/qgis tests/desktop
 
 test-slow: .venv/dev
-	$(BIN)/pytest -q -m slow --ignore tests/qgis --ignore tests/desktop
+	$(BIN)/pytest -q -m slow -o faulthandler_timeout=0 --ignore tests/qgis --ignore tests/desktop
 	PATH="$$PATH:$(CURDIR)/$(BIN)" scripts/qgis system -q -m slow tests/qgis tests/desktop
 
 lint: .venv/dev

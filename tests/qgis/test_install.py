@@ -46,6 +46,8 @@ from support.waiting import wait_until
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the pretend programs are scripts")
 
+# A script's first line cannot hold the spaces that the checkout's path may have.
+PYTHON = os.path.realpath(sys.executable)
 LINUX = Machine("linux-x86_64")
 WITH_GPU = Machine("linux-x86_64", CUDA_13, "RTX 4080")
 
@@ -85,7 +87,7 @@ Server(sys.stdout.buffer, {"describe": describe, "open": open_}).serve(sys.stdin
 """
 
 
-def script(path, text, interpreter=sys.executable):
+def script(path, text, interpreter=PYTHON):
     path.write_text(f"#!{interpreter}\n{text}")
     path.chmod(0o755)
     return path
