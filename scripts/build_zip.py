@@ -9,8 +9,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 
+# The baseline tells the plugin repository's scan that the models' revisions are not secrets.
 FILES = (
-    "LICENSE README.md metadata.txt pyproject.toml resources.qrc "
+    ".secrets.baseline LICENSE README.md metadata.txt pyproject.toml resources.qrc "
     "__init__.py plugin.py engines.py service.py worker.py"
 )
 FOLDERS = "cluster i18n icons mapping sample stylize ui"

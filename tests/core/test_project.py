@@ -70,4 +70,4 @@ def test_the_zip_meets_the_plugin_repositorys_rules(tmp_path):
     assert path.stat().st_size < 25_000_000
     assert {"geotoon/__init__.py", "geotoon/LICENSE", f"geotoon/{general['icon']}"} <= set(names)
     assert all(name.startswith("geotoon/") for name in names)
-    assert not [name for name in names if "/." in name or name.endswith((".pyc", ".so", ".exe"))]
+    assert not [name for name in names if "/.git" in name or name.endswith((".pyc", ".so", ".exe"))]

@@ -3,6 +3,9 @@
 import sqlite3
 from contextlib import closing
 
+import numpy as np
+
+from geotoon.api import stylize_array
 from geotoon.stylize.grid import Window
 from geotoon.stylize.store import TileStore
 from geotoon.stylize.styles import load_style
@@ -32,3 +35,9 @@ def test_unfinished_tiles(tmp_path):
     with closing(TileStore(tmp_path / "tiles")) as store:
         assert store.has(window := Window(64, 0, 2, 1), "abc")
         assert store.get(window).tolist() == [[[1, 2, 3, 255], [4, 5, 6, 255]]]
+
+
+def test_a_baked_style_draws_what_it_drew():
+    ramp = np.arange(8 * 8 * 3, dtype=np.uint8).reshape(8, 8, 3)
+    drawn = stylize_array(ramp, STORED / "baked-style-1.json", treatment="photo")
+    np.testing.assert_allclose(drawn[3, 3:5], [[71, 92, 116], [73, 93, 118]], atol=1)
