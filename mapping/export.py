@@ -61,9 +61,7 @@ def export(
     jpeg = kind.driver == "JPEG"
     exif = as_options(as_exif(file_tags(str(result))))
     with _draft_for(output, [result, *in_use]) as destination:
-        # GDAL would leave a sidecar for each zoom level in the current folder.
-        sidecars = "NO" if kind.tiled else "YES"
-        with gdal_faults(GDAL_PAM_ENABLED=sidecars), reporting(report) as tell:
+        with gdal_faults(), reporting(report) as tell:
             copy = gdal.Translate(
                 str(destination.draft),
                 _fit_for(kind, gdal.Open(str(result))),

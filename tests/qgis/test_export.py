@@ -23,11 +23,15 @@ def ortho(tmp_path):
 
 @pytest.mark.parametrize("rotation", [0, 25])
 @pytest.mark.parametrize("kind", FORMATS, ids=lambda kind: kind.driver)
-def test_an_export_reopens_in_place(copy, ortho, tmp_path, kind, rotation):
+def test_an_export_reopens_in_place(copy, ortho, tmp_path, kind, rotation, monkeypatch):
     # JPEG makes nodata white, like the marker, so the view stays inside the layer.
     extent = QgsRectangle(500018, 5999970, 500042, 5999990)
     result = copy(view_of([ortho], extent, (600, 480), rotation=rotation)).path
+    # Reading MBTiles leaves statistics in the current folder; exporting must not.
+    (here := tmp_path / "here").mkdir()
+    monkeypatch.chdir(here)
     path = export(result, tmp_path / f"export é{kind.suffix}", kind)
+    assert not list(here.iterdir())
     assert marker_offset(path) < 1
     assert QgsRasterLayer(str(path)).crs().isValid()
     worlds = {"PNG": [".pgw"], "JPEG": [".jgw"]}.get(kind.driver, [])
