@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,7 +72,7 @@ def _work(style: Style) -> tuple[str, float]:
 
 def _try_out(style: Style, side: int = 256) -> None:
     noise = np.random.default_rng(0).integers(0, 256, (side, side, 3), np.uint8)
-    engine = open_engine(EngineRequest(style))
-    started = time.perf_counter()
-    engine.paint(Tile(with_alpha(noise)))
-    learn_speed(style, time.perf_counter() - started, side**2)
+    with closing(open_engine(EngineRequest(style))) as engine:
+        started = time.perf_counter()
+        engine.paint(Tile(with_alpha(noise)))
+        learn_speed(style, time.perf_counter() - started, side**2)

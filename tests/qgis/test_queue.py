@@ -21,7 +21,7 @@ from geotoon.stylize.styles import DiffusionStyle, load_style
 from geotoon.tests.baked.helpers import write_baked_style
 from support.disks import fill, open_files, small_disk
 from support.maps import add_raster, read, view_of, write
-from support.pictures import noise
+from support.pictures import Plain, noise
 from support.waiting import wait_until
 
 PIXELS = noise(20000, 20)
@@ -171,3 +171,9 @@ def test_the_estimate_follows_this_machines_speed(recipe):
     learn_speed(DiffusionStyle(steps=10), 5.0, 1_000_000)
     assert (estimate(slow).seconds, estimate(slow).long) == (pytest.approx(4.0), False)
     assert estimate(recipe).seconds > 0
+
+
+def test_trying_out_a_style_closes_its_engine(recipe, monkeypatch):
+    monkeypatch.setattr("geotoon.mapping.estimate.open_engine", (engine := Plain()).open)
+    estimate(recipe)
+    assert engine.closed
