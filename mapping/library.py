@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import itertools
 import shutil
 from pathlib import Path
 
 from qgis.core import Qgis, QgsMessageLog
 
-from ..stylize.destination import free_name, saving
+from ..stylize.destination import free_name, numbered, saving
 from ..stylize.errors import StyleError
 from ..stylize.styles import (
     DEFAULT_STYLE,
@@ -45,16 +44,14 @@ def new_style_file(name: str) -> Path:
     """A free place in the library."""
     profile_folder(STYLES).mkdir(parents=True, exist_ok=True)
     # A cancelled bake must get the same name again, to find its teacher's tiles.
-    numbered = (f"{file_stem(name)} {n}" if n > 1 else file_stem(name) for n in itertools.count(1))
-    files = (profile_folder(STYLES) / f"{stem}.json" for stem in numbered)
+    files = (profile_folder(STYLES) / f"{stem}.json" for stem in numbered(file_stem(name)))
     return next(file for file in files if not file.exists())
 
 
 def keep(style: Style) -> Style:
     """Add a style to the library, under a name that no other has."""
     names = {other.name for other in library().values()}
-    options = (f"{style.name} {n}" if n > 1 else style.name for n in range(1, len(names) + 2))
-    style = style.but(name=next(name for name in options if name not in names))
+    style = style.but(name=next(name for name in numbered(style.name) if name not in names))
     save_style(with_own_weights(style, path := new_style_file(style.name)), path)
     return load_style(path)
 

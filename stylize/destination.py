@@ -27,12 +27,17 @@ def work_folder(output: Path) -> Path:
     return output.with_name(output.name + ".unfinished")
 
 
+def numbered(name: str) -> Iterator[str]:
+    """A name, then "name 2", "name 3" and so on."""
+    yield name
+    yield from (f"{name} {number}" for number in itertools.count(2))
+
+
 def free_name(path: Path, taken: Container[Path] = ()) -> Path:
-    """`path`, or the first of "name 2", "name 3"... that no file or unfinished job has."""
-    numbered = (path.with_stem(f"{path.stem} {n}") for n in itertools.count(2))
+    """`path`, or the first numbered one, that no file or unfinished job has."""
     return next(
         candidate
-        for candidate in itertools.chain([path], numbered)
+        for candidate in map(path.with_stem, numbered(path.stem))
         if not (candidate in taken or candidate.exists() or work_folder(candidate).exists())
     )
 

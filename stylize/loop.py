@@ -20,7 +20,6 @@ from .store import TileStore, tile_digest
 from .stretch import Stretch, squared_size
 from .styles import DEFAULT_STYLE, load_style
 from .tone import Tone, measure_tone
-from .version import VERSION
 
 POLL_SECONDS = 0.1
 
@@ -111,7 +110,7 @@ class Drawing:
             self._progress[window] = fraction
 
         tile = Tile(pixels, window.x, window.y, self.tone)
-        digest = tile_digest(tile, [VERSION, self.style.to_dict(), self.engine.info.fingerprint])
+        digest = tile_digest(tile, self.style, self.engine.info)
         if store.has(window, digest):
             self.reused.append(window)
         else:

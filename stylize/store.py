@@ -12,14 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from .engine import Pixels, Tile
+from .engine import EngineInfo, Pixels, Tile
 from .grid import Window
+from .styles import Style
+from .version import VERSION
 
 FORMAT = 1
 
 
-def tile_digest(tile: Tile, painter: Any) -> str:
+def tile_digest(tile: Tile, style: Style, info: EngineInfo) -> str:
     """A hash of all that decides a painted tile, so that a stale one is never taken for it."""
+    painter = [VERSION, style.to_dict(), info.fingerprint]
     digest = hashlib.sha256(json.dumps([painter, asdict(tile.tone)], sort_keys=True).encode())
     digest.update(np.ascontiguousarray(tile.pixels).data)
     return digest.hexdigest()

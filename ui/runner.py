@@ -40,7 +40,7 @@ class Runner(QObject):
 
     def ready_for(self, style: Style) -> bool:
         """Whether the style's engine is there, after offering to install it."""
-        return style.engine != "diffusion" or ensure_engine(self._iface.mainWindow(), style)
+        return ensure_engine(self._iface.mainWindow(), style)
 
     def run(self, recipe: Recipe) -> None:
         if not self.ready_for(recipe.style):

@@ -14,7 +14,6 @@ from ..engine import Engine, Pixels, Report
 from ..errors import Cancelled, EngineError
 from ..store import TileStore, tile_digest
 from ..styles import Style
-from ..version import VERSION
 from .samples import ENOUGH_TILES, LEAST_TILES, OVERTIME, SIDES, Sample
 
 STAGE = "Painting examples"
@@ -86,8 +85,7 @@ class Teacher:
         return Pair(sample.pixels, cartoon)
 
     def _digest(self, sample: Sample) -> str:
-        painter = [VERSION, self.style.to_dict(), self.engine.info.fingerprint]
-        return tile_digest(sample.tile, painter)
+        return tile_digest(sample.tile, self.style, self.engine.info)
 
     def _too_slow(self, painted: int, seconds: float) -> EngineError:
         return EngineError(
