@@ -60,3 +60,12 @@ def copy(project, plain_engine, tmp_path):
         return draw_map(MapSource(recipe, project), free_name(tmp_path / "copy.tif"), quiet)
 
     return run
+
+
+@pytest.fixture
+def stage(tmp_path, monkeypatch):
+    """A pretend installer."""
+    from support.installer import staged
+
+    with staged(tmp_path, monkeypatch) as pretend:
+        yield pretend

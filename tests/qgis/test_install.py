@@ -1,30 +1,14 @@
-"""The installer, against a loopback server, a pretend uv and a pretend worker."""
+"""Installing, repairing and removing the engine."""
 
-import hashlib
-import json
 import os
 import platform
-import subprocess
 import sys
-import tarfile
-import threading
-import venv
-import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
-from qgis.core import QgsNetworkAccessManager
-from qgis.PyQt.QtCore import QEvent, QTimer
-from qgis.PyQt.QtNetwork import QNetworkProxy
-from qgis.PyQt.QtWidgets import QApplication, QWidget
 
-from geotoon.mapping import host, settings
-from geotoon.mapping.frame import Frame
-from geotoon.mapping.gdal_io import GeoTiffSink
+from geotoon.mapping import settings
 from geotoon.mapping.install import (
-    OWN_PYTHON,
     child_environment,
     download,
     engine_python,
@@ -33,115 +17,14 @@ from geotoon.mapping.install import (
     steps,
 )
 from geotoon.mapping.install.machine import APPLE, CPU, CUDA_12, CUDA_13, Machine
-from geotoon.mapping.task import stop_all_tasks
-from geotoon.stylize.engine import EngineRequest, quiet
+from geotoon.stylize.engine import quiet
 from geotoon.stylize.errors import Cancelled, EngineError
-from geotoon.stylize.job import Job, run_job
-from geotoon.stylize.source import ArraySource
 from geotoon.stylize.styles import load_style
-from geotoon.ui.setup import dialog, ensure_engine, wording
-from support.maps import read
-from support.pictures import ROOT, noise
-from support.waiting import wait_until
+from geotoon.ui.setup import wording
+from support.installer import LINUX, UV, WITH_GPU, script
+from support.pictures import ROOT
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the pretend programs are scripts")
-
-# A script's first line cannot hold the spaces that the checkout's path may have.
-PYTHON = os.path.realpath(sys.executable)
-LINUX = Machine("linux-x86_64")
-WITH_GPU = Machine("linux-x86_64", CUDA_13, "RTX 4080")
-
-UV = """
-import json, os, pathlib, shutil, sys, time
-stage = pathlib.Path(os.environ["STAGE"])
-with (stage / "calls").open("a") as calls:
-    print(json.dumps(sys.argv[1:]), file=calls)
-if sys.argv[1] == "venv":
-    os.makedirs(sys.argv[-1] + "/bin", exist_ok=True)
-    shutil.copy(stage / "python", sys.argv[-1] + "/bin/python")
-    sys.exit()
-os.makedirs(os.environ["UV_CACHE_DIR"], exist_ok=True)
-(stage / "pid").write_text(str(os.getpid()))
-pathlib.Path(os.environ["UV_CACHE_DIR"], "wheel").write_bytes(bytes(1000))
-while (stage / "stall").exists():
-    time.sleep(0.02)
-if (stage / "fail").exists():
-    os.write(2, b"Resolved 9 packages\\nerror: Failed to fetch \\xff\\xfe torch\\n")
-    sys.exit(2)
-"""
-
-WORKER = """
-import os, sys
-sys.path[:0] = os.environ["WORKER_PATH"].split(os.pathsep)
-from geotoon.stylize.errors import ModelError
-from geotoon.stylize.pipe.server import Server
-def describe(message, report):
-    found = {"torch": "2.13.0+cpu", "cuda_build": None, "cuda_problem": "a CPU build"}
-    return {**found, "device": "cpu, float32", "gpus": []}, []
-def open_(message, report):
-    if os.path.exists(os.environ["STAGE"] + "/offline"):
-        raise ModelError("Cannot download <b>it</b>.")
-    os.makedirs(os.environ["HF_HUB_CACHE"], exist_ok=True)
-    return {"layout": {}}, []
-Server(sys.stdout.buffer, {"describe": describe, "open": open_}).serve(sys.stdin.buffer)
-"""
-
-
-def script(path, text, interpreter=PYTHON):
-    path.write_text(f"#!{interpreter}\n{text}")
-    path.chmod(0o755)
-    return path
-
-
-@pytest.fixture
-def stage(tmp_path, monkeypatch):
-    """Serves the pretend uv. Each entry of `answers` spoils one response."""
-    program, answers, requests = script(tmp_path / "uv", UV), [], []
-    with zipfile.ZipFile(tmp_path / "uv.zip", "w") as archive:
-        archive.write(program, "uv.exe")
-    with tarfile.open(tmp_path / "uv.gz", "w:gz") as archive:
-        archive.add(program, "uv-some-platform/uv")
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            if not self.path.startswith("/moved"):
-                self.send_response(302)
-                self.send_header("Location", f"/moved{self.path}")
-                self.end_headers()
-                return
-            body = (tmp_path / ("uv.zip" if ".zip" in self.path else "uv.gz")).read_bytes()
-            if self.path.endswith(".sha256"):
-                sent = f"{hashlib.sha256(body).hexdigest()} *uv".encode()
-                promised = len(sent)
-            else:
-                requests.append(self.path)
-                sent, promised = (answers.pop(0) if answers else lambda b: (b, len(b)))(body)
-            self.send_response(200)
-            self.send_header("Content-Length", str(promised))
-            self.send_header("Cache-Control", "max-age=3600")
-            self.end_headers()
-            self.wfile.write(sent)
-
-    server = HTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    monkeypatch.setattr(download, "RELEASE", f"http://127.0.0.1:{server.server_port}")
-    folders = os.environ["PATH"].split(os.pathsep)
-    monkeypatch.setenv("PATH", os.pathsep.join(f for f in folders if not Path(f, "uv").exists()))
-    monkeypatch.setenv("STAGE", str(tmp_path))
-    monkeypatch.setenv("WORKER_PATH", os.pathsep.join(sys.path))
-    monkeypatch.delenv("UV_FIND_LINKS", raising=False)
-    folder = tmp_path / "Mes données 地図"
-    yield SimpleNamespace(
-        folder=str(folder),
-        home=home.Home(folder),
-        python=script(tmp_path / "python", WORKER),
-        answers=answers,
-        requests=requests,
-        calls=lambda: [json.loads(line) for line in (tmp_path / "calls").read_text().splitlines()],
-    )
-    host.HOST.stop()
-    server.shutdown()
-    server.server_close()
 
 
 def test_requirements_are_those_of_the_project():
@@ -325,136 +208,3 @@ def test_a_gpu_with_a_cpu_torch_names_the_remedy(stage):
     assert "Repair installs torch 2.13.0+cu130" in wording.unused_gpu(WITH_GPU)
     steps.adopt(stage.python, quiet)
     assert "Install torch 2.13.0+cu130" in wording.unused_gpu(WITH_GPU)
-
-
-def test_a_child_sees_nothing_of_qgis_but_keeps_the_drivers(tmp_path, monkeypatch):
-    venv.create(tmp_path / "venv", symlinks=True)
-    folders = [tmp_path / name for name in ("QGIS 3.44/bin", "GIS/bin", "nvidia")]
-    for folder in folders:
-        folder.mkdir(parents=True)
-    junk = ["PYTHONHOME", "PYTHONPATH", "PYTHONEXECUTABLE", "PROJ_LIB", "PROJ_DATA", "GDAL_DATA"]
-    for name in [*junk, "SSL_CERT_FILE"]:
-        monkeypatch.setenv(name, "/junk")
-    for name in ("PATH", "LD_LIBRARY_PATH"):
-        monkeypatch.setenv(name, os.pathsep.join(map(str, folders)))
-    monkeypatch.setenv("OSGEO4W_ROOT", str(tmp_path / "GIS"))
-    before = dict(os.environ)
-    code = "import json, os, sys; print(json.dumps([sys.prefix, dict(os.environ)]))"
-    command = [tmp_path / "venv/bin/python", "-c", code]
-    prefix, seen = json.loads(subprocess.check_output(command, env=child_environment()))
-    assert prefix == str(tmp_path / "venv")
-    assert "/junk" not in seen.values()
-    assert seen["PATH"] == seen["LD_LIBRARY_PATH"] == str(folders[2])
-    assert dict(os.environ) == before
-
-
-@pytest.mark.parametrize(("kind", "scheme"), [("HttpProxy", "http"), ("Socks5Proxy", "socks5h")])
-def test_a_child_gets_the_proxy_of_qgis(kind, scheme, monkeypatch):
-    monkeypatch.setenv("https_proxy", "http://127.0.0.1:1")
-    manager = QgsNetworkAccessManager.instance()
-    before = QNetworkProxy(manager.fallbackProxy())
-    proxy = QNetworkProxy(getattr(QNetworkProxy.ProxyType, kind), "127.0.0.1", 8, "a\\b", "c@d")
-    manager.setFallbackProxyAndExcludes(proxy, [], ["https://mirror.test/simple", "localhost"])
-    seen = child_environment()
-    manager.setFallbackProxyAndExcludes(before, [], [])
-    assert seen["HTTPS_PROXY"] == f"{scheme}://a%5Cb:c%40d@127.0.0.1:8"
-    assert seen["NO_PROXY"] == "mirror.test,localhost"
-    assert "https_proxy" not in seen
-
-
-def test_a_result_is_written_without_pip_or_gdal_array(tmp_path, monkeypatch, plain_engine):
-    for module in ("pip", "osgeo.gdal_array", "osgeo._gdal_array"):
-        monkeypatch.setitem(sys.modules, module, None)
-    monkeypatch.delattr("osgeo.gdal_array", raising=False)
-    pixels, path = noise(300, 200), tmp_path / "Mes données 地図.tif"
-    frame = Frame("", 0, 0, 1, 300, 200)
-    job = Job(EngineRequest(load_style("comic")), path)
-    run_job(job, ArraySource(pixels), lambda *a: GeoTiffSink(frame, *a), plain_engine.open)
-    assert (read(path) == pixels).all()
-
-
-@pytest.fixture
-def window(stage, monkeypatch):
-    monkeypatch.setattr(dialog, "examine", lambda: LINUX)
-    monkeypatch.setattr(dialog, "default_folder", lambda: stage.folder)
-    monkeypatch.setattr(dialog, "free_megabytes", lambda _: 1e6)
-    return QWidget()
-
-
-def offered(window, act):
-    """Ask for a style with hub models, and act on the dialog."""
-    QTimer.singleShot(0, lambda: act(QApplication.activeModalWidget()))
-    return ensure_engine(window, load_style("cute-cartoon"))
-
-
-def test_agreeing_installs_once_and_makes_the_style_the_default(window, stage):
-    assert offered(window, lambda shown: shown.agree.click())
-    assert stage.home.models.exists()
-    assert settings.STYLE.get()["name"] == "Cute cartoon"
-    assert ensure_engine(window, load_style("cute-cartoon"))
-
-
-def test_a_cluster_needs_no_models_here(window, stage):
-    def through_cluster(shown):
-        shown.advanced.scheduler.setText("tcp://127.0.0.1:8786")
-        shown.advanced.device.setCurrentText("cuda:1")
-        shown.advanced.device.setCurrentText("cuda:")
-        shown.agree.click()
-
-    assert offered(window, through_cluster)
-    assert not stage.home.models.exists()
-    assert settings.DEVICE.get() == "cuda:1"
-
-
-def test_a_failed_model_is_reported_and_asked_for_again(window, stage, tmp_path):
-    (tmp_path / "offline").touch()
-    shown = dialog.SetupDialog(window, load_style("cute-cartoon"))
-    shown.agree.click()
-    wait_until(lambda: shown.task is None)
-    assert "Cannot download <b>it</b>." in shown.outcome.text()
-    assert engine_python() and not settings.STYLE.get()
-    assert shown.agree.isVisible() and "PyTorch" not in shown.downloads.text()
-    shown.close()
-
-
-def test_a_full_disk_or_no_folder_blocks_the_install(window, monkeypatch):
-    shown = dialog.SetupDialog(window, load_style("cute-cartoon"))
-    shown.folder.setFilePath("")
-    assert not shown.agree.isEnabled()
-    monkeypatch.setattr(dialog, "free_megabytes", lambda _: 900)
-    shown.folder.setFilePath("/small")
-    assert not shown.agree.isEnabled() and "more than is free" in shown.space.text()
-
-
-@pytest.mark.parametrize("unloaded", [False, True])
-def test_work_goes_on_in_the_background(unloaded, window, tmp_path):
-    (tmp_path / "stall").touch()
-    assert not offered(window, lambda shown: (shown.agree.click(), shown.leave.click()))
-    shown = window.findChild(dialog.SetupDialog)
-    wait_until((tmp_path / "pid").exists)
-    if unloaded:
-        stop_all_tasks()
-        wait_until(
-            lambda: (
-                QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-                or not window.findChildren(dialog.SetupDialog)
-            )
-        )
-    else:
-        (tmp_path / "stall").unlink()
-        wait_until(shown.isVisible)
-        shown.close()
-    assert (engine_python() is None) == unloaded
-
-
-def test_own_python_is_verified_and_can_be_given_up(window, stage):
-    settings.SCHEDULER.set("tcp://127.0.0.1:8786")
-    shown = dialog.SetupDialog(window, load_style("cute-cartoon"))
-    choices = ("/missing/python", None), (stage.python, stage.python), ("", stage.home.python)
-    for chosen, used in choices:
-        shown.advanced.python.setFilePath(str(chosen))
-        shown.agree.click()
-        wait_until(lambda: shown.task is None)
-        assert engine_python() == used
-    assert OWN_PYTHON.get() == ""
-    shown.close()

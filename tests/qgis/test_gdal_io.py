@@ -1,0 +1,23 @@
+"""Writing with the GDAL of a QGIS that lacks parts of Python."""
+
+import sys
+
+from geotoon.mapping.frame import Frame
+from geotoon.mapping.gdal_io import GeoTiffSink
+from geotoon.stylize.engine import EngineRequest
+from geotoon.stylize.job import Job, run_job
+from geotoon.stylize.source import ArraySource
+from geotoon.stylize.styles import load_style
+from support.maps import read
+from support.pictures import noise
+
+
+def test_a_result_is_written_without_pip_or_gdal_array(tmp_path, monkeypatch, plain_engine):
+    for module in ("pip", "osgeo.gdal_array", "osgeo._gdal_array"):
+        monkeypatch.setitem(sys.modules, module, None)
+    monkeypatch.delattr("osgeo.gdal_array", raising=False)
+    pixels, path = noise(300, 200), tmp_path / "Mes données 地図.tif"
+    frame = Frame("", 0, 0, 1, 300, 200)
+    job = Job(EngineRequest(load_style("comic")), path)
+    run_job(job, ArraySource(pixels), lambda *a: GeoTiffSink(frame, *a), plain_engine.open)
+    assert (read(path) == pixels).all()
