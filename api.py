@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from .engines import open_engine
+from .execution.opener import open_engine
 from .files import FileSink, check_format, open_source, read_picture
-from .stylize.blend import with_alpha
-from .stylize.engine import EngineRequest, Pixels, Report, quiet
+from .stylize.engines.contract import EngineRequest
+from .stylize.engines.ink import palette_from
 from .stylize.errors import Cancelled, GeoToonError, SourceError
-from .stylize.ink import palette_from
-from .stylize.job import Job, Result, run_job
-from .stylize.loop import Drawing, draw_in_memory
-from .stylize.source import ArraySource
+from .stylize.pipeline.job import Job, Result, run_job
+from .stylize.pipeline.loop import Drawing, draw_in_memory
+from .stylize.pipeline.source import ArraySource
+from .stylize.progress import Report, quiet
+from .stylize.raster.pixels import Pixels, with_alpha
 from .stylize.styles import DEFAULT_STYLE, Style, builtin_styles, load_style, save_style
 
 __all__ = [

@@ -50,7 +50,7 @@ class Plugin:
             tasks.stop_all_tasks()
         if self.controller is not None:
             self.controller.close()
-        if host := sys.modules.get(f"{__package__}.mapping.host"):
+        if host := sys.modules.get(f"{__package__}.mapping.install.host"):
             host.HOST.stop()
         if self.actions is not None:
             self.actions.remove()

@@ -15,13 +15,13 @@ from pathlib import Path
 
 import numpy as np
 
-from geotoon.stylize.baked import BakedEngine, bake
-from geotoon.stylize.baked.network import weight_shapes
-from geotoon.stylize.baked.weights import encode_weights
-from geotoon.stylize.blend import with_alpha
-from geotoon.stylize.engine import Engine, EngineRequest, Pixels, Tile
-from geotoon.stylize.grid import TILE
-from geotoon.stylize.source import ArraySource
+from geotoon.stylize.engines.baked import BakedEngine, bake
+from geotoon.stylize.engines.baked.network import weight_shapes
+from geotoon.stylize.engines.baked.weights import encode_weights
+from geotoon.stylize.engines.contract import Engine, EngineRequest, Tile
+from geotoon.stylize.pipeline.source import ArraySource
+from geotoon.stylize.raster.grid import TILE
+from geotoon.stylize.raster.pixels import Pixels, with_alpha
 from geotoon.stylize.styles import BakedStyle, load_style
 
 RANDOM = np.random.default_rng(0)
@@ -64,8 +64,8 @@ def has_gpu() -> bool:
 def gpu_times(style: BakedStyle, folder: Path) -> tuple[str, str]:
     """A tile, and a bake with the default time from a full-size teacher with random weights."""
     from geotoon.benchmarks.random_models import FULL, write_models
-    from geotoon.engines import open_engine
-    from geotoon.stylize.training import TorchBakedEngine, train
+    from geotoon.execution.opener import open_engine
+    from geotoon.stylize.engines.baked.training import TorchBakedEngine, train
 
     engine = TorchBakedEngine(style, "cuda")
     tile = f"{tile_time(engine, 100)} on {engine.info.device}"

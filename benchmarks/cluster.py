@@ -12,11 +12,11 @@ from pathlib import Path
 
 from geotoon.api import stylize_file
 from geotoon.files import open_source
-from geotoon.stylize.grid import Tiling
+from geotoon.stylize.raster.grid import Tiling
 from geotoon.tests.support.dask import Cluster
 
 ECHO = """
-import geotoon.stylize.ink as ink
+import geotoon.stylize.engines.ink as ink
 ink.InkEngine.paint = lambda self, tile, report=None: tile.pixels[..., :3].copy()
 """
 

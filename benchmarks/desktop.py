@@ -60,7 +60,8 @@ def measure():
 
 def choose_style(desktop):
     """Make STYLE the current one, and let long jobs start unasked."""
-    from geotoon.mapping import estimate, settings
+    from geotoon.mapping import settings
+    from geotoon.mapping.jobs import estimate
     from geotoon.stylize.styles import load_style
 
     settings.STYLE.set((style := load_style(STYLE)).to_dict())

@@ -33,13 +33,13 @@ from torch.utils.flop_counter import FlopCounterMode
 from geotoon.api import stylize_file
 from geotoon.benchmarks.random_models import FULL, SMALL, Design, build, write_models
 from geotoon.benchmarks.stock import Stock
-from geotoon.stylize.blend import with_alpha
-from geotoon.stylize.diffusion import DiffusionEngine
-from geotoon.stylize.diffusion.devices import GIB, Runtime, choose_runtime, has_triton
-from geotoon.stylize.diffusion.networks import unload
-from geotoon.stylize.diffusion.presets import plan_for
-from geotoon.stylize.diffusion.windows import starts
-from geotoon.stylize.engine import EngineRequest, Pixels, Tile
+from geotoon.stylize.engines.contract import EngineRequest, Tile
+from geotoon.stylize.engines.diffusion import DiffusionEngine
+from geotoon.stylize.engines.diffusion.devices import GIB, Runtime, choose_runtime, has_triton
+from geotoon.stylize.engines.diffusion.networks import unload
+from geotoon.stylize.engines.diffusion.presets import plan_for
+from geotoon.stylize.engines.diffusion.windows import starts
+from geotoon.stylize.raster.pixels import Pixels, with_alpha
 from geotoon.stylize.styles import DiffusionStyle, load_style
 
 CPU_SIZES = [(512, 4), (384, 4), (256, 4), (192, 4), (128, 2), (64, 2)]

@@ -16,10 +16,11 @@ from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 from skimage.registration import phase_cross_correlation
 
 from geotoon.files import open_source
-from geotoon.stylize.diffusion import DiffusionEngine
-from geotoon.stylize.diffusion.devices import Runtime, choose_runtime
-from geotoon.stylize.engine import EngineRequest, Pixels, Tile
-from geotoon.stylize.grid import TILE, Window
+from geotoon.stylize.engines.contract import EngineRequest, Tile
+from geotoon.stylize.engines.diffusion import DiffusionEngine
+from geotoon.stylize.engines.diffusion.devices import Runtime, choose_runtime
+from geotoon.stylize.raster.grid import TILE, Window
+from geotoon.stylize.raster.pixels import Pixels
 from geotoon.stylize.styles import DiffusionStyle, load_style
 
 

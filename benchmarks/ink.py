@@ -21,8 +21,8 @@ import rasterio
 
 from ..api import stylize_array, stylize_file
 from ..files import read_picture
-from ..stylize.engine import Pixels
-from ..stylize.grid import Tiling, Window
+from ..stylize.raster.grid import Tiling, Window
+from ..stylize.raster.pixels import Pixels
 from ..stylize.styles import DEFAULT_STYLE, builtin_styles, load_style
 
 BASELINE = "cv2.stylization"

@@ -18,9 +18,10 @@ from diffusers import (
 )
 from torch import Tensor
 
-from geotoon.stylize.diffusion.method import multidiffusion
-from geotoon.stylize.diffusion.windows import Windows
-from geotoon.stylize.engine import Pixels, Tile
+from geotoon.stylize.engines.contract import Tile
+from geotoon.stylize.engines.diffusion.method import multidiffusion
+from geotoon.stylize.engines.diffusion.windows import Windows
+from geotoon.stylize.raster.pixels import Pixels
 from geotoon.stylize.styles import DiffusionStyle
 
 

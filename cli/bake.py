@@ -8,11 +8,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from ..stylize.baked import DEFAULT_MINUTES, bake
-from ..stylize.destination import check_output
-from ..stylize.engine import EngineRequest, Pixels, Report
+from ..stylize.engines.baked import DEFAULT_MINUTES, bake
+from ..stylize.engines.contract import EngineRequest
+from ..stylize.pipeline.destination import check_output
+from ..stylize.progress import Report
+from ..stylize.raster.pixels import Pixels
 from .options import add_style_options, chosen_style
-from .progress import progress_bar
+from .progress_bar import progress_bar
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Bake, and say how well the student did."""
-    from ..engines import open_engine
+    from ..execution.opener import open_engine
     from ..files import open_source
 
     request = EngineRequest(chosen_style(args), args.device)
@@ -65,8 +67,8 @@ def _train(
     pictures: Sequence[Pixels], options: dict[str, Any], report: Report
 ) -> tuple[dict[str, Any], Sequence[Pixels]]:
     """Loads torch within the time budget, and after any bad argument has been refused."""
-    from ..engines import needs_extra
+    from ..execution.opener import needs_extra
 
     with needs_extra("diffusion"):
-        from ..stylize.training import train
+        from ..stylize.engines.baked.training import train
     return train(pictures, options, report)

@@ -9,16 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from ..engines import describe_installation, open_engine
-from ..stylize.engine import EngineRequest
+from ..execution.opener import describe_installation, open_engine
+from ..stylize.engines.contract import EngineRequest
 from ..stylize.errors import EngineError
-from ..stylize.grid import TILE
-from ..stylize.loop import Drawing, draw_in_memory
-from ..stylize.source import ArraySource
+from ..stylize.pipeline.loop import Drawing, draw_in_memory
+from ..stylize.pipeline.source import ArraySource
+from ..stylize.raster.grid import TILE
 from ..stylize.styles import DEFAULT_STYLE, Style
 from ..stylize.version import VERSION
 from .options import add_style_options, chosen_style
-from .progress import progress_bar
+from .progress_bar import progress_bar
 
 SAMPLE = Path(__file__).parents[1] / "sample" / "yellowstone.tif"
 LEAST_LIKENESS = 0.6

@@ -41,7 +41,7 @@ def chosen_style(args: argparse.Namespace) -> Style:
         changes["preset"] = args.preset
     if args.palette:
         from ..files import read_picture
-        from ..stylize.ink import palette_from
+        from ..stylize.engines.ink import palette_from
 
         if not isinstance(style, InkStyle):
             raise StyleError(f"--palette needs an ink style, and {style.name} is not one.")

@@ -7,7 +7,7 @@ import sys
 
 from ..stylize.styles import DEFAULT_STYLE
 from .options import add_style_options, chosen_style
-from .progress import progress_bar
+from .progress_bar import progress_bar
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 import rasterio
 
-from ..stylize.source import Source, check_size
-from ..stylize.stretch import pixel_aspect
+from ..stylize.pipeline.source import Source, check_size
+from ..stylize.raster.resampling import pixel_aspect
 
 ATTRIBUTION_TAGS = ("TIFFTAG_COPYRIGHT", "EXIF_Copyright", "COPYRIGHT", "Copyright")
 

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
 
-from ..stylize.engine import Pixels
 from ..stylize.errors import SourceError
-from ..stylize.grid import TILE, Window
+from ..stylize.raster.grid import TILE, Window
+from ..stylize.raster.pixels import Pixels
 from .dataset import FileSource
 from .photo import PhotoSource, is_photo
 from .raster import RasterSource

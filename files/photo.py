@@ -14,10 +14,10 @@ from PIL.PngImagePlugin import PngImageFile
 from PIL.TiffImagePlugin import TiffImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
-from ..stylize.engine import Pixels
 from ..stylize.errors import SourceError
-from ..stylize.grid import Window
-from ..stylize.source import ArraySource
+from ..stylize.pipeline.source import ArraySource
+from ..stylize.raster.grid import Window
+from ..stylize.raster.pixels import Pixels
 from .dataset import FileSource, georeference
 
 # `Image.open` would refuse the photos of a 200-megapixel camera.

@@ -7,10 +7,10 @@ import rasterio
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import RasterioIOError
 
-from ..stylize.bands import display_range, is_transparency
-from ..stylize.engine import Pixels
+from ..stylize.analysis.value_range import display_range, is_transparency
 from ..stylize.errors import SourceError
-from ..stylize.grid import Layout, Tiling, Window
+from ..stylize.raster.grid import Layout, Tiling, Window
+from ..stylize.raster.pixels import Pixels
 from .dataset import FileSource
 
 PATCHES = Layout(256)

@@ -10,18 +10,18 @@ import rasterio.shutil
 from rasterio._err import CPLE_BaseError
 from rasterio.enums import Resampling
 
-from ..stylize.blend import on_white
-from ..stylize.destination import world_file
-from ..stylize.engine import Pixels, Report
 from ..stylize.errors import OutputError
-from ..stylize.geotiff import (
+from ..stylize.pipeline.destination import world_file
+from ..stylize.pipeline.geotiff import (
     COPY_OPTIONS,
     CREATION_OPTIONS,
     OVERVIEW_OPTIONS,
     as_exif,
     overview_factors,
 )
-from ..stylize.grid import Window
+from ..stylize.progress import Report
+from ..stylize.raster.grid import Window
+from ..stylize.raster.pixels import Pixels, on_white
 from .dataset import FileSource
 
 DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from qgis.core import Qgis, QgsMessageLog
 
-from ..stylize.destination import free_name, numbered, saving
 from ..stylize.errors import StyleError
+from ..stylize.pipeline.destination import free_name, numbered, saving
 from ..stylize.styles import (
     DEFAULT_STYLE,
     BakedStyle,
@@ -17,7 +17,7 @@ from ..stylize.styles import (
     load_style,
     save_style,
 )
-from .results import file_stem
+from .results.result_layers import file_stem
 from .settings import STYLES, profile_folder
 
 

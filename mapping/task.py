@@ -8,8 +8,8 @@ from typing import Any, Callable
 from qgis.core import Qgis, QgsApplication, QgsMessageLog, QgsTask
 from qgis.PyQt.QtCore import pyqtSignal
 
-from ..stylize.engine import Report
 from ..stylize.errors import Cancelled, GeoToonError
+from ..stylize.progress import Report
 from .i18n import tr
 
 STOP_MILLISECONDS = 10_000

@@ -17,7 +17,7 @@ from skimage.filters import window
 from skimage.metrics import structural_similarity
 from skimage.registration import phase_cross_correlation
 
-from ..stylize.engine import Pixels
+from ..stylize.raster.pixels import Pixels
 from .pieces import Mask, opaque, pieces, pooled
 
 SSIM_WINDOW = 7

@@ -8,8 +8,8 @@ from typing import Any, Callable, Protocol
 
 import numpy as np
 
-from ..stylize.engine import Pixels
 from ..stylize.errors import ModelError
+from ..stylize.raster.pixels import Pixels
 
 CLIP = "openai/clip-vit-base-patch32"
 CLIP_REVISION = "main"

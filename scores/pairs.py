@@ -11,9 +11,9 @@ import rasterio
 from rasterio.errors import NotGeoreferencedWarning
 
 from ..files import read_picture
-from ..stylize.engine import Pixels
 from ..stylize.errors import SourceError
-from ..stylize.grid import TILE
+from ..stylize.raster.grid import TILE
+from ..stylize.raster.pixels import Pixels
 from .pieces import opaque
 
 SUFFIXES = frozenset({".tif", ".tiff", ".png", ".jpg", ".jpeg", ".jp2", ".webp", ".vrt"})

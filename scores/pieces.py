@@ -8,8 +8,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from ..stylize.engine import Pixels
-from ..stylize.grid import TILE
+from ..stylize.raster.grid import TILE
+from ..stylize.raster.pixels import Pixels
 
 Mask = NDArray[np.bool_]
 

@@ -12,9 +12,9 @@ ROOT = Path(__file__).resolve().parents[1]
 # The baseline tells the plugin repository's scan that the models' revisions are not secrets.
 FILES = (
     ".secrets.baseline LICENSE README.md metadata.txt pyproject.toml resources.qrc "
-    "__init__.py plugin.py engines.py service.py worker.py"
+    "__init__.py plugin.py"
 )
-FOLDERS = "cluster i18n icons mapping sample stylize ui"
+FOLDERS = "execution i18n icons mapping sample stylize ui"
 
 
 def build_zip(folder: Path) -> Path:

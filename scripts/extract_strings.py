@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
 
-from geotoon.stylize.styles.files import KINDS
+from geotoon.stylize.styles.style_files import KINDS
 
 ROOT = Path(__file__).resolve().parents[1]
 

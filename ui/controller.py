@@ -13,26 +13,26 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QAction
 
-from ..mapping.area import Shape
 from ..mapping.i18n import tr
-from ..mapping.plan import for_layer
-from ..mapping.recipe import Recipe
-from ..mapping.results import is_result, recipe_of
-from ..mapping.unfinished import Unfinished
+from ..mapping.jobs.plan import for_layer
+from ..mapping.jobs.unfinished import Unfinished
+from ..mapping.render.area import Shape
+from ..mapping.render.recipe import Recipe
+from ..mapping.results.result_layers import is_result, recipe_of
 from ..stylize.errors import SourceError, StyleError
 from ..stylize.styles import Style
 from .curtain import Curtain
 from .dock import Dock
 from .draw_tool import DrawTool, PolygonTool, RectangleTool
-from .export import export_result
+from .export_dialog import export_result
 from .live import LiveView
-from .messages import faults_shown, withdraw_all
+from .message_bar import faults_shown, withdraw_all
 from .runner import Runner
 from .setup import open_setup
 from .state import State
 
 if TYPE_CHECKING:
-    from .scene import SceneTools
+    from .view3d import SceneTools
 
 
 class Controller:
@@ -49,7 +49,7 @@ class Controller:
 
     @cached_property
     def scene(self) -> SceneTools:
-        from .scene import SceneTools
+        from .view3d import SceneTools
 
         return SceneTools(self._iface, self._usable_style)
 

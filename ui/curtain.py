@@ -8,8 +8,8 @@ from qgis.PyQt.QtCore import QEvent, QObject, QRectF, Qt
 from qgis.PyQt.QtGui import QMouseEvent, QPainter
 from qgis.PyQt.QtWidgets import QApplication
 
-from ..mapping.frame import Frame
-from ..mapping.results import is_result
+from ..mapping.render.frame import Frame
+from ..mapping.results.result_layers import is_result
 from .divider import GRIP, paint_divider
 from .map_picture import MapPicture
 

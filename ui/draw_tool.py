@@ -7,9 +7,9 @@ from qgis.gui import QgsMapCanvas, QgsMapMouseEvent, QgsMapTool, QgsRubberBand
 from qgis.PyQt.QtCore import QPoint, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QKeyEvent
 
-from ..mapping.area import Shape
 from ..mapping.compat import POLYGON
 from ..mapping.i18n import tr
+from ..mapping.render.area import Shape
 
 LEAST_DRAG = 4
 

@@ -12,13 +12,13 @@ from qgis.PyQt.QtGui import QPainter
 from qgis.PyQt.QtWidgets import QProgressBar
 
 from ..mapping.i18n import tr
-from ..mapping.images import blank_image, to_image
-from ..mapping.jobs import MapJob
+from ..mapping.jobs.job_queue import MapJob
+from ..mapping.render.images import blank_image, to_image
 from ..mapping.task import Task
-from ..stylize.engine import Pixels
-from ..stylize.grid import Window
+from ..stylize.raster.grid import Window
+from ..stylize.raster.pixels import Pixels
 from .map_picture import MapPicture
-from .messages import tell
+from .message_bar import tell
 from .words import duration
 
 PICTURE_SIDE = 2560

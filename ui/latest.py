@@ -8,8 +8,8 @@ from typing import Any, Callable
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..mapping.task import as_fault
-from ..stylize.engine import Report
 from ..stylize.errors import Cancelled, GeoToonError
+from ..stylize.progress import Report
 
 
 class Latest(QObject):

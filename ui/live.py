@@ -9,14 +9,14 @@ from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QObject, QTimer
 from qgis.PyQt.QtGui import QImage
 
-from ..mapping.host import open_engine, request_for
-from ..mapping.images import to_image
-from ..mapping.recipe import Recipe
-from ..mapping.source import MapSource
-from ..stylize.engine import Report
+from ..mapping.install.host import open_engine, request_for
+from ..mapping.render.images import to_image
+from ..mapping.render.map_source import MapSource
+from ..mapping.render.recipe import Recipe
+from ..stylize.analysis.tone import Tone
 from ..stylize.errors import GeoToonError
-from ..stylize.loop import Drawing, draw_in_memory
-from ..stylize.tone import Tone
+from ..stylize.pipeline.loop import Drawing, draw_in_memory
+from ..stylize.progress import Report
 from .latest import Latest
 from .map_picture import MapPicture
 from .state import State

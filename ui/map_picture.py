@@ -9,7 +9,7 @@ from qgis.gui import QgsMapCanvas, QgsMapCanvasItem
 from qgis.PyQt.QtCore import QLineF, QRectF
 from qgis.PyQt.QtGui import QImage, QPainter, QPolygonF, QTransform
 
-from ..mapping.frame import Frame
+from ..mapping.render.frame import Frame
 
 UNIT = QRectF(0, 0, 1, 1)
 

@@ -10,16 +10,16 @@ from qgis.PyQt.QtCore import QObject, QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QMessageBox
 
-from ..mapping.estimate import estimate
 from ..mapping.i18n import tr
-from ..mapping.jobs import JobQueue, MapJob
-from ..mapping.recipe import Recipe
-from ..mapping.unfinished import Unfinished
+from ..mapping.jobs.estimate import estimate
+from ..mapping.jobs.job_queue import JobQueue, MapJob
+from ..mapping.jobs.unfinished import Unfinished
+from ..mapping.render.recipe import Recipe
 from ..stylize.errors import GeoToonError
-from ..stylize.job import Result
+from ..stylize.pipeline.job import Result
 from ..stylize.styles import Style
 from .job_view import TaskBar, TilesSoFar
-from .messages import Buttons, Level, faults_shown, tell, tell_fault
+from .message_bar import Buttons, Level, faults_shown, tell, tell_fault
 from .setup import ensure_engine
 from .words import cost, duration, engine_name
 

@@ -10,10 +10,10 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..mapping import settings
-from ..mapping.area import Shape
-from ..mapping.frame import Frame
-from ..mapping.plan import Choices, plan
-from ..mapping.recipe import Recipe
+from ..mapping.jobs.plan import Choices, plan
+from ..mapping.render.area import Shape
+from ..mapping.render.frame import Frame
+from ..mapping.render.recipe import Recipe
 from ..stylize.styles import DEFAULT_STYLE, Style, load_style, style_from_dict
 
 

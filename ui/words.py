@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from qgis.core import QgsFileUtils
 
-from ..mapping.estimate import Estimate
 from ..mapping.i18n import tr
-from ..mapping.recipe import Recipe
+from ..mapping.jobs.estimate import Estimate
+from ..mapping.render.recipe import Recipe
 
 
 def duration(seconds: float) -> str:

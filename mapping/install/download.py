@@ -16,9 +16,9 @@ from qgis.core import QgsNetworkAccessManager
 from qgis.PyQt.QtCore import QEventLoop, QTimer, QUrl
 from qgis.PyQt.QtNetwork import QNetworkReply, QNetworkRequest
 
-from ...stylize.engine import Report
+from ...execution.pipe.process import NO_CONSOLE
 from ...stylize.errors import EngineError
-from ...stylize.pipe.process import NO_CONSOLE
+from ...stylize.progress import Report
 from ..i18n import tr
 
 ATTEMPTS = 3

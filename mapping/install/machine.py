@@ -12,7 +12,7 @@ from typing import Callable
 
 import numpy as np
 
-from ...stylize.pipe.process import NO_CONSOLE
+from ...execution.pipe.process import NO_CONSOLE
 from ..i18n import tr
 
 TORCH = "2.13.0"

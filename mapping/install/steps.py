@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ...stylize.engine import Report
+from ...execution.pipe.process import WorkerProcess
 from ...stylize.errors import EngineError
-from ...stylize.pipe.process import WorkerProcess
+from ...stylize.progress import Report
 from ...stylize.styles import DiffusionStyle, Style
 from ...stylize.styles.diffusion import Model
-from .. import host, settings
+from .. import settings
 from ..i18n import tr
+from . import host
 from .download import ARCHIVES
 from .environment import child_environment
 from .home import FOLDER, FOUND, OWN_PYTHON, Home, engine_python, private_home

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Callable
 
-from ...stylize.engine import Report
+from ...execution.pipe.process import NO_CONSOLE
 from ...stylize.errors import EngineError
-from ...stylize.pipe.process import NO_CONSOLE
+from ...stylize.progress import Report
 from ..i18n import tr
 from .download import fetch_uv, installed_uv
 from .environment import child_environment

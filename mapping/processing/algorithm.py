@@ -30,9 +30,9 @@ from ...stylize.styles import DEFAULT_STYLE, Style, builtin_styles, load_style
 from ..i18n import tr
 
 if TYPE_CHECKING:
-    from ...stylize.job import Result
-    from ..recipe import Recipe
-    from ..source import MapSource
+    from ...stylize.pipeline.job import Result
+    from ..render.map_source import MapSource
+    from ..render.recipe import Recipe
 
 Parameters = dict[str, Any]
 
@@ -86,7 +86,7 @@ class StylizeAlgorithm(QgsProcessingAlgorithm):
     def prepareAlgorithm(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> bool:
-        from ..source import MapSource
+        from ..render.map_source import MapSource
 
         with _as_processing_fault():
             recipe, layers = self.recipe(self._style(parameters, context), parameters, context)
@@ -142,7 +142,7 @@ class Dresser(QgsProcessingLayerPostProcessorInterface):
     def postProcessLayer(
         self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> None:
-        from ..results import dress
+        from ..results.result_layers import dress
 
         dress(layer, self._recipe)
 
@@ -154,7 +154,7 @@ _dressers: list[Dresser] = []
 def _draw(
     source: MapSource, output: Path, overwrite: bool, feedback: QgsProcessingFeedback
 ) -> Result:
-    from ..jobs import draw_map
+    from ..jobs.job_queue import draw_map
 
     def report(stage: str, fraction: float) -> None:
         if feedback.isCanceled():

@@ -18,7 +18,7 @@ from ..i18n import tr
 from .algorithm import Parameters, StylizeAlgorithm, project_of
 
 if TYPE_CHECKING:
-    from ..recipe import Recipe
+    from ..render.recipe import Recipe
 
 
 class StylizeLayer(StylizeAlgorithm):
@@ -47,8 +47,8 @@ class StylizeLayer(StylizeAlgorithm):
     def recipe(
         self, style: Style, parameters: Parameters, context: QgsProcessingContext
     ) -> tuple[Recipe, list[QgsMapLayer]]:
-        from ..area import Shape, native_grid
-        from ..recipe import Recipe
+        from ..render.area import Shape, native_grid
+        from ..render.recipe import Recipe
 
         layer = self.parameterAsRasterLayer(parameters, "INPUT", context)
         if layer is None:

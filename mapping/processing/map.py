@@ -20,7 +20,7 @@ from ..i18n import tr
 from .algorithm import Parameters, StylizeAlgorithm, project_of
 
 if TYPE_CHECKING:
-    from ..recipe import Recipe
+    from ..render.recipe import Recipe
 
 AUTOMATIC_SIDE = 2048
 
@@ -63,9 +63,9 @@ class StylizeMap(StylizeAlgorithm):
     def recipe(
         self, style: Style, parameters: Parameters, context: QgsProcessingContext
     ) -> tuple[Recipe, list[QgsMapLayer]]:
-        from ..area import Shape
-        from ..plan import drawable
-        from ..recipe import Recipe
+        from ..jobs.plan import drawable
+        from ..render.area import Shape
+        from ..render.recipe import Recipe
 
         project = project_of(context)
         theme = self.parameterAsString(parameters, "MAP_THEME", context)

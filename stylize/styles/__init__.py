@@ -3,8 +3,8 @@
 from .baked import BakedStyle
 from .base import Style
 from .diffusion import DiffusionStyle
-from .files import DEFAULT_STYLE, builtin_styles, load_style, save_style, style_from_dict
 from .ink import InkStyle
+from .style_files import DEFAULT_STYLE, builtin_styles, load_style, save_style, style_from_dict
 
 __all__ = [
     "DEFAULT_STYLE",

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from geotoon.stylize.baked.network import weight_shapes
-from geotoon.stylize.baked.weights import encode_weights
+from geotoon.stylize.engines.baked.network import weight_shapes
+from geotoon.stylize.engines.baked.weights import encode_weights
 from geotoon.stylize.styles import BakedStyle, save_style
 
 

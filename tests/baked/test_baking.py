@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from geotoon.stylize.baked import BakedEngine, bake, baking, samples, teacher
-from geotoon.stylize.baked.weights import encode_weights
-from geotoon.stylize.destination import Destination, work_folder
-from geotoon.stylize.engine import EngineRequest, Tile, quiet
+from geotoon.stylize.engines.baked import BakedEngine, bake, baking, samples, teacher
+from geotoon.stylize.engines.baked.weights import encode_weights
+from geotoon.stylize.engines.contract import EngineRequest, Tile
 from geotoon.stylize.errors import Cancelled, EngineError, OutputError, SourceError
-from geotoon.stylize.source import ArraySource
+from geotoon.stylize.pipeline.destination import Destination, work_folder
+from geotoon.stylize.pipeline.source import ArraySource
+from geotoon.stylize.progress import quiet
 from geotoon.stylize.styles import load_style, style_from_dict
 from geotoon.tests.baked.helpers import random_weights
 from support.pictures import Plain, noise

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from geotoon.stylize.baked import BakedEngine
-from geotoon.stylize.baked.engine import FILL_LEVELS, LAYOUT
-from geotoon.stylize.baked.network import REACH, weight_shapes
-from geotoon.stylize.engine import Tile
+from geotoon.stylize.engines.baked import BakedEngine
+from geotoon.stylize.engines.baked.baked_engine import FILL_LEVELS, LAYOUT
+from geotoon.stylize.engines.baked.network import REACH, weight_shapes
+from geotoon.stylize.engines.contract import Tile
 from geotoon.stylize.errors import Cancelled
-from geotoon.stylize.grid import ALIGN
+from geotoon.stylize.raster.grid import ALIGN
 from geotoon.stylize.styles import load_style
 from geotoon.tests.baked.helpers import assert_same_but_for_rounding, write_baked_style
 from support.pictures import Plain, draw, noise

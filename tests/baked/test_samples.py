@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 import pytest
 
-from geotoon.stylize.baked.samples import MOST_TILES, pick_samples
-from geotoon.stylize.engine import quiet
+from geotoon.stylize.engines.baked.samples import MOST_TILES, pick_samples
 from geotoon.stylize.errors import SourceError
-from geotoon.stylize.source import ArraySource, Source
+from geotoon.stylize.pipeline.source import ArraySource, Source
+from geotoon.stylize.progress import quiet
 from support.pictures import noise
 
 

@@ -9,21 +9,21 @@ from skimage.metrics import structural_similarity
 
 from geotoon.api import stylize_array
 from geotoon.cli.main import main
+from geotoon.execution.pipe.process import WorkerProcess
 from geotoon.files import read_picture
-from geotoon.stylize.baked import BakedEngine
-from geotoon.stylize.baked.scores import score
-from geotoon.stylize.baked.teacher import Pair
-from geotoon.stylize.engine import Tile
+from geotoon.stylize.engines.baked import BakedEngine
+from geotoon.stylize.engines.baked.scores import score
+from geotoon.stylize.engines.baked.teacher import Pair
+from geotoon.stylize.engines.contract import Tile
 from geotoon.stylize.errors import Cancelled, EngineError
-from geotoon.stylize.pipe.process import WorkerProcess
 from geotoon.stylize.styles import BakedStyle
 from geotoon.tests.baked.helpers import assert_same_but_for_rounding, write_baked_style
 from support.pictures import SAMPLE, noise
 
 torch = pytest.importorskip("torch")
 
-from geotoon.stylize.training import TorchBakedEngine, train, trainer  # noqa: E402
-from geotoon.stylize.training.loss import loss  # noqa: E402
+from geotoon.stylize.engines.baked.training import TorchBakedEngine, train, trainer  # noqa: E402
+from geotoon.stylize.engines.baked.training.loss import loss  # noqa: E402
 
 NEEDS_GPU = [
     pytest.mark.cuda,
@@ -142,7 +142,7 @@ def test_a_worker_trains_over_its_pipe(pictures):
 
 def test_the_command_bakes_a_style_that_draws(photo, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(trainer, "MOST_STEPS", 5)
-    monkeypatch.setattr("geotoon.stylize.baked.samples.MOST_TILES", 4)
+    monkeypatch.setattr("geotoon.stylize.engines.baked.samples.MOST_TILES", 4)
     monkeypatch.chdir(tmp_path)
     assert main(["bake", str(SAMPLE), "--style", "comic", "--output", "new/mine.json"]) == 0
     assert "SSIM to the teacher 0." in capsys.readouterr().out

@@ -9,9 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geotoon.stylize.baked import BakedEngine
-from geotoon.stylize.baked.network import DILATIONS, weight_shapes
-from geotoon.stylize.baked.weights import MAX_BYTES, decode_weights, encode_weights, read_weights
+from geotoon.stylize.engines.baked import BakedEngine
+from geotoon.stylize.engines.baked.network import DILATIONS, weight_shapes
+from geotoon.stylize.engines.baked.weights import (
+    MAX_BYTES,
+    decode_weights,
+    encode_weights,
+    read_weights,
+)
 from geotoon.stylize.errors import ModelError, StyleError
 from geotoon.stylize.styles import load_style, style_from_dict
 from geotoon.tests.baked.helpers import random_weights, write_baked_style

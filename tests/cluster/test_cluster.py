@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 from geotoon.api import stylize_file
-from geotoon.cluster import engine, roster
+from geotoon.execution.cluster import cluster_engine, roster
+from geotoon.execution.pipe.remote import open_in_own_worker
 from geotoon.files import read_picture
-from geotoon.stylize.engine import EngineRequest, Tile, quiet
+from geotoon.stylize.engines.contract import EngineRequest, Tile
+from geotoon.stylize.engines.ink import InkEngine
 from geotoon.stylize.errors import EngineError
-from geotoon.stylize.ink import InkEngine
-from geotoon.stylize.pipe.remote import open_in_own_worker
+from geotoon.stylize.progress import quiet
 from geotoon.stylize.styles import load_style
 from geotoon.tests.baked.helpers import write_baked_style
 from support.dask import Cluster
@@ -114,7 +115,7 @@ def test_another_version_is_refused(cluster, source, tmp_path):
 
 def test_other_weights_are_refused(cluster, source, tmp_path):
     other = (
-        "import functools, geotoon.stylize.ink.engine as ink\n"
+        "import functools, geotoon.stylize.engines.ink.ink_engine as ink\n"
         "ink.EngineInfo = functools.partial(ink.EngineInfo, fingerprint='other')"
     )
     cluster.add_workers(1)
@@ -127,7 +128,7 @@ def test_an_empty_or_lost_cluster_is_named(cluster, source, tmp_path, monkeypatc
     monkeypatch.setattr(roster, "PATIENCE_SECONDS", 0.3)
     with pytest.raises(EngineError, match="has no workers"):
         stylize_file(source, tmp_path / "a.tif", scheduler=cluster.address)
-    monkeypatch.setattr(engine, "CONNECT_SECONDS", 2)
+    monkeypatch.setattr(cluster_engine, "CONNECT_SECONDS", 2)
     cluster.add_workers(1)
 
     def lose_the_scheduler(stage, fraction):

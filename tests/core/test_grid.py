@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geotoon.stylize.grid import ALIGN, Axis, Layout, Tiling, Window
+from geotoon.stylize.raster.grid import ALIGN, Axis, Layout, Tiling, Window
 from support.pictures import FEATHERED, HARD
 
 

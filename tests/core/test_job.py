@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from geotoon.stylize.engine import EngineRequest
+from geotoon.stylize.engines.contract import EngineRequest
 from geotoon.stylize.errors import Cancelled, EngineError, OutputError
-from geotoon.stylize.grid import Window
-from geotoon.stylize.job import Job, run_job
-from geotoon.stylize.source import ArraySource
+from geotoon.stylize.pipeline.job import Job, run_job
+from geotoon.stylize.pipeline.source import ArraySource
+from geotoon.stylize.raster.grid import Window
 from geotoon.stylize.styles import DiffusionStyle, load_style
 from support.disks import open_files
 from support.pictures import FEATHERED, HARD, Plain, noise

@@ -3,16 +3,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from geotoon.stylize.engine import EngineRequest
+from geotoon.stylize.analysis.tone import Tone
+from geotoon.stylize.engines.contract import EngineRequest
+from geotoon.stylize.engines.registry import open_light_engine
 from geotoon.stylize.errors import SourceError
-from geotoon.stylize.grid import Layout, Window
-from geotoon.stylize.light import open_light_engine
-from geotoon.stylize.loop import Drawing
-from geotoon.stylize.source import ArraySource, check_size
-from geotoon.stylize.store import TileStore
-from geotoon.stylize.stretch import Stretch, pixel_aspect
+from geotoon.stylize.pipeline.loop import Drawing
+from geotoon.stylize.pipeline.source import ArraySource, check_size
+from geotoon.stylize.pipeline.store import TileStore
+from geotoon.stylize.raster.grid import Layout, Window
+from geotoon.stylize.raster.resampling import Stretch, pixel_aspect
 from geotoon.stylize.styles import DiffusionStyle, load_style
-from geotoon.stylize.tone import Tone
 from geotoon.tests.baked.helpers import write_baked_style
 from support.pictures import FEATHERED, HARD, WIDTHS, Plain, disc, draw, noise, span
 

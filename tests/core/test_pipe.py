@@ -13,15 +13,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from geotoon.engines import open_engine, open_on_each
-from geotoon.stylize.engine import EngineRequest, Tile, quiet
+from geotoon.execution.opener import open_engine, open_on_each
+from geotoon.execution.pipe import process
+from geotoon.execution.pipe.messages import MAGIC, PREFIX, Message, read_message, write_message
+from geotoon.execution.pipe.process import WorkerProcess
+from geotoon.execution.pipe.remote import RemoteEngine
+from geotoon.stylize.engines.contract import EngineRequest, Tile
 from geotoon.stylize.errors import Cancelled, EngineError, StyleError
-from geotoon.stylize.loop import Drawing, draw_in_memory
-from geotoon.stylize.pipe import process
-from geotoon.stylize.pipe.messages import MAGIC, PREFIX, Message, read_message, write_message
-from geotoon.stylize.pipe.process import WorkerProcess
-from geotoon.stylize.pipe.remote import RemoteEngine
-from geotoon.stylize.source import ArraySource
+from geotoon.stylize.pipeline.loop import Drawing, draw_in_memory
+from geotoon.stylize.pipeline.source import ArraySource
+from geotoon.stylize.progress import quiet
 from geotoon.stylize.styles import load_style
 from support.disks import ends
 from support.pictures import noise
@@ -102,7 +103,7 @@ def test_a_worker_that_ignores_a_cancel_is_stopped(worker, engine, monkeypatch):
 
 def test_a_worker_dies_with_its_parent():
     script = (
-        "import os, sys; from geotoon.stylize.pipe.process import WorkerProcess\n"
+        "import os, sys; from geotoon.execution.pipe.process import WorkerProcess\n"
         "print(WorkerProcess(sys.executable).pid, flush=True); os.kill(os.getpid(), 9)"
     )
     assert ends(int(subprocess.run([sys.executable, "-c", script], capture_output=True).stdout))

@@ -13,21 +13,26 @@ from geotoon.stylize.version import VERSION
 from support.pictures import ROOT
 
 TORCH = "torch diffusers transformers safetensors huggingface_hub accelerate tqdm"
+DIFFUSION, TRAINING = "stylize/engines/diffusion", "stylize/engines/baked/training"
 MAY_IMPORT = {
     "stylize": "numpy stylize",
-    "stylize/diffusion": f"numpy stylize stylize/diffusion {TORCH}",
-    "stylize/training": f"numpy stylize stylize/diffusion stylize/training {TORCH}",
-    "mapping": "numpy stylize mapping osgeo qgis.core qgis.PyQt",
+    DIFFUSION: f"numpy stylize {DIFFUSION} {TORCH}",
+    TRAINING: f"numpy stylize {DIFFUSION} {TRAINING} {TORCH}",
+    "execution": f"numpy stylize execution execution/cluster {DIFFUSION} {TRAINING} torch",
+    "execution/pipe": "numpy stylize execution/pipe",
+    "execution/cluster": "stylize execution execution/cluster execution/pipe distributed",
+    "mapping": "numpy stylize execution/pipe mapping osgeo qgis.core qgis.PyQt",
     "ui": "numpy stylize mapping ui qgis",
     "files": "numpy stylize files rasterio PIL",
-    "cluster": "stylize cluster engines distributed",
 }
+MAY_IMPORT["execution"] += " execution/pipe"
 
 
 def layer_of(path):
     """The longest folder in `MAY_IMPORT` that holds a path, or the path's first part."""
-    parts = path.relative_to(ROOT).parts
-    return two if (two := "/".join(parts[:2])) in MAY_IMPORT else parts[0]
+    path = path.relative_to(ROOT)
+    folders = [folder for folder in MAY_IMPORT if path.is_relative_to(folder)]
+    return max(folders, key=len, default=path.parts[0])
 
 
 def imports(file):

@@ -6,8 +6,8 @@ from contextlib import closing
 import numpy as np
 
 from geotoon.api import stylize_array
-from geotoon.stylize.grid import Window
-from geotoon.stylize.store import TileStore
+from geotoon.stylize.pipeline.store import TileStore
+from geotoon.stylize.raster.grid import Window
 from geotoon.stylize.styles import load_style
 from support.pictures import ROOT
 

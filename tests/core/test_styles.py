@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from geotoon.stylize.errors import StyleError
 from geotoon.stylize.styles import builtin_styles, load_style, save_style, style_from_dict
-from geotoon.stylize.styles.files import KINDS
+from geotoon.stylize.styles.style_files import KINDS
 
 TEXT = '{\n  "name": "Café 地図",\n  "engine": "ink",\n  "outline": 0.8\n}\n'
 KEYS = sorted({key.name for kind in KINDS.values() for key in fields(kind)} | {"path", "format"})

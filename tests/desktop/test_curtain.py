@@ -8,7 +8,7 @@ from support.waiting import pause
 
 
 def shown(desktop):
-    from geotoon.mapping.images import to_pixels
+    from geotoon.mapping.render.images import to_pixels
 
     return to_pixels(desktop.canvas.grab().toImage())[..., :3].astype(int)
 
@@ -61,8 +61,8 @@ def test_the_curtain_is_aligned_at_a_fractional_scale(desktop):
 
 
 def test_live_mode_follows_the_view_and_drops_stale_requests(desktop):
-    from geotoon.mapping.frame import Frame
-    from geotoon.mapping.images import to_pixels
+    from geotoon.mapping.render.frame import Frame
+    from geotoon.mapping.render.images import to_pixels
 
     desktop.add_raster()
     desktop.click("live")

@@ -31,7 +31,7 @@ def choose_file(monkeypatch, path, kind=""):
 
 
 def test_the_gallery_and_the_sliders_steer_the_preview_and_the_button(desktop):
-    from geotoon.mapping.results import recipe_of
+    from geotoon.mapping.results.result_layers import recipe_of
 
     dock = open_dock(desktop)
     assert "1 tile, about" in dock.cost.text()
@@ -153,7 +153,7 @@ def test_preview_and_bake_a_diffusion_style_then_go_live(desktop, trained_style)
 def test_the_toolbox_loads_a_result_with_its_recipe(desktop):
     import processing
 
-    from geotoon.mapping.results import recipe_of
+    from geotoon.mapping.results.result_layers import recipe_of
 
     source = desktop.add_raster()
     for name in ("stylizelayer", "stylizemap"):

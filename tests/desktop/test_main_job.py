@@ -36,7 +36,9 @@ def test_install_from_the_zip_then_click_and_draw_with_ink(desktop):
     import pyplugin_installer
 
     pyplugin_installer.instance().installFromZipFile(str(desktop.home / "plugin.zip"))
-    assert "geotoon.stylize.engine" not in sys.modules, "Loading the plugin imports too much."
+    assert "geotoon.stylize.engines.contract" not in sys.modules, (
+        "Loading the plugin imports too much."
+    )
     source = desktop.add_raster(ortho())
     desktop.canvas.zoomByFactor(0.6)
     desktop.click("run")
@@ -71,7 +73,7 @@ def test_install_from_the_zip_then_click_and_draw_with_ink(desktop):
 
 def test_click_and_draw_with_diffusion_in_a_warm_worker(desktop, trained_style):
     from geotoon.mapping import settings
-    from geotoon.mapping.host import HOST
+    from geotoon.mapping.install.host import HOST
     from geotoon.stylize.styles import load_style
 
     desktop.use_engine()

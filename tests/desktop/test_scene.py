@@ -65,7 +65,7 @@ class Scene:
 
     @property
     def camera(self):
-        from geotoon.ui.scene.camera import Camera
+        from geotoon.ui.view3d.camera import Camera
 
         return Camera.of(self.view)
 
@@ -110,7 +110,7 @@ class Scene:
 
 
 def pixels(image, size=None):
-    from geotoon.mapping.images import to_pixels
+    from geotoon.mapping.render.images import to_pixels
 
     if size:
         image = image.scaled(size, transformMode=Qt.TransformationMode.SmoothTransformation)
@@ -318,7 +318,7 @@ def test_diffusion_is_in_place_far_from_the_scenes_origin(desktop, trained_style
 @pytest.mark.slow
 def test_a_jpeg_keeps_its_record_and_a_failed_save_is_named(desktop):
     from geotoon.stylize.errors import OutputError
-    from geotoon.ui.scene.picture import save_picture
+    from geotoon.ui.view3d.picture import save_picture
 
     image, path = QImage(64, 64, QImage.Format.Format_RGB32), desktop.home / "view.jpg"
     image.setText("GEOTOON_CAMERA", '{"pitch": 30}')

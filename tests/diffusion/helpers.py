@@ -4,10 +4,11 @@ import numpy as np
 import torch
 from skimage.metrics import peak_signal_noise_ratio
 
-from geotoon.stylize.blend import with_alpha
-from geotoon.stylize.diffusion import DiffusionEngine
-from geotoon.stylize.diffusion.devices import Runtime
-from geotoon.stylize.engine import EngineRequest, Tile, quiet
+from geotoon.stylize.engines.contract import EngineRequest, Tile
+from geotoon.stylize.engines.diffusion import DiffusionEngine
+from geotoon.stylize.engines.diffusion.devices import Runtime
+from geotoon.stylize.progress import quiet
+from geotoon.stylize.raster.pixels import with_alpha
 
 PLAIN = Runtime()
 """The CPU in float32, one window at a time."""

@@ -8,9 +8,10 @@ import pytest
 import torch
 
 from geotoon.benchmarks.random_models import FULL, write_models
-from geotoon.stylize.diffusion import DiffusionEngine, cuda, networks
-from geotoon.stylize.diffusion.devices import GIB, choose_runtime, has_triton
-from geotoon.stylize.engine import EngineRequest, Tile
+from geotoon.stylize.engines.contract import EngineRequest, Tile
+from geotoon.stylize.engines.diffusion import DiffusionEngine, networks
+from geotoon.stylize.engines.diffusion.backends import cuda
+from geotoon.stylize.engines.diffusion.devices import GIB, choose_runtime, has_triton
 from geotoon.stylize.styles import load_style
 from geotoon.tests.diffusion.helpers import decibels, noise, paint, start, town
 

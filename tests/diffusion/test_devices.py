@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from geotoon.stylize.diffusion import cuda
-from geotoon.stylize.diffusion.devices import (
+from geotoon.stylize.engines.diffusion.backends import cuda
+from geotoon.stylize.engines.diffusion.devices import (
     GIB,
     choose_device,
     choose_runtime,

@@ -6,26 +6,12 @@ import numpy as np
 import pytest
 import torch
 
-from geotoon.stylize.diffusion import (
-    DiffusionEngine,
-    cuda,
-    describe_devices,
-    layers,
-    networks,
-    passes,
-    vae,
-)
-from geotoon.stylize.engine import EngineRequest, Tile
+from geotoon.stylize.engines.contract import EngineRequest, Tile
+from geotoon.stylize.engines.diffusion import DiffusionEngine, describe_devices, networks
+from geotoon.stylize.engines.diffusion.backends import cuda, layers, passes, vae
 from geotoon.stylize.errors import Cancelled, EngineError
 from geotoon.stylize.styles import load_style
-from geotoon.tests.diffusion.helpers import (
-    PLAIN,
-    decibels,
-    largest_difference,
-    noise,
-    paint,
-    start,
-)
+from geotoon.tests.diffusion.helpers import PLAIN, decibels, largest_difference, noise, paint, start
 
 HALF = replace(PLAIN, storage=torch.float16, dtype=torch.float16)
 

@@ -10,8 +10,8 @@ from huggingface_hub import constants, hf_api
 from safetensors.torch import save_file
 
 from geotoon.benchmarks.random_models import FULL, write_models
-from geotoon.stylize.diffusion import DiffusionEngine, networks
-from geotoon.stylize.engine import EngineRequest, Tile
+from geotoon.stylize.engines.contract import EngineRequest, Tile
+from geotoon.stylize.engines.diffusion import DiffusionEngine, networks
 from geotoon.stylize.errors import Cancelled, ModelError
 from geotoon.stylize.styles import DiffusionStyle, builtin_styles, load_style
 from geotoon.tests.diffusion import checkpoints

@@ -10,7 +10,7 @@ from safetensors.torch import save_file
 from transformers import CLIPTokenizer
 
 from geotoon.benchmarks.random_models import SMALL, write_models
-from geotoon.stylize.diffusion.weights import fingerprint
+from geotoon.stylize.engines.diffusion.models.checkpoints import fingerprint
 from geotoon.stylize.errors import ModelError
 from geotoon.stylize.styles import load_style
 from geotoon.tests.diffusion import checkpoints

@@ -10,12 +10,13 @@ from safetensors.torch import save_file
 from torch.nn import functional as F
 
 from geotoon.benchmarks.stock import load_pipeline
-from geotoon.stylize.diffusion import method
-from geotoon.stylize.diffusion.devices import CPU
-from geotoon.stylize.diffusion.files import locate_lora
-from geotoon.stylize.diffusion.lora import Merger, read_loras
-from geotoon.stylize.engine import Tile, quiet
+from geotoon.stylize.engines.contract import Tile
+from geotoon.stylize.engines.diffusion import method
+from geotoon.stylize.engines.diffusion.devices import CPU
+from geotoon.stylize.engines.diffusion.models.lora import Merger, read_loras
+from geotoon.stylize.engines.diffusion.models.model_files import locate_lora
 from geotoon.stylize.errors import ModelError
+from geotoon.stylize.progress import quiet
 from geotoon.stylize.styles.diffusion import Model
 from geotoon.tests.diffusion.helpers import largest_difference, noise, paint, start
 

@@ -10,10 +10,10 @@ import torch
 from diffusers import DDIMInverseScheduler, DDIMScheduler
 
 from geotoon.benchmarks.stock import Stock, load_pipeline, merge_loras
-from geotoon.stylize.diffusion import method
-from geotoon.stylize.diffusion.schedule import Schedule
-from geotoon.stylize.diffusion.weights import read_json
-from geotoon.stylize.engine import Tile
+from geotoon.stylize.engines.contract import Tile
+from geotoon.stylize.engines.diffusion import method
+from geotoon.stylize.engines.diffusion.models.checkpoints import read_json
+from geotoon.stylize.engines.diffusion.schedule import Schedule
 from geotoon.tests.diffusion.helpers import PLAIN, as_image, largest_difference, noise, paint
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from geotoon.stylize.diffusion import DiffusionEngine
-from geotoon.stylize.diffusion.presets import plan_for
-from geotoon.stylize.diffusion.windows import starts
-from geotoon.stylize.engine import EngineRequest
-from geotoon.stylize.loop import Drawing, draw_in_memory
-from geotoon.stylize.source import ArraySource
+from geotoon.stylize.engines.contract import EngineRequest
+from geotoon.stylize.engines.diffusion import DiffusionEngine
+from geotoon.stylize.engines.diffusion.presets import plan_for
+from geotoon.stylize.engines.diffusion.windows import starts
+from geotoon.stylize.pipeline.loop import Drawing, draw_in_memory
+from geotoon.stylize.pipeline.source import ArraySource
 from geotoon.stylize.styles import load_style
 from geotoon.tests.diffusion.helpers import grainy, town
 

@@ -10,9 +10,9 @@ from skimage.filters import gaussian
 from skimage.io import imread
 from skimage.registration import phase_cross_correlation
 
-from geotoon.stylize.blend import with_alpha
-from geotoon.stylize.diffusion import method
-from geotoon.stylize.diffusion.devices import choose_runtime
+from geotoon.stylize.engines.diffusion import method
+from geotoon.stylize.engines.diffusion.devices import choose_runtime
+from geotoon.stylize.raster.pixels import with_alpha
 from geotoon.stylize.styles import load_style
 from geotoon.tests.diffusion.helpers import PLAIN, decibels, paint
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from geotoon.stylize.diffusion.presets import plan_for
-from geotoon.stylize.diffusion.windows import OVERLAP, starts
-from geotoon.stylize.grid import ALIGN, Tiling
+from geotoon.stylize.engines.diffusion.presets import plan_for
+from geotoon.stylize.engines.diffusion.windows import OVERLAP, starts
+from geotoon.stylize.raster.grid import ALIGN, Tiling
 from geotoon.stylize.styles import DiffusionStyle
 
 PAPER, FAST = (plan_for(DiffusionStyle(preset=preset)) for preset in ("paper", "fast"))

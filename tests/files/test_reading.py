@@ -6,7 +6,7 @@ from PIL import Image
 
 from geotoon.files import open_source, read_picture
 from geotoon.stylize.errors import SourceError
-from geotoon.stylize.grid import Window
+from geotoon.stylize.raster.grid import Window
 from support.pictures import SAMPLE, noise
 from support.rasters import write
 

@@ -12,11 +12,11 @@ from rasterio.control import GroundControlPoint
 
 from geotoon.api import stylize_array, stylize_file
 from geotoon.files import FileSink, open_source, read_picture
-from geotoon.stylize.engine import EngineRequest
+from geotoon.stylize.engines.contract import EngineRequest
 from geotoon.stylize.errors import OutputError, SourceError
-from geotoon.stylize.grid import Layout, Window
-from geotoon.stylize.job import Job, run_job
-from geotoon.stylize.source import Source
+from geotoon.stylize.pipeline.job import Job, run_job
+from geotoon.stylize.pipeline.source import Source
+from geotoon.stylize.raster.grid import Layout, Window
 from geotoon.stylize.styles import load_style
 from support.disks import fill, small_disk
 from support.pictures import ROOT, SAMPLE, WIDTHS, Plain, disc, noise, span

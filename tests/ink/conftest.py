@@ -3,10 +3,10 @@ import pytest
 from PIL import Image, ImageDraw
 
 from geotoon.files import read_picture
-from geotoon.stylize.engine import Tile
-from geotoon.stylize.ink import InkEngine
+from geotoon.stylize.analysis.tone import Tone
+from geotoon.stylize.engines.contract import Tile
+from geotoon.stylize.engines.ink import InkEngine
 from geotoon.stylize.styles import builtin_styles, load_style
-from geotoon.stylize.tone import Tone
 from support.pictures import ROOT
 
 INK_STYLES = [name for name in builtin_styles() if load_style(name).engine == "ink"]

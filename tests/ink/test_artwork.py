@@ -4,7 +4,7 @@ import numpy as np
 
 from geotoon.api import stylize_array
 from geotoon.scores import shift
-from geotoon.stylize.tone import Tone
+from geotoon.stylize.analysis.tone import Tone
 
 MAP = Tone(artwork=True)
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from geotoon.stylize.nodata import fill_nodata
+from geotoon.stylize.raster.nodata import fill_nodata
 from support.pictures import noise
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from geotoon.stylize.engines.ink import palette_from
 from geotoon.stylize.errors import SourceError
-from geotoon.stylize.ink import palette_from
 
 
 def test_a_picture_of_few_colours_gives_them_from_dark_to_light():

@@ -6,8 +6,8 @@ from PIL import Image, ImageDraw
 
 from geotoon.api import stylize_array
 from geotoon.scores import colourfulness, edge_recall, flatness, shift
-from geotoon.stylize.blend import with_alpha
 from geotoon.stylize.errors import StyleError
+from geotoon.stylize.raster.pixels import with_alpha
 from geotoon.stylize.styles import load_style
 
 

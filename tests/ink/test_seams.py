@@ -8,10 +8,10 @@ from scipy.ndimage import gaussian_filter
 
 from geotoon.api import stylize_array
 from geotoon.files import read_picture
-from geotoon.stylize.grid import ALIGN, TILE, Layout
-from geotoon.stylize.ink import InkEngine
+from geotoon.stylize.analysis.tone import Tone, measure_tone
+from geotoon.stylize.engines.ink import InkEngine
+from geotoon.stylize.raster.grid import ALIGN, TILE, Layout
 from geotoon.stylize.styles import load_style
-from geotoon.stylize.tone import Tone, measure_tone
 from support.pictures import Plain, draw, noise
 
 SLIDERS = ("detail", "outline", "colour", "brightness", "shading", "foliage", "wash", "hatching")

@@ -11,8 +11,8 @@ from geotoon.api import stylize_array
 from geotoon.files import read_picture
 from geotoon.scores import colourfulness
 from geotoon.scores.pairs import pictures_in
-from geotoon.stylize.blend import with_alpha
-from geotoon.stylize.tone import Tone, measure_tone
+from geotoon.stylize.analysis.tone import Tone, measure_tone
+from geotoon.stylize.raster.pixels import with_alpha
 
 
 def picture(values):

@@ -7,8 +7,8 @@ import pytest
 from qgis.core import QgsApplication, QgsProject, QgsSettings
 from qgis.PyQt.QtCore import QSettings
 
-from geotoon.stylize.destination import free_name
-from geotoon.stylize.engine import quiet
+from geotoon.stylize.pipeline.destination import free_name
+from geotoon.stylize.progress import quiet
 from geotoon.stylize.styles import load_style
 from support.pictures import Plain
 
@@ -41,19 +41,19 @@ def project(application, tmp_path):
 @pytest.fixture
 def plain_engine(monkeypatch):
     """Every job of the plugin runs on an engine that changes nothing."""
-    from geotoon.mapping import jobs
+    from geotoon.mapping.jobs import job_queue
 
     engine = Plain()
-    monkeypatch.setattr(jobs, "open_engine", engine.open)
+    monkeypatch.setattr(job_queue, "open_engine", engine.open)
     return engine
 
 
 @pytest.fixture
 def copy(project, plain_engine, tmp_path):
     """Runs a view, with some choices, through that engine into a new file."""
-    from geotoon.mapping.jobs import draw_map
-    from geotoon.mapping.plan import Choices, plan
-    from geotoon.mapping.source import MapSource
+    from geotoon.mapping.jobs.job_queue import draw_map
+    from geotoon.mapping.jobs.plan import Choices, plan
+    from geotoon.mapping.render.map_source import MapSource
 
     def run(view, choices=None, drawn=None, **changes):
         recipe = plan(choices or Choices(**changes), load_style("comic"), view, project, drawn)

@@ -9,9 +9,7 @@ import pytest
 from qgis.core import QgsNetworkAccessManager
 from qgis.PyQt.QtNetwork import QNetworkProxy
 
-from geotoon.mapping.install import (
-    child_environment,
-)
+from geotoon.mapping.install import child_environment
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the pretend programs are scripts")
 

@@ -10,8 +10,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QRectF
 
-from geotoon.mapping.export import FORMATS, export
-from geotoon.mapping.images import to_pixels
+from geotoon.mapping.render.images import to_pixels
+from geotoon.mapping.results.export import FORMATS, export
 from geotoon.stylize.errors import Cancelled, OutputError
 from support.maps import add_raster, marked, marker_offset, read, view_of, write
 

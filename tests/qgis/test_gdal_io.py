@@ -2,11 +2,11 @@
 
 import sys
 
-from geotoon.mapping.frame import Frame
-from geotoon.mapping.gdal_io import GeoTiffSink
-from geotoon.stylize.engine import EngineRequest
-from geotoon.stylize.job import Job, run_job
-from geotoon.stylize.source import ArraySource
+from geotoon.mapping.render.frame import Frame
+from geotoon.mapping.results.gdal_io import GeoTiffSink
+from geotoon.stylize.engines.contract import EngineRequest
+from geotoon.stylize.pipeline.job import Job, run_job
+from geotoon.stylize.pipeline.source import ArraySource
 from geotoon.stylize.styles import load_style
 from support.maps import read
 from support.pictures import noise

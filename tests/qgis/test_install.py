@@ -8,17 +8,10 @@ from pathlib import Path
 import pytest
 
 from geotoon.mapping import settings
-from geotoon.mapping.install import (
-    child_environment,
-    download,
-    engine_python,
-    home,
-    machine,
-    steps,
-)
+from geotoon.mapping.install import child_environment, download, engine_python, home, machine, steps
 from geotoon.mapping.install.machine import APPLE, CPU, CUDA_12, CUDA_13, Machine
-from geotoon.stylize.engine import quiet
 from geotoon.stylize.errors import Cancelled, EngineError
+from geotoon.stylize.progress import quiet
 from geotoon.stylize.styles import load_style
 from geotoon.ui.setup import wording
 from support.installer import LINUX, UV, WITH_GPU, script

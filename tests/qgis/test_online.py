@@ -9,9 +9,9 @@ from qgis.core import QgsRasterLayer, QgsRectangle
 from qgis.PyQt.QtCore import QBuffer
 from qgis.PyQt.QtGui import QColor, QImage
 
-from geotoon.mapping import renderer
-from geotoon.mapping.jobs import JobQueue
-from geotoon.mapping.plan import Choices, for_layer, plan
+from geotoon.mapping.jobs.job_queue import JobQueue
+from geotoon.mapping.jobs.plan import Choices, for_layer, plan
+from geotoon.mapping.render import renderer
 from geotoon.stylize.errors import Cancelled, SourceError
 from geotoon.stylize.styles import load_style
 from support.maps import read, view_of

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from osgeo import gdal, osr
 from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsRasterLayer, QgsRectangle
 
-from geotoon.mapping.area import Shape
-from geotoon.mapping.frame import Frame
-from geotoon.mapping.plan import Choices, for_layer
+from geotoon.mapping.jobs.plan import Choices, for_layer
+from geotoon.mapping.render.area import Shape
+from geotoon.mapping.render.frame import Frame
 from geotoon.stylize.errors import SourceError
 from support.maps import ORIGIN, add_raster, add_vector, marked, marker_offset, read, view_of, write
 from support.pictures import WIDTHS, disc, noise, span

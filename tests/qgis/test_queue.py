@@ -10,12 +10,12 @@ from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import Qt
 
 from geotoon.mapping import settings
-from geotoon.mapping.estimate import estimate, learn_speed
-from geotoon.mapping.jobs import JobQueue
-from geotoon.mapping.plan import Choices, for_layer, plan
-from geotoon.mapping.results import output_folder, recipe_of
-from geotoon.stylize.baked import BakedEngine
-from geotoon.stylize.engine import Tile
+from geotoon.mapping.jobs.estimate import estimate, learn_speed
+from geotoon.mapping.jobs.job_queue import JobQueue
+from geotoon.mapping.jobs.plan import Choices, for_layer, plan
+from geotoon.mapping.results.result_layers import output_folder, recipe_of
+from geotoon.stylize.engines.baked import BakedEngine
+from geotoon.stylize.engines.contract import Tile
 from geotoon.stylize.errors import Cancelled, EngineError, OutputError
 from geotoon.stylize.styles import DiffusionStyle, load_style
 from geotoon.tests.baked.helpers import write_baked_style
@@ -174,6 +174,6 @@ def test_the_estimate_follows_this_machines_speed(recipe):
 
 
 def test_trying_out_a_style_closes_its_engine(recipe, monkeypatch):
-    monkeypatch.setattr("geotoon.mapping.estimate.open_engine", (engine := Plain()).open)
+    monkeypatch.setattr("geotoon.mapping.jobs.estimate.open_engine", (engine := Plain()).open)
     estimate(recipe)
     assert engine.closed

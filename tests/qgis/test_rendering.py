@@ -7,7 +7,7 @@ import pytest
 from osgeo import gdal
 from qgis.core import QgsFeature, QgsGeometry, QgsMapThemeCollection, QgsRasterMinMaxOrigin
 
-from geotoon.mapping.plan import Choices, for_layer
+from geotoon.mapping.jobs.plan import Choices, for_layer
 from geotoon.stylize.errors import SourceError
 from support.maps import add_raster, add_vector, read, view_of, write
 from support.pictures import SAMPLE, noise

@@ -7,10 +7,7 @@ from qgis.PyQt.QtCore import QEvent, QTimer
 from qgis.PyQt.QtWidgets import QApplication, QWidget
 
 from geotoon.mapping import settings
-from geotoon.mapping.install import (
-    OWN_PYTHON,
-    engine_python,
-)
+from geotoon.mapping.install import OWN_PYTHON, engine_python
 from geotoon.mapping.task import stop_all_tasks
 from geotoon.stylize.styles import load_style
 from geotoon.ui.setup import dialog, ensure_engine

@@ -2,8 +2,8 @@
 
 import json
 
-from geotoon.mapping.plan import Choices
-from geotoon.mapping.recipe import Recipe
+from geotoon.mapping.jobs.plan import Choices
+from geotoon.mapping.render.recipe import Recipe
 from support.pictures import ROOT
 
 STORED = ROOT / "tests" / "stored"

@@ -134,7 +134,7 @@ class Desktop:
         QTimer.singleShot(20, look)
 
     def results(self):
-        from geotoon.mapping.results import is_result
+        from geotoon.mapping.results.result_layers import is_result
 
         return [layer for layer in self.project.layerTreeRoot().layerOrder() if is_result(layer)]
 

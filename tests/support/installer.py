@@ -12,11 +12,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
-from geotoon.mapping import host
-from geotoon.mapping.install import (
-    download,
-    home,
-)
+from geotoon.mapping.install import download, home, host
 from geotoon.mapping.install.machine import CUDA_13, Machine
 
 # A script's first line cannot hold the spaces that the checkout's path may have.
@@ -47,7 +43,7 @@ WORKER = """
 import os, sys
 sys.path[:0] = os.environ["WORKER_PATH"].split(os.pathsep)
 from geotoon.stylize.errors import ModelError
-from geotoon.stylize.pipe.server import Server
+from geotoon.execution.pipe.server import Server
 def describe(message, report):
     found = {"torch": "2.13.0+cpu", "cuda_build": None, "cuda_problem": "a CPU build"}
     return {**found, "device": "cpu, float32", "gpus": []}, []

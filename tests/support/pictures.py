@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from geotoon.stylize.engine import EngineInfo, EngineRequest, quiet
-from geotoon.stylize.grid import Layout
-from geotoon.stylize.loop import Drawing, draw_in_memory
-from geotoon.stylize.source import ArraySource
+from geotoon.stylize.engines.contract import EngineInfo, EngineRequest
+from geotoon.stylize.pipeline.loop import Drawing, draw_in_memory
+from geotoon.stylize.pipeline.source import ArraySource
+from geotoon.stylize.progress import quiet
+from geotoon.stylize.raster.grid import Layout
 from geotoon.stylize.styles import load_style
 
 ROOT = Path(__file__).resolve().parents[2]

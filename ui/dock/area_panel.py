@@ -16,7 +16,7 @@ from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QFormLayout, QPushButton, 
 
 from ...mapping import settings
 from ...mapping.i18n import tr
-from ...mapping.results import output_folder
+from ...mapping.results.result_layers import output_folder
 from ..draw_tool import outline_band
 from ..state import State
 

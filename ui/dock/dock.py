@@ -16,8 +16,8 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ...mapping.estimate import estimate
 from ...mapping.i18n import tr
+from ...mapping.jobs.estimate import estimate
 from ...stylize.errors import GeoToonError
 from ..runner import Runner
 from ..state import State

@@ -11,11 +11,11 @@ from qgis.PyQt.QtCore import QRect, QSize, Qt, QTimer
 from qgis.PyQt.QtGui import QColor, QIcon, QImage, QPainter, QPixmap, QResizeEvent
 from qgis.PyQt.QtWidgets import QListWidget, QListWidgetItem
 
-from ...mapping.images import blank_image, to_image
+from ...mapping.jobs.swatch import Swatch
 from ...mapping.library import library
-from ...mapping.swatch import Swatch
-from ...stylize.engine import Report
+from ...mapping.render.images import blank_image, to_image
 from ...stylize.errors import ModelError, StyleError
+from ...stylize.progress import Report
 from ...stylize.styles import Style
 from ..latest import Latest
 from ..runner import Runner

@@ -10,9 +10,9 @@ from qgis.PyQt.QtGui import QImage, QPainter, QPaintEvent
 from qgis.PyQt.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
 from ...mapping.i18n import tr
-from ...mapping.images import to_image
-from ...mapping.recipe import Recipe
-from ...mapping.swatch import Swatch, swatch_source
+from ...mapping.jobs.swatch import Swatch, swatch_source
+from ...mapping.render.images import to_image
+from ...mapping.render.recipe import Recipe
 from ...stylize.errors import GeoToonError
 from ..latest import Latest
 from ..runner import Runner

@@ -12,14 +12,14 @@ from qgis.PyQt.QtGui import QImage
 from qgis.PyQt.QtWidgets import QAction, QFileDialog, QInputDialog, QMenu, QMessageBox, QToolButton
 
 from ...mapping.i18n import tr
-from ...mapping.images import to_pixels
 from ...mapping.library import keep, own_file, share
-from ...mapping.results import file_stem, with_suffix
+from ...mapping.render.images import to_pixels
+from ...mapping.results.result_layers import file_stem, with_suffix
+from ...stylize.engines.ink import palette_from
 from ...stylize.errors import SourceError
-from ...stylize.ink import palette_from
 from ...stylize.styles import DEFAULT_STYLE, DiffusionStyle, Style, load_style
-from ..bake import bake_style
-from ..messages import faults_shown
+from ..bake_dialog import bake_style
+from ..message_bar import faults_shown
 from ..runner import Runner
 from ..state import State
 

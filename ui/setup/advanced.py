@@ -11,7 +11,7 @@ from ...mapping import settings
 from ...mapping.i18n import tr
 from ...mapping.install import OWN_PYTHON
 from ...mapping.install.home import FOUND
-from ...stylize.engine import DEVICES
+from ...stylize.engines.contract import DEVICES
 
 
 class AdvancedBox(QgsCollapsibleGroupBoxBasic):

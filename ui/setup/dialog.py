@@ -27,8 +27,8 @@ from ...mapping.install import OWN_PYTHON, steps
 from ...mapping.install.home import FOLDER, Home, default_folder, free_megabytes, private_home
 from ...mapping.install.machine import examine
 from ...mapping.task import Task
-from ...stylize.engine import Report
 from ...stylize.errors import Cancelled, GeoToonError
+from ...stylize.progress import Report
 from ...stylize.styles import Style
 from . import wording
 from .advanced import AdvancedBox

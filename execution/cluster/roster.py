@@ -1,0 +1,129 @@
+"""Admits Dask workers to a job: same version, same models, and the files that they lack."""
+
+from __future__ import annotations
+
+import hashlib
+import pkgutil
+import threading
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from distributed import Client, Future, TimeoutError
+
+from ...stylize.engines.contract import EngineInfo, EngineRequest
+from ...stylize.errors import EngineError
+from ...stylize.progress import Report
+from ...stylize.version import VERSION
+from ..pipe.messages import pack_request
+from . import tasks
+
+CHUNK = 2**25
+POLL_SECONDS = 0.2
+REFRESH_SECONDS = 1.0
+PATIENCE_SECONDS = 60.0
+"""How long a job waits when the cluster has no worker."""
+
+
+class Roster:
+    """The workers that may paint this job's tiles. Newcomers join while it runs."""
+
+    def __init__(self, client: Client, request: EngineRequest) -> None:
+        self._client = client
+        self._files: dict[str, Path] = {}
+        style = request.style.to_dict_with(self._name_on_workers)
+        self.request = {**pack_request(replace(request, scheduler="")), "style": style}
+        self.admitted: dict[str, EngineInfo] = {}
+        self._fingerprints: set[str] = set()
+        self._lock = threading.Lock()
+        self._refreshed = -REFRESH_SECONDS
+
+    def workers(self, report: Report) -> list[str]:
+        """The admitted workers that are alive. Waits a while if there is none."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            # While one thread admits a newcomer, the others go on with the workers they have.
+            if self._lock.acquire(blocking=False):
+                try:
+                    self._refresh(report)
+                finally:
+                    self._lock.release()
+            else:
+                deadline = time.monotonic() + PATIENCE_SECONDS
+            if workers := list(self.admitted):
+                return workers
+            if time.monotonic() > deadline:
+                raise EngineError("The cluster has no workers; start one, then run the job again.")
+            report("Waiting for workers", 0.0)
+            time.sleep(POLL_SECONDS)
+
+    def _refresh(self, report: Report) -> None:
+        if time.monotonic() - self._refreshed < REFRESH_SECONDS:
+            return
+        alive = self._client.nthreads()
+        self.admitted = {w: info for w, info in self.admitted.items() if w in alive}
+        starting = {}
+        for worker in alive.keys() - self.admitted.keys():
+            # A worker that is lost on its way in is simply not admitted.
+            with suppress(OSError, KeyError):
+                self._check_version(worker)
+                self._send_files(worker, report)
+                starting[worker] = self._client.submit(
+                    tasks.start, self.request, workers=[worker], pure=False
+                )
+        for worker, future in starting.items():
+            while not finishes_soon(future) and worker in self._client.nthreads():
+                report("Loading the models on the cluster", 0.0)
+            if future.done():
+                self._admit(worker, future.result())
+        self._refreshed = time.monotonic()
+
+    def _admit(self, worker: str, info: EngineInfo) -> None:
+        if self._fingerprints - {info.fingerprint}:
+            raise EngineError(
+                f"The worker {worker} has other model weights than the rest; pin each model's "
+                "revision in the style, or clear that worker's model cache."
+            )
+        self._fingerprints.add(info.fingerprint)
+        self.admitted = {**self.admitted, worker: info}
+
+    def _check_version(self, worker: str) -> None:
+        # A function of the standard library runs even where GeoToon is missing.
+        name = "geotoon.stylize.version:VERSION"
+        try:
+            found = self._client.run(pkgutil.resolve_name, name, workers=[worker])[worker]
+        except ImportError:
+            found = "not installed"
+        if found != VERSION:
+            raise EngineError(
+                f"GeoToon is {VERSION} here but {found} on the worker {worker}; "
+                "install the same version on every machine."
+            )
+
+    def _name_on_workers(self, model: Path) -> str:
+        """Register a local file or folder, under a name that changes when it does."""
+        files = sorted(f for f in model.rglob("*") if f.is_file()) if model.is_dir() else [model]
+        state = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+        folder = hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+        for file in files:
+            self._files[f"{folder}/{file.relative_to(model.parent).as_posix()}"] = file
+        return f"{folder}/{model.name}"
+
+    def _send_files(self, worker: str, report: Report) -> None:
+        for name, file in self._files.items():
+            size = file.stat().st_size
+            if self._client.run(tasks.holds, name, size, workers=[worker])[worker]:
+                continue
+            with file.open("rb") as stream:
+                for offset in range(0, size or 1, CHUNK):
+                    report(f"Sending {file.name}", offset / (size or 1))
+                    piece = stream.read(CHUNK)
+                    self._client.run(tasks.receive, name, offset, piece, workers=[worker])
+
+
+def finishes_soon(future: Future) -> bool:
+    """Wait a moment for a task, so that the caller can report and be cancelled meanwhile."""
+    with suppress(TimeoutError):
+        future.exception(POLL_SECONDS)
+    return future.done()

@@ -1,0 +1,1 @@
+"""Plans, estimates, queues and remembers the jobs that draw a map."""

@@ -1,0 +1,78 @@
+"""What a job will cost, from the speed that this machine has shown."""
+
+from __future__ import annotations
+
+import time
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...stylize.engines.contract import EngineRequest, Tile
+from ...stylize.raster.grid import TILE, Tiling
+from ...stylize.raster.pixels import with_alpha
+from ...stylize.styles import DiffusionStyle, Style
+from .. import settings
+from ..install.host import open_engine
+from ..render.recipe import Recipe
+
+BYTES_PER_PIXEL = 2.0
+"""A compressed cartoon with its overviews."""
+
+LONG_SECONDS = 60.0
+LONG_TILES = 4
+"""A job of unknown speed counts as long beyond this."""
+
+FIRST_PIXELS, LEAST_PIXELS = 256**2, TILE**2 // 2
+"""Small jobs are mostly fixed costs: they give a first guess, but never replace a better one."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`seconds` is unknown until a diffusion style has run once."""
+
+    tiles: int
+    size: float
+    seconds: float | None
+
+    @property
+    def long(self) -> bool:
+        return self.tiles > LONG_TILES if self.seconds is None else self.seconds > LONG_SECONDS
+
+
+def estimate(recipe: Recipe) -> Estimate:
+    """Size up a recipe."""
+    frame, style = recipe.frame, recipe.style
+    pixels, tiles = frame.width * frame.height, len(Tiling(frame.width, frame.height))
+    kind, effort = _work(style)
+    if kind not in settings.SPEEDS.get() and not isinstance(style, DiffusionStyle):
+        _try_out(style)
+    speed = settings.SPEEDS.get().get(kind)
+    seconds = None if speed is None else speed * effort * pixels / 1e6
+    return Estimate(tiles, pixels * BYTES_PER_PIXEL, seconds)
+
+
+def learn_speed(style: Style, seconds: float, pixels: int) -> None:
+    """Remember how long some pixels took."""
+    kind, effort = _work(style)
+    speeds = settings.SPEEDS.get()
+    if pixels >= (LEAST_PIXELS if kind in speeds else FIRST_PIXELS):
+        settings.SPEEDS.set({**speeds, kind: seconds / effort / (pixels / 1e6)})
+
+
+def _work(style: Style) -> tuple[str, float]:
+    """A name for styles of one speed on one device, and this style's multiple of that."""
+    if not isinstance(style, DiffusionStyle):
+        return style.engine, 1.0
+    where = settings.SCHEDULER.get() or settings.DEVICE.get()
+    return f"{style.base.path} {style.preset} {where}", style.steps * (
+        1.6 if style.guidance > 1 else 1
+    )
+
+
+def _try_out(style: Style, side: int = 256) -> None:
+    noise = np.random.default_rng(0).integers(0, 256, (side, side, 3), np.uint8)
+    with closing(open_engine(EngineRequest(style))) as engine:
+        started = time.perf_counter()
+        engine.paint(Tile(with_alpha(noise)))
+        learn_speed(style, time.perf_counter() - started, side**2)

@@ -1,0 +1,132 @@
+"""Runs map jobs, one after another."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+from qgis.core import QgsMapLayer, QgsProject
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from ...stylize.errors import GeoToonError
+from ...stylize.pipeline.destination import free_name
+from ...stylize.pipeline.job import Job, Result, Watcher, run_job, unwatched
+from ...stylize.progress import Report
+from ...stylize.raster.grid import Window
+from ...stylize.raster.pixels import Pixels
+from ..i18n import tr
+from ..install.host import open_engine, request_for
+from ..render.map_source import MapSource
+from ..render.recipe import Recipe
+from ..results.gdal_io import GeoTiffSink
+from ..results.result_layers import add_result, file_stem, output_folder
+from ..task import Task
+from .estimate import learn_speed
+from .memory import bounded_memory
+from .unfinished import Unfinished
+
+
+def draw_map(
+    source: MapSource,
+    output: Path,
+    report: Report,
+    overwrite: bool = False,
+    watch: Watcher = unwatched,
+) -> Result:
+    """Run the job loop from a map to a GeoTIFF. `watch` sees each finished tile."""
+    recipe = source.recipe
+    job = Job(request_for(recipe.style), output, overwrite)
+    with bounded_memory() as tidy:
+
+        def after_tile(window: Window, pixels: Pixels) -> None:
+            watch(window, pixels)
+            tidy()
+
+        sink = partial(GeoTiffSink, recipe.frame)
+        result = run_job(job, source, sink, open_engine, report, after_tile)
+    if not result.reused_tiles:
+        learn_speed(result.style, result.drawing_seconds, source.width * source.height)
+    return result
+
+
+class MapJob(QObject):
+    """A recipe on its way to a layer. Its layers are copied at once, though it may have to wait."""
+
+    tile_drawn = pyqtSignal(object, object)
+
+    def __init__(
+        self, recipe: Recipe, output: Path, project: QgsProject, spares: Mapping[str, QgsMapLayer]
+    ) -> None:
+        super().__init__()
+        self.recipe, self.output = recipe, output
+        self.orphaned = False
+        """Its project has been closed, so the result does not belong in the one that is open."""
+        source = MapSource(recipe, project, spares)
+        layers = {name: project.mapLayer(name) or spares[name] for name in recipe.layers}
+        self.record = Unfinished.begin(recipe, output, layers)
+        work = partial(draw_map, source, output, watch=self.tile_drawn.emit)
+        self.task = Task(tr("GeoToon: {}").format(output.stem), work)
+        self.task.cancelling.connect(source.cancel)
+
+
+class JobQueue(QObject):
+    """The jobs of the desktop. One runs at a time, since each uses the whole CPU or GPU."""
+
+    started = pyqtSignal(MapJob)
+    finished = pyqtSignal(MapJob, object)
+    """Carries the `Result`, or the `GeoToonError`."""
+
+    def __init__(self, project: QgsProject) -> None:
+        super().__init__()
+        self.jobs: deque[MapJob] = deque()
+        self._project = project
+        project.cleared.connect(self._orphan_jobs)
+
+    def add(self, recipe: Recipe) -> None:
+        """Queue a recipe. If it was begun before, it continues."""
+        begun = (job for job in self.unfinished() if job.recipe == recipe)
+        if job := next(begun, None):
+            self.resume(job)
+            return
+        name = file_stem(f"{recipe.title} {recipe.style.name}") + ".tif"
+        output = free_name(output_folder(self._project) / name, {job.output for job in self.jobs})
+        self._queue(MapJob(recipe, output, self._project, {}))
+
+    def resume(self, job: Unfinished) -> None:
+        self._queue(
+            MapJob(job.recipe, job.output, self._project, job.missing_layers(self._project))
+        )
+
+    def unfinished(self) -> list[Unfinished]:
+        queued = {job.output for job in self.jobs}
+        return [job for job in Unfinished.all() if job.output not in queued]
+
+    def close(self) -> None:
+        self._project.cleared.disconnect(self._orphan_jobs)
+        self.jobs.clear()
+
+    def _queue(self, job: MapJob) -> None:
+        job.task.succeeded.connect(self._end)
+        job.task.failed.connect(self._end)
+        self.jobs.append(job)
+        if len(self.jobs) == 1:
+            self._start()
+
+    def _start(self) -> None:
+        self.started.emit(self.jobs[0])
+        self.jobs[0].task.start()
+
+    def _end(self, outcome: Result | GeoToonError) -> None:
+        job = self.jobs.popleft()
+        job.record.end()
+        if isinstance(outcome, Result) and not job.orphaned:
+            add_result(self._project, outcome, job.recipe)
+        self.finished.emit(job, outcome)
+        if self.jobs:
+            self._start()
+
+    def _orphan_jobs(self) -> None:
+        for job in self.jobs:
+            job.orphaned = True

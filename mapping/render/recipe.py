@@ -1,0 +1,46 @@
+"""All that decides a cartoon of a map, as plain data."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ...stylize.errors import SourceError
+from ...stylize.styles import Style, style_from_dict
+from ..i18n import tr
+from .frame import Frame
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Layers are named by their ids, topmost first."""
+
+    title: str
+    style: Style
+    frame: Frame
+    layers: tuple[str, ...]
+    crisp: tuple[str, ...] = ()
+    """Those of `layers` that are drawn over the cartoon, not through the engine."""
+    labels: bool = True
+    theme: str = ""
+    mask: str = ""
+    """A polygon in the frame's CRS, as WKT. The result is transparent outside it."""
+    dpi: float = 96.0
+    background: str = "#ffffff"
+    period: tuple[str, ...] = ()
+    """The start and end of the time that the map shows, if it is temporal."""
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self), "style": self.style.to_dict()})
+
+    @classmethod
+    def from_json(cls, text: str) -> Recipe:
+        data: dict[str, Any] = json.loads(text)
+        if data.pop("format") != FORMAT:
+            raise SourceError(tr("This recipe is from a newer GeoToon; upgrade the plugin."))
+        data.update({key: tuple(value) for key, value in data.items() if isinstance(value, list)})
+        data.update(style=style_from_dict(data["style"]), frame=Frame(**data["frame"]))
+        return cls(**data)

@@ -1,0 +1,1 @@
+"""Finished cartoons: writing them with GDAL, adding them as layers, and exporting them."""

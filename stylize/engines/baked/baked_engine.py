@@ -1,0 +1,67 @@
+"""Paints a tile with a baked style."""
+
+from __future__ import annotations
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ...progress import Report, quiet
+from ...raster.grid import ALIGN, TILE, Layout, Tiling, Window
+from ...raster.nodata import fill_nodata
+from ...raster.pixels import Pixels, with_alpha
+from ...styles import BakedStyle
+from ..contract import EngineInfo, Tile
+from .arrays import ArrayLayers
+from .network import GREY, REACH, forward
+from .weights import fingerprint, read_weights
+
+LAYOUT = Layout(TILE + ALIGN, ALIGN)
+FILL_LEVELS = 3
+"""The fill's reach and the network's add up to less than half of the overlap."""
+
+PIECES = Layout(LAYOUT.size // 4)
+"""A tile is drawn in pieces: they fit in the cache, and even one tile keeps every core busy."""
+
+MAX_THREADS = 8
+
+
+class BakedEngine:
+    """Runs the network in NumPy. A subclass overrides `draw` to run it elsewhere."""
+
+    def __init__(self, style: BakedStyle) -> None:
+        self.weights = read_weights(Path(style.weights))
+        self.info = EngineInfo(LAYOUT, fingerprint=fingerprint(self.weights))
+
+    def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
+        pixels = tile.pixels
+        if not pixels[..., 3].all():
+            pixels = with_alpha(fill_nodata(pixels, FILL_LEVELS))
+        return self.draw(np.pad(pixels, ((REACH,), (REACH,), (0,)), "symmetric"), report)
+
+    def draw(self, pixels: Pixels, report: Report) -> Pixels:
+        """Turn opaque RGBA with a rim of `REACH` into RGB without one."""
+        whole = Window(0, 0, pixels.shape[1] - 2 * REACH, pixels.shape[0] - 2 * REACH)
+        cartoon = np.empty((whole.height, whole.width, 3), np.uint8)
+        pieces = Tiling(whole.width, whole.height, PIECES)
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS), "geotoon-baked")
+        try:
+            drawn = pool.map(partial(self._draw_piece, pixels), pieces)
+            for index, piece in enumerate(pieces):
+                report("Drawing", index / len(pieces))
+                cartoon[piece.within(whole)] = next(drawn)
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return cartoon
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _draw_piece(self, pixels: Pixels, piece: Window) -> Pixels:
+        seen = pixels[piece.y :, piece.x :][: piece.height + 2 * REACH, : piece.width + 2 * REACH]
+        image = np.moveaxis(seen[..., :3], -1, 0).astype(np.float32, order="C") / GREY - 1
+        cartoon = forward(image, ArrayLayers(self.weights)).clip(-1, 1)
+        return np.moveaxis(np.rint((cartoon + 1) * GREY).astype(np.uint8), 0, -1)

@@ -1,0 +1,85 @@
+"""What an engine is: a function from pixels to pixels that knows no geography."""
+
+from __future__ import annotations
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from typing import Callable, Protocol
+
+from ..analysis.tone import Tone
+from ..progress import Report, quiet
+from ..raster.grid import Layout
+from ..raster.pixels import Pixels
+from ..styles import Style
+
+DEVICES = re.compile(r"auto|cpu|mps|cuda(:(\d+|all))?")
+
+
+@dataclass(frozen=True)
+class Tile:
+    """RGBA pixels of any size, their place in the whole picture, and that picture's tone."""
+
+    pixels: Pixels
+    x: int = 0
+    y: int = 0
+    tone: Tone = field(default_factory=Tone)
+
+
+@dataclass(frozen=True)
+class EngineRequest:
+    """Which engine to start, and where."""
+
+    style: Style
+    device: str = "auto"
+    scheduler: str = ""
+    megapixels: float = 1.0
+    """The size of the job, which decides whether slow preparation repays itself."""
+
+
+@dataclass(frozen=True)
+class EngineInfo:
+    """What a started engine says of itself."""
+
+    layout: Layout
+    lanes: int = 1
+    """How many tiles it paints at once."""
+    device: str = "cpu"
+    fingerprint: str = ""
+    """Changes with the content of the weights, and is the same on every machine."""
+
+
+class Engine(Protocol):
+    """Paints tiles. `paint` is called from up to `info.lanes` threads at once."""
+
+    info: EngineInfo
+
+    def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
+        """Return the tile's cartoon as RGB of the same size."""
+
+    def close(self) -> None:
+        """End the job. Loaded networks may stay warm for the next one."""
+
+
+EngineOpener = Callable[[EngineRequest, Report], Engine]
+
+
+class Queued:
+    """An engine with a waiting lane, so that a tile is ready the moment one is finished."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.info = replace(engine.info, lanes=engine.info.lanes + 1)
+        self._engine = engine
+        # Each thread that paints keeps its peak of memory, so only these few ever do.
+        self._lanes = ThreadPoolExecutor(engine.info.lanes, "geotoon-lane")
+
+    def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
+        def paint_unless_cancelled() -> Pixels:
+            report("Drawing", 0.0)
+            return self._engine.paint(tile, report)
+
+        return self._lanes.submit(paint_unless_cancelled).result()
+
+    def close(self) -> None:
+        self._lanes.shutdown()
+        self._engine.close()

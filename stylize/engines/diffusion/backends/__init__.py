@@ -1,0 +1,1 @@
+"""Evaluates the networks quickly, without changing the maths."""

@@ -1,0 +1,1 @@
+"""Finds, fetches and reads the diffusion models' files."""

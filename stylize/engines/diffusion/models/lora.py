@@ -1,0 +1,163 @@
+"""Reads kohya and PEFT LoRAs, and merges them into a network as W + BA."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from ....errors import ModelError
+from .checkpoints import Weights, read_json, read_metadata, read_weights
+from .model_files import Part
+
+KEY = re.compile(
+    r"(?:(?P<text>lora_te1?_|text_encoder\.)|lora_unet_|unet\.)?"
+    r"(?:base_model\.model\.)?(?:text_model[._])?(?P<layer>.+?)"
+    r"(?:[._]lora(?:_linear_layer)?[._](?P<role>down|up|mid|A|B)(?:\.default)?\.weight|\.alpha)"
+)
+ROLES = {"A": "down", "B": "up", None: "alpha"}
+
+
+class Update(NamedTuple):
+    """Adds `up` @ `down` to the weight of one layer, with its kernel flattened."""
+
+    up: Tensor
+    down: Tensor
+
+    def to(self, device: torch.device, dtype: torch.dtype) -> Update:
+        return Update(self.up.to(device, dtype), self.down.to(device, dtype))
+
+    def plus(self, other: Update) -> Update:
+        """A sum of low-rank products is one product, of their ranks added."""
+        return Update(torch.cat([self.up, other.up], dim=1), torch.cat([self.down, other.down]))
+
+
+Patch = dict[str, Update]
+"""The update of each layer, by the layer's name."""
+
+
+def read_loras(
+    loras: Sequence[tuple[Part, float]], unet: nn.Module, text_encoder: nn.Module
+) -> tuple[Patch, Patch]:
+    """Read weighted LoRAs into a patch for the UNet and one for the text encoder."""
+    networks = {"unet": unet, "text_encoder": text_encoder}
+    layers = {
+        (network, name.replace(".", "_")): (name, module.weight.shape)
+        for network in networks
+        for name, module in networks[network].named_modules()
+        if isinstance(module, (nn.Linear, nn.Conv2d))
+    }
+    patches: dict[str, Patch] = {network: {} for network in networks}
+    for part, weight in loras:
+        settings = _peft_settings(part)
+        for (network, layer), tensors in _match(part, layers).items():
+            name, shape = layers[network, layer]
+            up, down = _factors(tensors, shape, part, name)
+            scale = weight * _scale(tensors, len(down), settings, network, name)
+            if scale:
+                update, patch = Update(scale * up, down), patches[network]
+                patch[name] = patch[name].plus(update) if name in patch else update
+    return patches["unet"], patches["text_encoder"]
+
+
+class Merger:
+    """Switches one network between patches, in place, so that CUDA graphs stay valid.
+
+    Each switch starts from saved originals, so no rounding error builds up. Only the layers that
+    the current patch touches are saved, and they can wait in host memory.
+    """
+
+    def __init__(self, network: nn.Module) -> None:
+        self._network = network
+        self._originals: Weights = {}
+
+    def apply(self, patch: Patch, store: torch.device) -> None:
+        """Make the weights the originals plus `patch`, and keep the originals on `store`."""
+        for name in self._originals.keys() - patch.keys():
+            self._weight(name).copy_(self._originals[name])
+            del self._originals[name]
+        for name, (up, down) in patch.items():
+            weight = self._weight(name)
+            if name not in self._originals:
+                self._originals[name] = weight.to(store, copy=True)
+            original = self._originals[name].to(weight.device)
+            torch.add(original, (up @ down).view(weight.shape), out=weight)
+
+    def restore(self, store: torch.device) -> None:
+        """Put the originals back, and keep them on `store` for the next `apply`."""
+        for name, original in self._originals.items():
+            self._weight(name).copy_(original)
+            self._originals[name] = original.to(store)
+
+    def _weight(self, name: str) -> Tensor:
+        return self._network.get_parameter(f"{name}.weight")
+
+
+def _match(part: Part, layers: dict[tuple[str, str], Any]) -> dict[tuple[str, str], Weights]:
+    """Group the tensors by layer. Leaving any out would silently weaken the style."""
+    groups: dict[tuple[str, str], Weights] = defaultdict(dict)
+    weights, unmatched = read_weights(part.weights), []
+    for key, tensor in weights.items():
+        found = KEY.fullmatch(key)
+        if found and (place := _place(found)) in layers:
+            groups[place][ROLES.get(found["role"], found["role"])] = tensor.float()
+        else:
+            unmatched.append(key)
+    if unmatched or not weights:
+        example = f", such as {min(unmatched)}," if unmatched else ""
+        raise _misfit(part, f"{len(unmatched)} of its {len(weights)} keys{example} match no layer")
+    return groups
+
+
+def _place(found: re.Match[str]) -> tuple[str, str]:
+    layer = found["layer"].replace(".processor.", ".").replace(".", "_")
+    layer += "_0" if layer.endswith("to_out") else ""
+    return "text_encoder" if found["text"] else "unet", layer
+
+
+def _factors(tensors: Weights, shape: torch.Size, part: Part, name: str) -> tuple[Tensor, Tensor]:
+    if any(role not in tensors or tensors[role].ndim < 2 for role in ("up", "down")):
+        raise _misfit(part, f"it has only half of the update for {name}")
+    up, down = tensors["up"].flatten(1), tensors["down"].flatten(1)
+    if "mid" in tensors:
+        # LoCon's Tucker form keeps the kernel in a third factor.
+        down = torch.einsum("abhw,bi->aihw", tensors["mid"], down).flatten(1)
+    found, wanted = (len(up), down.shape[1]), (shape[0], shape[1:].numel())
+    if found != wanted or up.shape[1] != len(down):
+        raise _misfit(part, f"its update for {name} is {found} where the layer is {wanted}")
+    return up, down
+
+
+def _scale(tensors: Weights, rank: int, settings: dict[str, Any], network: str, name: str) -> float:
+    """Alpha over rank. Kohya stores each layer's alpha beside it; PEFT keeps them apart."""
+    if "alpha" in tensors:
+        return float(tensors["alpha"]) / rank
+
+    def setting(key: str, default: Any) -> Any:
+        return settings.get(f"{network}.{key}", settings.get(key)) or default
+
+    patterns = setting("alpha_pattern", {})
+    own = (alpha for end, alpha in patterns.items() if re.fullmatch(rf"(.*\.)?({end})", name))
+    alpha = next(own, setting("lora_alpha", rank))
+    return alpha / (rank**0.5 if setting("use_rslora", False) else rank)
+
+
+def _peft_settings(part: Part) -> dict[str, Any]:
+    if part.config:
+        return read_json(part.config)
+    try:
+        return dict(json.loads(read_metadata(part.weights).get("lora_adapter_metadata", "{}")))
+    except (ValueError, TypeError) as error:
+        raise _misfit(part, "its PEFT settings are not a JSON object") from error
+
+
+def _misfit(part: Part, reason: str) -> ModelError:
+    return ModelError(
+        f"The LoRA {part.weights} does not fit the base model: {reason}. It was made for another "
+        "architecture, such as SDXL, or is of another kind, such as LoHa, LoKr or DoRA."
+    )

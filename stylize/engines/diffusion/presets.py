@@ -1,0 +1,39 @@
+"""What the presets `paper` and `fast` mean."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+from ...raster.grid import Layout
+from ...styles.diffusion import DiffusionStyle, Model
+
+PAPER_LAYOUT = Layout(size=1344, overlap=128, feather=96, least=768)
+"""1344 pixels are the most that 2 × 2 latent windows of 96 can cover, and 768 are one window."""
+
+FAST_LAYOUT = Layout(size=1024, overlap=128, feather=96, least=512)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A style's settings as the method uses them."""
+
+    layout: Layout
+    window: int
+    inversion_steps: int
+    sampling_steps: int
+    spacing: str
+    loras: tuple[Model, ...]
+
+
+def plan_for(style: DiffusionStyle) -> Plan:
+    """Apply a style's preset and strength."""
+    loras = tuple(replace(lora, weight=lora.weight * style.strength) for lora in style.loras)
+    if style.preset == "paper":
+        return Plan(PAPER_LAYOUT, 96, style.steps, style.steps, "leading", loras)
+    # Trailing spacing ends on the last timestep whatever the count, so the two passes meet.
+    half = math.ceil(style.steps / 2)
+    fast = Plan(FAST_LAYOUT, 128, half, half, "trailing", loras)
+    if style.few_step_lora:
+        return replace(fast, sampling_steps=style.few_steps, loras=(*loras, style.few_step_lora))
+    return fast

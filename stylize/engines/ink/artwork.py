@@ -1,0 +1,106 @@
+"""Draws a map that is already flat: its colours stay apart, and it gains outlines and shadows."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...raster.pixels import Pixels
+from ...styles import InkStyle
+from ..contract import Tile
+from .colour import from_rgb, to_planes
+from .edges import SPAN, Edges, find_edges
+from .finish import finish
+from .grade import grade_classes
+from .paper import Paper
+from .pen import draw, rule
+from .planes import Floats, blur, norm, pad, ramp
+from .prepare import clearance, continued
+
+FAINTEST = 0.012
+SIDE = 2.5
+"""Colours this many pixels from an edge lie beyond a road's casing."""
+
+SHADOW_LENGTH = 5
+SHADOW_COLOUR = (-0.46, -0.02, -0.15)
+LEAST_GRAIN = 0.45
+
+
+def draw_artwork(tile: Tile, style: InkStyle) -> Pixels:
+    """The cartoon of a tile of flat artwork."""
+    rgb = to_planes(continued(tile))
+    colours = from_rgb(rgb)
+    # Without casings and hairlines, two areas meet at a single edge.
+    areas = from_rgb(-_close(-_close(rgb, 1), 1))
+    blank = 1 - _lettering(colours[0])
+
+    graded = grade_classes(colours, style)
+    shadow = _shadow(areas) * blank * style.shadow
+    for plane, change in zip(graded, SHADOW_COLOUR):
+        plane += shadow * change
+    solid = ramp(norm(areas - colours), 0.1, 0.04)
+    lines = _lines(tile, areas, blank, solid, style) * blank
+    medium = replace(style, grain=max(style.grain, LEAST_GRAIN), palette=(), hatching=0)
+    return finish(graded, lines, medium, Paper(tile))
+
+
+def _lettering(light: Floats) -> Floats:
+    """1 on and around thin marks of strong contrast, which must stay as they are to be read."""
+    # Narrow white roads are not lettering, but pale text on a dark map is.
+    marks = np.maximum(_close(light, 2) - light, (light + _close(-light, 2)) * ramp(light, 1, 0.9))
+    return ramp(blur(_widen(ramp(marks, 0.24, 0.32), 2), 1, 1), 0.1, 0.7)
+
+
+def _shadow(areas: Floats) -> Floats:
+    """Darker areas, such as buildings, stand above lighter ones, and water lies below all."""
+    water = ramp(-areas[2], 0.04, 0.08) * ramp(-areas[1], 0.01, 0.04)
+    # Slivers, such as bundles of hairlines, are too thin to cast a shadow.
+    height = 1 - _close(areas[0] + water, 2)
+    around, (rows, columns) = pad(height, SHADOW_LENGTH), height.shape
+    caster = np.maximum.reduce(
+        [around[n : n + rows, n : n + columns] for n in range(SHADOW_LENGTH)]
+    )
+    return blur(ramp(caster - height, 0.075, 0.105), 1, 1)
+
+
+def _lines(tile: Tile, areas: Floats, blank: Floats, solid: Floats, style: InkStyle) -> Floats:
+    """Outlines that waver and swell like those of a pen in a hand."""
+    edges, _ = find_edges(blur(areas, 1, 1), FAINTEST)
+    free = blank.take(edges.pixel) * clearance(tile, edges)
+    length, contrast = _judge(edges, areas, solid, free)
+    pressure = ramp(length * 4 ** (style.detail - 0.5), 0.25, 0.5) * ramp(contrast, 0.02, 0.04)
+    drawn = np.flatnonzero((pressure * free > 0.2) & (style.outline > 0))
+    edges, rank = edges.only(drawn), ramp(contrast.take(drawn), 0.04, 0.14)
+    swell, waver = (Paper(tile).clouds(size, 60).take(edges.pixel) for size in (14, 18))
+    width = pressure.take(drawn) * (2.0 + 1.8 * rank) * (1 + 0.17 * swell) * style.outline
+    offset, normal = rule(edges)
+    offset = offset + (0.3 * waver - 0.3) * normal
+    return draw(edges, offset, normal, width, 0.65 + 0.35 * rank, 5 * style.outline)
+
+
+def _judge(edges: Edges, areas: Floats, solid: Floats, free: Floats) -> tuple[Floats, Floats]:
+    """For each point, the share of its chain that is free to be drawn, and the chain's contrast.
+
+    `solid` is 1 where the map itself has the colour of `areas`, and 0 on its hairlines.
+    """
+    step = (edges.sample(areas, SIDE) - edges.sample(areas, -SIDE)) * free
+    between_areas = edges.sample(solid, SIDE) * edges.sample(solid, -SIDE) * free
+    totals = edges.totals(free, between_areas, *step, *edges.normal)
+    contrast = norm(totals[2:5]) / (totals[0] + 1) * ramp(totals[1] / (totals[0] + 1), 0.2, 0.45)
+    # A faint loop that the chain goes round and round is a speck, not a shape.
+    return totals[0] / SPAN, contrast - 0.08 * ramp(norm(totals[5:]), 5, 3)
+
+
+def _widen(planes: Floats, radius: int) -> Floats:
+    """The greatest value in the square around each pixel."""
+    planes = pad(planes, radius)
+    for _ in range(2 * radius):
+        planes = np.maximum(planes[..., 1:, :], planes[..., :-1, :])
+        planes = np.maximum(planes[..., 1:], planes[..., :-1])
+    return planes
+
+
+def _close(planes: Floats, radius: int) -> Floats:
+    """Fill in dark marks that are at most twice the radius wide."""
+    return -_widen(-_widen(planes, radius), radius)

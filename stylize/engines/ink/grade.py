@@ -1,0 +1,70 @@
+"""Gives the colours of a photo, or the classes of a map, the look of a style."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import numpy as np
+
+from ...analysis.tone import Tone
+from ...styles import InkStyle
+from .colour import from_hex, from_rgb, greenness
+from .palette import repaint
+from .planes import Floats, Indices, mix, norm, ramp
+
+LEVELS = np.linspace(0, 1, 1024)
+
+
+def grade(colours: Floats, style: InkStyle, tone: Tone) -> Floats:
+    """Lift the shadows, tint the greys, strengthen real colours and clean the greens."""
+    light, hue = colours[0].clip(0, 1), colours[1:]
+    green, chroma = greenness(colours), norm(hue)
+    # Pale leaves look bleached, so green has a lower ceiling.
+    light -= 0.45 * green * (light - 0.47).clip(0, 1)
+    # Skylight makes shadows blue. Strengthened, they would pass for water, above all in a wood.
+    shade = ramp(light, 0.45, 0.25) * ramp(hue[1], 0.02, -0.04) * (1 - green)
+    green = np.maximum(green, shade * float(np.interp(tone.greenery, [0.45, 0.8], [0, 1])))
+    light = light + (1.7 * style.brightness - 0.7) * light * (1 - light)
+    light = mix(light, 1.0, 0.02 + 0.3 * style.brightness)
+    level = _level(light)
+    # Faint colour is mostly noise, and strong colour has no room left: the middle gains most.
+    real = ramp(chroma, 0.02, 0.11)
+    hue = hue * ((0.7 + 1.05 * real * (1 - 0.65 * shade)) / (1 + 1.5 * chroma * chroma))
+    if style.greys:
+        hue += _gradient(style.greys).take(level, 1) * (1 - 0.75 * real)
+    if style.greens:
+        hue = mix(hue, _gradient(style.greens).take(level, 1), 0.55 * green)
+    hue *= vividness(style)
+    return np.concatenate([light[None], hue])
+
+
+def grade_classes(colours: Floats, style: InkStyle) -> Floats:
+    """Strengthen the pale colours of a map. No two of them become one."""
+    light, hue = colours[0].clip(0, 1), colours[1:]
+    chroma, green = norm(hue), greenness(colours)
+    # Maps crowd their classes near white, so the curve is steepest there.
+    light = light - (0.9 - 0.9 * style.brightness + 0.5 * green) * light * light * (1 - light)
+    hue, level = hue * ((0.7 + 1.6 * light) / (1 + (2.2 + 2 * green) * chroma)), _level(light)
+    if style.greys:
+        hue += _gradient(style.greys).take(level, 1) * 0.4
+    if style.greens:
+        hue = mix(hue, _gradient(style.greens).take(level, 1), 0.45 * green)
+    graded = np.concatenate([light[None], hue * vividness(style)])
+    return mix(graded, repaint(graded, style.palette, 0), 0.6) if style.palette else graded
+
+
+def _level(light: Floats) -> Indices:
+    return (light * (len(LEVELS) - 1)).astype(np.intp)
+
+
+def vividness(style: InkStyle) -> float:
+    """The factor on chroma: 0 gives grey, and the middle of the slider gives 1."""
+    return style.colour * (2.6 - 1.2 * style.colour)
+
+
+@lru_cache
+def _gradient(codes: tuple[str, ...]) -> Floats:
+    """The two colour planes of a gradient at each of the `LEVELS` of lightness."""
+    stops = from_rgb(from_hex(codes))
+    light, *hue = stops[:, np.argsort(stops[0])]
+    return np.array([np.interp(LEVELS, light, plane) for plane in hue], np.float32)

@@ -1,0 +1,48 @@
+"""Readies a tile's pixels, so that the filters see no edge that is not in the scene."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...raster.pixels import Pixels
+from ..contract import Tile
+from .colour import to_pixels, to_planes
+from .edges import Edges
+from .planes import blur
+
+MAX_BLOCK = 9
+"""Larger blocks of magnified pixels are only softened."""
+
+
+def develop(tile: Tile) -> Pixels:
+    """The tile of a photo as opaque RGBA, with the job's exposure and without magnified blocks."""
+    pixels = continued(tile)
+    if tile.tone.block > 1:
+        # These steps make a bell about as wide as a block.
+        steps = range(1, round(min(tile.tone.block, MAX_BLOCK) ** 0.75) + 1)
+        pixels = to_pixels(blur(to_planes(pixels), *steps, *steps))
+    developed = np.full((*pixels.shape[:2], 4), 255, np.uint8)
+    for band, curve in enumerate(tile.tone.curves()):
+        developed[..., band] = curve.take(pixels[..., band])
+    return developed
+
+
+def continued(tile: Tile) -> Pixels:
+    """Continue the colours smoothly under nodata, as far as any filter looks."""
+    known = tile.pixels[..., 3] > 0
+    if known.all():
+        return tile.pixels
+    weighted = np.concatenate([to_planes(tile.pixels) * known, known[None]], dtype=np.float32)
+    # Each wider blur weighs far less, so it counts only where the narrower ones find nothing.
+    near = blur(weighted, 1, 1, 2)
+    total = weighted + 1e-3 * near + 1e-6 * blur(near, 4, 8, 8, 16)
+    return to_pixels(total[:3] / (total[3] + 1e-15))
+
+
+def clearance(tile: Tile, edges: Edges) -> NDArray[np.bool_]:
+    """Which edge points lie more than two pixels from nodata, and so may be drawn."""
+    missing = tile.pixels[..., 3] == 0
+    if not missing.any():
+        return np.ones(len(edges), bool)
+    return blur(missing.astype(np.float32), 1, 1, 2).take(edges.pixel) == 0

@@ -1,9 +1,0 @@
-"""The ink engine: flat colour and drawn outlines, from classical filters on NumPy alone.
-
-`photo.py` and `artwork.py` each hold one whole method; the other modules are their steps.
-"""
-
-from .engine import InkEngine
-from .palette import palette_from
-
-__all__ = ["InkEngine", "palette_from"]

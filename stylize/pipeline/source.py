@@ -1,0 +1,91 @@
+"""Where pixels come from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import SourceError
+from ..raster.grid import STRIP, TILE, Tiling, Window
+from ..raster.pixels import Pixels
+
+MAX_PIXELS = 100_000_000_000
+"""The largest job: about 1,000 km² at 10 cm."""
+
+MAX_SIDE = 2**24
+SAMPLES = 16
+
+
+class Source:
+    """A picture that can be read in parts."""
+
+    width: int
+    height: int
+    aspect: float = 1.0
+    """A pixel's height on the ground over its width."""
+    attribution: str = ""
+    files: tuple[Path, ...] = ()
+    """What the pixels are read from, and so must not be written over."""
+
+    def read(self, window: Window) -> Pixels:
+        """RGBA pixels, transparent where there is no data."""
+        raise NotImplementedError
+
+    def notices(self) -> list[str]:
+        """Sentences on anything that was missing from what has been read."""
+        return []
+
+    def overlay(self, window: Window, cartoon: Pixels) -> Pixels:
+        """Draw over the finished cartoon whatever must stay crisp, such as labels."""
+        return cartoon
+
+
+@dataclass
+class ArraySource(Source):
+    """RGBA pixels that are already in memory."""
+
+    pixels: Pixels
+
+    def __post_init__(self) -> None:
+        self.height, self.width = self.pixels.shape[:2]
+
+    def read(self, window: Window) -> Pixels:
+        return self.pixels[window.within(Window(0, 0, self.width, self.height))]
+
+
+class Mosaic:
+    """Reads any window of a source by way of whole tiles, and keeps the recent ones.
+
+    A map that is rendered twice with different extents differs in its pixels. Going through
+    fixed tiles makes overlapping windows agree.
+    """
+
+    def __init__(self, source: Source) -> None:
+        self.tiles = Tiling(source.width, source.height)
+        self.tile = lru_cache(maxsize=2 * STRIP + 6)(source.read)
+
+    def read(self, window: Window) -> Pixels:
+        pixels = np.empty((window.height, window.width, 4), np.uint8)
+        for place in self.tiles.touching(window):
+            tile = self.tiles.window(*place)
+            shared = tile.intersect(window)
+            pixels[shared.within(window)] = self.tile(tile)[shared.within(tile)]
+        return pixels
+
+
+def check_size(width: int, height: int, pixel_size: float = 0.0, unit: str = "") -> None:
+    """Refuse an empty or absurd job. Given the pixel size, name one that would fit."""
+    if width < 1 or height < 1:
+        raise SourceError("The area is empty: it covers less than one pixel.")
+    excess = max((width * height / MAX_PIXELS) ** 0.5, max(width, height) / MAX_SIDE)
+    if excess > 1:
+        # Two significant digits round down by at most 5%.
+        fit = float(f"{(pixel_size or 1) * excess * 1.06:.2g}")
+        remedy = f"{fit:g} {unit} per pixel" if pixel_size else f"pixels {fit:g} times as large"
+        raise SourceError(
+            f"The job is {width:,} × {height:,} pixels, past the limit of "
+            f"{MAX_PIXELS // TILE**2:,} tiles; choose a smaller area, or {remedy} or coarser."
+        )

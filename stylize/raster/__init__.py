@@ -1,0 +1,1 @@
+"""Pixels and their grid: windows, resampling and nodata. The lowest layer of `stylize`."""

@@ -1,0 +1,167 @@
+"""What each 3D action does."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+from typing import Callable
+
+from qgis.core import QgsProject, QgsRasterLayer
+from qgis.gui import QgisInterface
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QIcon
+from qgis.PyQt.QtWidgets import QAction
+
+from ...mapping.i18n import tr
+from ...mapping.render.snapshot import attribution, files_of
+from ...mapping.results.result_layers import output_folder
+from ...mapping.task import Task
+from ...stylize.errors import SourceError
+from ...stylize.pipeline.destination import check_output
+from ...stylize.progress import Report
+from ...stylize.styles import Style
+from ..actions import ICONS
+from ..job_view import TaskBar
+from ..message_bar import Level, tell, tell_fault
+from .camera import Camera
+from .lens import Lens
+from .picture import PictureDialog, save_picture
+from .shot import capture, draw
+from .terrain import adopt_terrain, elevation_model, extent_in, heights_of
+from .views import View, add_to_toolbars, current_view, is_globe, open_view
+
+DRAPE_PITCH = 45.0
+EXPORT_SIDE = 2048
+
+
+class SceneTools:
+    """Its methods raise a `GeoToonError` that is fit to show."""
+
+    def __init__(self, iface: QgisInterface, current_style: Callable[[], Style | None]) -> None:
+        self._iface, self._current_style = iface, current_style
+        self._project, self._bar = QgsProject.instance(), iface.messageBar()
+        self._window = iface.mainWindow()
+        self._lens: Lens | None = None
+        self._button = QAction(QIcon(str(ICONS / "geotoon.svg")), "GeoToon", self._window)
+        self._button.setMenu(self._window.findChild(QAction, "geotoon_scene_view").parent())
+
+    @property
+    def lens(self) -> Lens | None:
+        """The cartoon that is in place, or on its way."""
+        return None if self._lens is None or sip.isdeleted(self._lens) else self._lens
+
+    def stylize_view(self) -> None:
+        if lens := self._new_lens():
+            lens.stylize(lens.overlay.whole)
+
+    def stylize_region(self) -> None:
+        if lens := self._new_lens():
+            lens.choose_region()
+
+    def set_angle(self, degrees: float) -> None:
+        """Tilt about the middle of the view. At 0 the camera looks straight down."""
+        view = self._view()
+        camera = Camera.of(view).grounded(heights_of(view))
+        replace(camera, pitch=degrees).apply_to(view)
+
+    def export_picture(self) -> None:
+        if not (ready := self._view_and_style()):
+            return
+        view, style = ready
+        size = view.size().scaled(EXPORT_SIDE, EXPORT_SIDE, Qt.AspectRatioMode.KeepAspectRatio)
+        dialog = PictureDialog(self._window, size, output_folder(self._project) / "3D cartoon.png")
+        accepted, size, path = dialog.exec(), dialog.picture_size, dialog.path
+        dialog.deleteLater()
+        if not accepted:
+            return
+        check_output(path, True, files_of(self._project.mapLayers().values()))
+        camera = Camera.of(view).to_json(view.mapSettings().crs())
+        credit = attribution(view.mapSettings().layers())
+        still = capture(view, size, self._window)
+
+        def work(report: Report) -> Path:
+            cartoon = draw(still, style, report, credit)
+            cartoon.setText("GEOTOON_CAMERA", camera)
+            save_picture(cartoon, path)
+            return path
+
+        task = Task(tr("GeoToon: 3D picture"), work)
+        TaskBar(self._iface, task, tr("3D picture"))
+        task.succeeded.connect(lambda p: tell(self._bar, tr("Saved {}").format(p), Level.Success))
+        task.failed.connect(partial(tell_fault, self._bar))
+        task.start()
+
+    def drape(self, layer: QgsRasterLayer) -> None:
+        """Show a result on the terrain. Being a texture, it holds still as the camera flies."""
+        if not layer.crs().isValid():
+            raise SourceError(tr("This cartoon has no georeference, so it cannot be draped."))
+        view = self._view()
+        self._show_on_terrain(view, layer)
+        if is_globe(view):
+            return
+        if (extent := extent_in(view, layer)).isEmpty():
+            raise SourceError(tr("This cartoon lies outside the 3D view's CRS."))
+        if not view.mapSettings().extent().contains(extent.center()):
+            view.mapSettings().setExtent(extent)
+        camera = Camera.of(view).framing(extent, heights_of(view))
+        replace(camera, pitch=DRAPE_PITCH).apply_to(view)
+
+    def unload(self) -> None:
+        self._clear()
+        sip.delete(self._button)
+
+    def _clear(self) -> None:
+        if lens := self.lens:
+            lens.close()
+
+    def _show_on_terrain(self, view: View, layer: QgsRasterLayer) -> None:
+        """Above all other imagery, but under any roads and labels that were above that."""
+        if node := self._project.layerTreeRoot().findLayer(layer):
+            node.setItemVisibilityCheckedParentRecursive(True)
+        # The view follows the map, whose pending update would undo the order set here.
+        self._iface.layerTreeCanvasBridge().setCanvasLayers()
+        settings = view.mapSettings()
+        others = [other for other in settings.layers() if other is not layer]
+        above = list(takewhile(lambda other: not isinstance(other, QgsRasterLayer), others))
+        settings.setLayers([*above, layer, *others[len(above) :]])
+        settings.setTerrainMapTheme("")
+        settings.setTerrainRenderingEnabled(True)
+
+    def _view(self) -> View:
+        view = current_view(self._iface) or self._new_view()
+        add_to_toolbars(self._button)
+        return view
+
+    def _new_view(self) -> View:
+        """A view that has terrain if the project has heights, and that looks at the ground."""
+        if model := adopt_terrain(self._project, self._iface.mapCanvas().mapSettings()):
+            text = tr("{} is now the terrain; change it in Project > Properties > Terrain.")
+            tell(self._bar, text.format(model.name()))
+        view = open_view(self._iface)
+        camera = Camera.of(view).grounded(heights_of(view))
+        # QGIS draws nothing of a model that is a speck in the scene, as it is beside a basemap.
+        if (model := elevation_model(view)) and not (extent := extent_in(view, model)).isEmpty():
+            view.mapSettings().setExtent(extent)
+        camera.apply_to(view)
+        return view
+
+    def _view_and_style(self) -> tuple[View, Style] | None:
+        """Nothing if the user has yet to frame a scene, or declines to set up the engine."""
+        framed, view = current_view(self._iface) is not None, self._view()
+        if not framed:
+            tell(self._bar, tr("Frame your scene in the new 3D view, then choose this again."))
+            return None
+        return (view, style) if (style := self._current_style()) else None
+
+    def _new_lens(self) -> Lens | None:
+        if not (ready := self._view_and_style()):
+            return None
+        view, style = ready
+        self._clear()
+        still = capture(view, view.size() * view.devicePixelRatio(), self._window)
+        self._lens = Lens(view, still, style)
+        self._lens.failed.connect(partial(tell_fault, self._bar))
+        return self._lens
