@@ -9,7 +9,7 @@ export UV_FIND_LINKS ?= $(PIP_FIND_LINKS)
 endif
 export GEOTOON_TEST_PYTHON := $(CURDIR)/$(BIN)/python
 
-.PHONY: demo run zip test test-python test-system-qgis test-conda-qgis test-slow lint bench pictures
+.PHONY: demo run zip test test-python test-system-qgis test-conda-qgis test-cuda-sim test-slow lint bench pictures
 
 demo: $(if $(filter comic,$(STYLE)),.venv/ink,.venv/diffusion)
 	$(BIN)/python scripts/demo.py "$(STYLE)"
@@ -27,6 +27,9 @@ test-python: .venv/dev
 
 test-system-qgis test-conda-qgis: test-%-qgis: .venv/dev
 	scripts/qgis $* -q tests/qgis tests/desktop
+
+test-cuda-sim: .venv/dev
+	$(BIN)/pytest -q -m cuda_sim -o faulthandler_timeout=0 tests/diffusion
 
 test-slow: .venv/dev
 	$(BIN)/pytest -q -m slow -o faulthandler_timeout=0 --ignore tests/qgis --ignore tests/desktop
