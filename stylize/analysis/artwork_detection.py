@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+
+from ..array_types import NDArray
 
 Samples = Sequence[NDArray[np.uint8]]
 

@@ -6,8 +6,8 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..array_types import NDArray
 from .artwork_detection import Samples, block_size, is_artwork
 
 LUMA = (0.3, 0.59, 0.11)

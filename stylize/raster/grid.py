@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from ..array_types import NDArray
 
 TILE = 1024
 """The side of the tiles in which sources are read and results are written."""

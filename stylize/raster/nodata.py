@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
+
+from ..array_types import NDArray
 
 
 def fill_nodata(pixels: NDArray[np.uint8], levels: int = 12) -> NDArray[np.uint8]:

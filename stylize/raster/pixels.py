@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
+
+from ..array_types import NDArray
 
 Pixels = NDArray[np.uint8]
 """Rows × columns × RGB or RGBA, with straight alpha."""

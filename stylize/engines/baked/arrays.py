@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
+from ...array_types import NDArray
 from .weights import Weights
 
 Array = NDArray[np.float32]

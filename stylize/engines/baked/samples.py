@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...array_types import NDArray
 from ...errors import SourceError
 from ...pipeline.source import Source
 from ...progress import Report

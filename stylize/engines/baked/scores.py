@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...analysis.tone import LUMA
+from ...array_types import NDArray
 from ...raster.pixels import Pixels
 from .teacher import Pair
 

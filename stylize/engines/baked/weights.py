@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...array_types import NDArray
 from ...errors import ModelError
 from .network import weight_shapes
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...array_types import NDArray
 from .flow import main_direction
 from .planes import TINY, Floats, Indices, blur, dot, double, halve, in_strips, norm, slopes, turn
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import reduce
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...array_types import NDArray
 from ...raster.pixels import Pixels
 from .colour import from_rgb, to_planes
 from .planes import TINY, Floats, Indices, blur, halve, in_strips, pad, ramp, slopes, turn, unit

@@ -9,7 +9,8 @@ from __future__ import annotations
 from typing import Any, Callable, cast
 
 import numpy as np
-from numpy.typing import NDArray
+
+from ...array_types import NDArray
 
 Floats = NDArray["np.floating[Any]"]
 """Single precision throughout; the alias is wider because NumPy's own annotations are."""

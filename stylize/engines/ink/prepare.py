@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...array_types import NDArray
 from ...raster.pixels import Pixels
 from ..contract import Tile
 from .colour import to_pixels, to_planes
