@@ -19,10 +19,10 @@ def parse_location(value: Any, folder: Path) -> str:
     """Keep a hub id, and make a path absolute. What exists on disk wins over the hub."""
     if not parse_text(value, folder).strip():
         raise ValueError("must name a hub id, a folder or a file")
+    path = _absolute(value, folder)
     try:
-        path = (folder / Path(value).expanduser()).absolute()
         return value if HUB_ID.fullmatch(value) and not path.exists() else str(path)
-    except (OSError, RuntimeError) as error:
+    except OSError as error:
         raise ValueError(f"is not a usable path: {error}") from error
 
 
@@ -52,6 +52,20 @@ def parse_optional_model(value: Any, folder: Path) -> Model | None:
     return None if value is None else parse_model(value, folder)
 
 
+def parse_underpaint(value: Any, folder: Path) -> str:
+    """Keep a bare word, which names a built-in style, and make a style file's path absolute."""
+    if re.fullmatch(r"[\w-]*", parse_text(value, folder)):
+        return value
+    return str(_absolute(value, folder))
+
+
+def _absolute(value: str, folder: Path) -> Path:
+    try:
+        return (folder / Path(value).expanduser()).absolute()
+    except (OSError, RuntimeError) as error:
+        raise ValueError(f"is not a usable path: {error}") from error
+
+
 SD15 = Model(
     "stable-diffusion-v1-5/stable-diffusion-v1-5",
     revision="451f4fe16113bff5a5d2269ed5ad43b0592e9a14",
@@ -79,10 +93,15 @@ class DiffusionStyle(Style):
     loras: tuple[Model, ...] = key(list_of(parse_model), ())
     few_step_lora: Model | None = key(parse_optional_model, None)
     few_steps: int = number(4, 1, 16)
+    few_step_guidance: float = number(1.0, 1, 15)
     prompt: str = text()
     negative_prompt: str = text()
+    underpaint: str = key(parse_underpaint, "")
+    """The style in which a tile is drawn before diffusion sees it; empty for none."""
 
-    strength: float = number(1.0, 0, 2, "Style strength", "Scales the cartoon LoRA; 0 removes it.")
+    strength: float = number(
+        1.0, 0, 2, "Style strength", "Scales the cartoon LoRA or, without one, the guidance."
+    )
     colour_fidelity: float = number(
         0.0, 0, 1, "Colour fidelity", "How closely areas keep the colours of the source."
     )

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 from geotoon.tests.diffusion import checkpoints
 
@@ -16,6 +16,7 @@ NEWEST = "a" * 40
 BASE = "stable-diffusion-v1-5/stable-diffusion-v1-5"
 TILE = "lllyasviel/control_v11f1e_sd15_tile"
 FEW_STEPS = "ByteDance/Hyper-SD"
+FILM = "nitrosocke/Ghibli-Diffusion"
 REVISIONS = {
     BASE: "451f4fe16113bff5a5d2269ed5ad43b0592e9a14",
     TILE: "3f877705c37010b7221c3d10743307d6b5b6efac",
@@ -65,7 +66,12 @@ def published(models, scratch):
         "diffusion_pytorch_model.bin": scratch / "tile.bin",
     }
     loras = {name: {file: models / "lora.safetensors"} for name, file in LORAS.items()}
-    return {BASE: base, TILE: tile, **loras}
+    film = {name: path for name, path in base.items() if "fp16" not in name}
+    for name in base.keys() - film.keys():
+        old = name.replace("fp16.safetensors", "bin").replace("/model.", "/pytorch_model.")
+        film[old] = scratch / old.replace("/", "-")
+        torch.save(load_file(base[name]), film[old])
+    return {BASE: base, TILE: tile, FILM: film, **loras}
 
 
 class Hub(ThreadingHTTPServer):

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from dataclasses import replace
 
 import huggingface_hub
 import numpy as np
@@ -16,7 +17,7 @@ from geotoon.stylize.errors import Cancelled, ModelError
 from geotoon.stylize.styles import DiffusionStyle, builtin_styles, load_style
 from geotoon.tests.diffusion import checkpoints
 from geotoon.tests.diffusion.helpers import noise, paint, start
-from geotoon.tests.diffusion.hub_server import BASE, BASE_FILES, TILE, Hub, published
+from geotoon.tests.diffusion.hub_server import BASE, BASE_FILES, FILM, TILE, Hub, published
 
 BUILT_IN = [name for name in builtin_styles() if isinstance(load_style(name), DiffusionStyle)]
 
@@ -56,14 +57,26 @@ def stored(cache):
     return [path for path in cache.glob("models--*/**/*") if path.parent.name == "blobs"]
 
 
-def test_two_styles_are_built_in():
-    assert len(BUILT_IN) >= 2
+def test_every_built_in_model_states_its_licence_and_size():
+    assert len(BUILT_IN) >= 4
     assert all(
         model.licence and model.megabytes for n in BUILT_IN for model in load_style(n).models
     )
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", ["film-scenery", "painted-comic"])
+def test_a_built_in_checkpoint_loads_from_the_oldest_layout(hub, style, name):
+    built_in = load_style(name).but(steps=2)
+    local = replace(built_in, base=style.base, controlnet=style.controlnet)
+    assert np.array_equal(paint(built_in), paint(local))
+    assert {sent.rsplit("/", 1)[0] for sent in hub.sent if sent.endswith(".bin")} == {
+        TILE,
+        *(f"{FILM}/{part}" for part in ("unet", "vae", "text_encoder")),
+    }
+    assert all("OpenRAIL-M" in model.licence for model in built_in.models)
+
+
+@pytest.mark.parametrize("name", ["cute-cartoon", "painted-anime"])
 def test_a_built_in_style_fetches_what_it_needs_once(hub, style, name):
     built_in = load_style(name).but(steps=2)
     (lora,) = built_in.loras

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from geotoon.stylize.engines.diffusion.presets import plan_for
 from geotoon.stylize.errors import StyleError
 from geotoon.stylize.styles import DiffusionStyle, load_style, save_style, style_from_dict
 from geotoon.stylize.styles.diffusion import Model
@@ -24,6 +25,28 @@ def test_a_hub_id_stays_as_it_is(tmp_path):
     assert read(tmp_path, base="someone/model-1.5").base == Model("someone/model-1.5")
 
 
+def test_an_underpainting_is_a_built_in_name_or_an_absolute_path(tmp_path):
+    assert (read().underpaint, read(tmp_path, underpaint="comic").underpaint) == ("", "comic")
+    for path in ("mine.json", "./mine", "styles/mine.json"):
+        style = read(tmp_path, underpaint=path)
+        assert style.underpaint == style.but(steps=3).underpaint == str(tmp_path / path)
+
+
+@pytest.mark.parametrize(
+    ("settings", "guidance"),
+    [
+        ({"loras": ["a/b"], "strength": 0.5}, 5),
+        ({"strength": 0.5}, 3),
+        ({"few_step_lora": "a/b"}, 5),
+        ({"few_step_lora": "a/b", "preset": "fast"}, 1),
+        ({"few_step_lora": "a/b", "preset": "fast", "few_step_guidance": 4}, 4),
+    ],
+    ids=str,
+)
+def test_guidance_follows_the_strength_and_the_adapter(settings, guidance):
+    assert plan_for(read(guidance=5, **settings)).guidance == guidance
+
+
 def test_a_style_survives_json_and_saving(style, tmp_path):
     for original in (style, load_style("cute-cartoon")):
         assert style_from_dict(json.loads(json.dumps(original.to_dict()))) == original
@@ -39,7 +62,14 @@ def test_ones_own_lora_replaces_the_built_in_one(tmp_path):
 
 @pytest.mark.parametrize(
     "settings",
-    [{"base": ""}, {"base": 3}, {"base": {"file": "x"}}, {"loras": "a/b"}, {"steps": 0}],
+    [
+        {"base": ""},
+        {"base": 3},
+        {"base": {"file": "x"}},
+        {"loras": "a/b"},
+        {"steps": 0},
+        {"underpaint": 1},
+    ],
     ids=str,
 )
 def test_a_malformed_setting_is_refused(settings):

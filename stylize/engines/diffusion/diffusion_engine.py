@@ -90,8 +90,8 @@ class DiffusionEngine:
         patch, text_patch = read_loras(loras, networks.unet.model, networks.text_encoder)
         patch = {name: update.to(runtime.device, runtime.dtype) for name, update in patch.items()}
         prompts = [(1.0, style.prompt)]
-        if style.guidance != 1 and style.prompt != style.negative_prompt:
-            prompts = [(style.guidance, style.prompt), (1 - style.guidance, style.negative_prompt)]
+        if (guidance := self._plan.guidance) != 1 and style.prompt != style.negative_prompt:
+            prompts = [(guidance, style.prompt), (1 - guidance, style.negative_prompt)]
         branches = [(weight, networks.embed(prompt, text_patch)) for weight, prompt in prompts]
         conditions = Conditions(networks.embed("", {}), branches, patch, style.control_weight)
         return conditions, networks.granule

@@ -24,16 +24,24 @@ class Plan:
     sampling_steps: int
     spacing: str
     loras: tuple[Model, ...]
+    guidance: float
 
 
 def plan_for(style: DiffusionStyle) -> Plan:
     """Apply a style's preset and strength."""
     loras = tuple(replace(lora, weight=lora.weight * style.strength) for lora in style.loras)
+    # A checkpoint without a LoRA has its style in the prompt, so strength scales the prompt's pull.
+    guidance = style.guidance if loras else 1 + (style.guidance - 1) * style.strength
     if style.preset == "paper":
-        return Plan(PAPER_LAYOUT, 96, style.steps, style.steps, "leading", loras)
+        return Plan(PAPER_LAYOUT, 96, style.steps, style.steps, "leading", loras, guidance)
     # Trailing spacing ends on the last timestep whatever the count, so the two passes meet.
     half = math.ceil(style.steps / 2)
-    fast = Plan(FAST_LAYOUT, 128, half, half, "trailing", loras)
+    fast = Plan(FAST_LAYOUT, 128, half, half, "trailing", loras, guidance)
     if style.few_step_lora:
-        return replace(fast, sampling_steps=style.few_steps, loras=(*loras, style.few_step_lora))
+        return replace(
+            fast,
+            sampling_steps=style.few_steps,
+            loras=(*loras, style.few_step_lora),
+            guidance=min(guidance, style.few_step_guidance),
+        )
     return fast
