@@ -25,6 +25,7 @@ class FileSource(Source):
         tags = dataset.tags()
         self.attribution = next((tags[t].strip() for t in ATTRIBUTION_TAGS if t in tags), "")
         self.georeference = georeference(dataset)
+        self.placed = bool(self.georeference)
 
 
 def georeference(dataset: rasterio.DatasetReader) -> dict[str, Any]:

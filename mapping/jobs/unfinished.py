@@ -11,7 +11,7 @@ from pathlib import Path
 from qgis.core import QgsLayerDefinition, QgsMapLayer, QgsProject, QgsReadWriteContext
 from qgis.PyQt.QtXml import QDomDocument
 
-from ...stylize.pipeline.destination import Destination, saving, work_folder
+from ...stylize.pipeline.destination import Destination, is_unfinished, saving
 from ..render.recipe import Recipe
 from ..settings import UNFINISHED, profile_folder
 
@@ -44,7 +44,7 @@ class Unfinished:
     @classmethod
     def all(cls) -> list[Unfinished]:
         """The jobs that left tiles behind."""
-        return [job for job in cls._recorded() if work_folder(job.output).exists()]
+        return [job for job in cls._recorded() if is_unfinished(job.output)]
 
     @classmethod
     def tidy(cls) -> None:
@@ -74,7 +74,7 @@ class Unfinished:
 
     def end(self) -> None:
         """Forget the job, unless it left tiles."""
-        if not work_folder(self.output).exists():
+        if not is_unfinished(self.output):
             self._file.unlink(missing_ok=True)
 
     def discard(self) -> None:

@@ -11,8 +11,10 @@ from typing import Callable
 import numpy as np
 from osgeo import gdal
 
-from ...stylize.pipeline.destination import Destination, check_output, saving, world_file
-from ...stylize.pipeline.geotiff import COPY_OPTIONS, as_exif, overview_factors
+from ...stylize.errors import OutputError
+from ...stylize.pipeline.destination import Destination, check_output, saving
+from ...stylize.pipeline.geotiff import overview_factors
+from ...stylize.pipeline.picture_formats import JPEG, PICTURE_FORMATS, PNG, write_world_file
 from ...stylize.progress import Report, quiet
 from ...stylize.raster.grid import Window
 from ...stylize.raster.pixels import on_white, with_alpha
@@ -23,6 +25,8 @@ from ..render.map_source import MapSource
 from .gdal_io import as_options, file_tags, gdal_faults, reporting
 
 COMPARISON_SIDE = 2048
+FINEST_WEB_PIXEL = 40_075_016.686 / 256 / 2**22
+"""In metres. GDAL writes no zoom level beyond 22."""
 
 
 @dataclass(frozen=True)
@@ -43,13 +47,12 @@ COG_OPTIONS = {
     "BIGTIFF": "IF_SAFER",
     "NUM_THREADS": "ALL_CPUS",
 }
-WORLD_FILE = {"WORLDFILE": "YES"}
 
 FORMATS = (
     Format(tr("Cloud-optimized GeoTIFF"), ".tif", "COG", COG_OPTIONS),
-    Format(tr("PNG with a world file"), ".png", "PNG", COPY_OPTIONS["PNG"] | WORLD_FILE),
-    Format(tr("JPEG with a world file"), ".jpg", "JPEG", COPY_OPTIONS["JPEG"] | WORLD_FILE),
-    Format(tr("GeoPackage"), ".gpkg", "GPKG", COPY_OPTIONS["JPEG"], tiled=True),
+    Format(tr("PNG with a world file"), ".png", PNG.driver, PNG.options),
+    Format(tr("JPEG with a world file"), ".jpg", JPEG.driver, JPEG.options),
+    Format(tr("GeoPackage"), ".gpkg", "GPKG", JPEG.options, tiled=True),
     Format(tr("MBTiles"), ".mbtiles", "MBTiles", {"ZOOM_LEVEL_STRATEGY": "UPPER"}, tiled=True),
 )
 
@@ -58,26 +61,51 @@ def export(
     result: Path, output: Path, kind: Format, in_use: Iterable[Path] = (), report: Report = quiet
 ) -> Path:
     """Write a copy of a result. `output` is replaced, unless it is the result or is `in_use`."""
-    jpeg = kind.driver == "JPEG"
-    exif = as_options(as_exif(file_tags(str(result))))
+    picture = PICTURE_FORMATS.get(kind.suffix)
+    # A tile set would be named after the draft.
+    title = {
+        "GPKG": {"RASTER_TABLE": output.stem},
+        "MBTiles": {"NAME": output.stem, "DESCRIPTION": output.stem},
+    }
     with _draft_for(output, [result, *in_use]) as destination:
         with gdal_faults(), reporting(report) as tell:
+            dataset = _fit_for(kind, gdal.Open(str(result)))
+            if picture:
+                picture.check_size(dataset.RasterXSize, dataset.RasterYSize)
+                write_world_file(destination.draft, dataset.GetGeoTransform())
             copy = gdal.Translate(
                 str(destination.draft),
-                _fit_for(kind, gdal.Open(str(result))),
+                dataset,
                 format=kind.driver,
-                creationOptions=as_options(kind.options),
-                bandList=[1, 2, 3] if jpeg else None,
-                metadataOptions=exif if jpeg else None,
+                creationOptions=as_options(kind.options | title.get(kind.driver, {})),
+                bandList=list(range(1, picture.bands + 1)) if picture else None,
+                metadataOptions=as_options(picture.tags(file_tags(str(result))))
+                if picture
+                else None,
                 callback=tell,
             )
             # Closing the copy is what writes the last of it.
             written, copy = copy is not None, None
             if written and kind.tiled:
                 _add_zoom_levels(destination.draft, tell)
-        if (world := destination.draft.with_suffix(".wld")).exists():
-            world.rename(world_file(destination.draft))
         return destination.publish()
+
+
+def _check_for_web_tiles(dataset: gdal.Dataset) -> None:
+    """GDAL fails obscurely on small pixels, and places a raster with no CRS anywhere."""
+    crs = dataset.GetSpatialRef()
+    if crs is None or not (crs.IsProjected() or crs.IsGeographic()):
+        raise OutputError(
+            tr("MBTiles needs a CRS, and this cartoon has none; export a GeoPackage.")
+        )
+    warped = gdal.Warp("", dataset, format="VRT", dstSRS="EPSG:3857")
+    if warped is not None and warped.GetGeoTransform()[1] < FINEST_WEB_PIXEL:
+        raise OutputError(
+            tr(
+                "This cartoon's pixels are finer than the last zoom level of MBTiles, "
+                "3.7 cm at the equator; export a GeoPackage."
+            )
+        )
 
 
 def _add_zoom_levels(path: Path, tell: Callable[..., int]) -> None:
@@ -90,6 +118,8 @@ def _add_zoom_levels(path: Path, tell: Callable[..., int]) -> None:
 def _fit_for(kind: Format, dataset: gdal.Dataset | None) -> gdal.Dataset:
     if dataset is None:
         raise OSError(gdal.GetLastErrorMsg())
+    if kind.driver == "MBTiles":
+        _check_for_web_tiles(dataset)
     rotated = bool(dataset.GetGeoTransform()[2])
     if kind.driver != "JPEG" and not (kind.tiled and rotated):
         return dataset
@@ -125,7 +155,7 @@ def export_comparison(
         image.setText("Copyright", before.attribution)
         if not image.save(str(destination.draft), "PNG"):
             raise OSError(tr("the picture could not be written"))
-        return destination.publish()
+        return destination.publish(placed=False)
 
 
 @contextmanager

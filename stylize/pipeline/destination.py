@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import itertools
 import os
 import shutil
@@ -12,19 +13,28 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..errors import OutputError
+from .sidecars import Sidecars
 from .store import TileStore
-
-BYTES_PER_PIXEL = 8
-"""Disk space while a job runs: raw overlapping tiles, and the compressed result."""
+from .windows_files import delete, long_path, retrying
 
 PROBE_BYTES = 2**20
+LONGEST_NAME = 255 - len(".unfinished")
 
-SIDECARS = (".aux.xml", ".ovr", ".msk")
+STORE, SCRATCH, SPENT = "tiles.sqlite", "geotoon-scratch", "geotoon-spent"
+"""All that GeoToon makes in a work folder. `SPENT` marks a store that could not be deleted."""
 
 
 def work_folder(output: Path) -> Path:
     """Where the tiles of an unfinished job wait."""
-    return output.with_name(output.name + ".unfinished")
+    name = os.fsencode(output.name)
+    short = output.name if len(name) <= LONGEST_NAME else hashlib.sha256(name).hexdigest()[:16]
+    return output.with_name(short + ".unfinished")
+
+
+def is_unfinished(output: Path) -> bool:
+    """Whether a job for this output has left tiles to continue from."""
+    folder = long_path(work_folder(output))
+    return os.path.isfile(folder / STORE) and not (folder / SPENT).exists()  # noqa: PTH113
 
 
 def numbered(name: str) -> Iterator[str]:
@@ -38,29 +48,27 @@ def free_name(path: Path, taken: Container[Path] = ()) -> Path:
     return next(
         candidate
         for candidate in map(path.with_stem, numbered(path.stem))
-        if not (candidate in taken or candidate.exists() or work_folder(candidate).exists())
+        if not (candidate in taken or candidate.exists() or is_unfinished(candidate))
     )
 
 
-def world_file(picture: Path) -> Path:
-    """The world file of a PNG or JPEG. GDAL's own ".wld" would be shared with its namesakes."""
-    return picture.with_suffix(".pgw" if picture.suffix.lower() == ".png" else ".jgw")
-
-
-def remove_sidecars(path: Path) -> None:
-    """Delete what described an earlier file of this name. GDAL would trust it over the new one."""
-    for suffix in SIDECARS:
-        path.with_name(path.name + suffix).unlink(missing_ok=True)
-    if path.suffix.lower() in (".png", ".jpg", ".jpeg"):
-        world_file(path).unlink(missing_ok=True)
-
-
 def check_output(output: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
-    """Refuse an output that would replace an input, a folder, or any file unasked."""
+    """Refuse an output that is not local, or would replace an input, a folder or a file unasked."""
+    if any(
+        p.as_posix().lstrip("/").startswith("vsi") and p.root for p in (output, output.resolve())
+    ):
+        raise OutputError(f"GDAL would not take {output} for a local file; choose another folder.")
+    if os.fsencode(output.absolute()).decode(errors="replace") != str(output.absolute()):
+        raise OutputError(f"The path {str(output)!a} is not valid UTF-8; choose another name.")
     if not output.exists():
         return
-    if any(file.exists() and output.samefile(file) for file in inputs):
-        raise OutputError(f"{output} is an input of this job; choose another name for the result.")
+    # Replacing a file takes its sidecars too.
+    replaced = [output, *Sidecars(output).stale]
+    for file in filter(os.path.exists, inputs):
+        if any(file.samefile(other) for other in replaced):
+            raise OutputError(
+                f"{file} is an input of this job; choose another name for the result."
+            )
     if output.is_dir():
         raise OutputError(f"{output} is a folder; give the result a file name.")
     if not overwrite:
@@ -85,37 +93,40 @@ class Destination:
 
     def __init__(self, output: Path, overwrite: bool) -> None:
         self._output, self._overwrite = output, overwrite
-        self._folder = work_folder(output)
-        self.draft = self._folder / "draft" / output.name
+        self._folder = long_path(work_folder(output))
+        self.scratch = self._folder / SCRATCH
+        """For files that are needed until the result is published, and no longer."""
+        self.draft = self.scratch / "draft" / f"draft{output.suffix}"
         self._folder.mkdir(parents=True, exist_ok=True)
         self.store = self._open_store()
-        shutil.rmtree(self.draft.parent, ignore_errors=True)
         self._finished = False
+        for leftover in (self.scratch, self._folder / SPENT):
+            with suppress(OSError):
+                delete(leftover)
 
-    def reserve(self, pixels: int) -> None:
-        """Check that the disk has room for a job of this size."""
-        kept = sum(file.stat().st_size for file in self._folder.iterdir())
-        needed, free = pixels * BYTES_PER_PIXEL - kept, shutil.disk_usage(self._folder).free
-        if needed > free:
+    def reserve(self, drawn_pixels: int, result_bytes: int = 0) -> None:
+        """Check that the disk has room for the tiles that the engine draws, and for the result."""
+        kept = (self._folder / STORE).stat().st_size
+        needed = max(4 * drawn_pixels - kept, 0) + result_bytes + PROBE_BYTES
+        if needed > (free := shutil.disk_usage(self._folder).free):
             raise OutputError(
                 f"This job needs about {needed / 1e6:,.0f} MB in {self._output.parent}, which has "
                 f"{free / 1e6:,.0f} MB free; make room, or save it elsewhere."
             )
-        self.draft.parent.mkdir()
+        self.draft.parent.mkdir(parents=True, exist_ok=True)
 
-    def publish(self) -> Path:
+    def publish(self, placed: bool = True) -> Path:
         """Move the draft into place, or beside it if that file is locked or has appeared since."""
         self._make_sure()
         target = self._output
         try:
             if target.exists() and not self._overwrite:
                 raise FileExistsError(target)
-            self.draft.replace(target)
+            self._move_to(target, placed)
         except (FileExistsError, PermissionError):
-            target = self.draft.replace(free_name(target))
-        remove_sidecars(target)
-        for sidecar in self.draft.parent.iterdir():
-            sidecar.replace(target.with_name(target.stem + sidecar.name[len(self.draft.stem) :]))
+            if not self.draft.exists():
+                raise
+            self._move_to(target := free_name(target), placed)
         self._finished = True
         return target
 
@@ -130,10 +141,30 @@ class Destination:
         with suppress(sqlite3.Error):
             worth_keeping = worth_keeping and len(self.store) > 0
         self.store.close()
-        shutil.rmtree(self.draft.parent if worth_keeping else self._folder, ignore_errors=True)
+        with suppress(OSError):
+            delete(self.scratch)
+        if not worth_keeping:
+            self._remove_store()
+
+    def _move_to(self, target: Path, placed: bool) -> None:
+        sidecars = Sidecars(long_path(target))
+        retrying(lambda: self.draft.replace(long_path(target)))
+        sidecars.clear(placed)
+        for own in self.draft.parent.iterdir():
+            own.replace(sidecars.place_for(own.name[len(self.draft.stem) :]))
+
+    def _remove_store(self) -> None:
+        """The folder goes only if that empties it: a user may keep files in one of this name."""
+        with suppress(OSError):
+            try:
+                for name in (STORE, f"{STORE}-journal"):
+                    delete(self._folder / name)
+            except PermissionError:
+                (self._folder / SPENT).touch()
+            self._folder.rmdir()
 
     def _open_store(self) -> TileStore:
-        file = self._folder / "tiles.sqlite"
+        file = self._folder / STORE
         try:
             return TileStore(file)
         except sqlite3.OperationalError as error:
@@ -144,12 +175,12 @@ class Destination:
             ) from error
         except sqlite3.DatabaseError:
             # A damaged store held nothing that cannot be drawn again.
-            file.unlink()
+            delete(file)
             return TileStore(file)
 
     def _make_sure(self) -> None:
         """Flush the draft, and check that the disk did not fill: GDAL can miss that."""
         with tempfile.TemporaryFile(dir=self._folder) as probe:
             probe.write(bytes(PROBE_BYTES))
-        with self.draft.open("r+b") as draft:
+        with retrying(lambda: self.draft.open("r+b")) as draft:
             os.fsync(draft.fileno())

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from .picture_formats import PICTURE_FORMATS
+
 BLOCK = 512
 
 CREATION_OPTIONS = {
@@ -18,22 +20,24 @@ CREATION_OPTIONS = {
 
 OVERVIEW_OPTIONS = {"GDAL_TIFF_OVR_BLOCKSIZE": str(BLOCK), "ZLEVEL_OVERVIEW": "1"}
 
-COPY_OPTIONS = {
-    "PNG": {"ZLEVEL": "3", "WRITE_METADATA_AS_TEXT": "YES"},
-    "JPEG": {"QUALITY": "93"},
-}
-
 MARKER = "GEOTOON_VERSION"
 """Every result has this tag."""
+
+
+GEOTIFF_BYTES_PER_PIXEL = 3.3 * 4 / 3
+"""Colour that does not compress, alpha that does, and overviews."""
+
+
+def result_bytes(suffix: str, width: int, height: int) -> int:
+    """The most disk space that writing a result takes."""
+    if (picture := PICTURE_FORMATS.get(suffix.lower())) is None:
+        return round(width * height * GEOTIFF_BYTES_PER_PIXEL)
+    # It is copied from an uncompressed TIFF of whole blocks.
+    blocks = (width + -width % BLOCK) * (height + -height % BLOCK)
+    return (blocks + width * height) * picture.bands
 
 
 def overview_factors(width: int, height: int) -> list[int]:
     """Halve until the picture fits in half a block."""
     longest = max(width, height)
     return [2**n for n in range(1, 32) if longest / 2 ** (n - 1) > BLOCK // 2]
-
-
-def as_exif(tags: dict[str, str]) -> dict[str, str]:
-    """The tags that a JPEG can hold, under the names at which GDAL looks for them."""
-    names = ("ImageDescription", "Software", "Copyright")
-    return {f"EXIF_{n}": tags[tag] for n in names if (tag := f"TIFFTAG_{n.upper()}") in tags}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -12,8 +13,10 @@ from ..engines.contract import EngineOpener, EngineRequest
 from ..progress import Report, quiet
 from ..raster.grid import Window
 from ..raster.pixels import Pixels
+from ..raster.resampling import squared_size
 from ..styles import Style
 from .destination import Destination, check_output, saving
+from .geotiff import result_bytes
 from .loop import Drawing
 from .provenance import provenance
 from .source import Source, check_size
@@ -48,6 +51,8 @@ class Job:
     request: EngineRequest
     output: Path
     overwrite: bool = False
+    inputs: tuple[Path, ...] = ()
+    """Files that it reads besides those of the source and the style, such as a palette."""
 
 
 @dataclass(frozen=True)
@@ -86,10 +91,16 @@ def run_job(
     started = time.perf_counter()
     check_size(source.width, source.height)
     with saving(job.output), ExitStack() as stack:
-        check_output(job.output, job.overwrite, source.files)
+        inputs = [*source.files, *job.request.style.local_files(), *job.inputs]
+        check_output(job.output, job.overwrite, inputs)
         destination = stack.enter_context(closing(Destination(job.output, job.overwrite)))
-        destination.reserve(source.width * source.height)
+        room = result_bytes(job.output.suffix, source.width, source.height)
+        # Once before the engine starts, which may take minutes, and again with its overlaps.
+        destination.reserve(
+            math.prod(squared_size(source.width, source.height, source.aspect)), room
+        )
         with closing(Drawing(source, job.request, open_engine, report)) as drawing:
+            destination.reserve(sum(w.width * w.height for w in drawing.tiling), room)
             ready = time.perf_counter()
             sink = stack.enter_context(closing(open_sink(destination.draft, provenance(drawing))))
             with closing(drawing.tiles(destination.store)) as tiles:
@@ -97,7 +108,7 @@ def run_job(
                     sink.write(window, pixels)
                     watch(window, pixels)
         sink.finish(report)
-        path = destination.publish()
+        path = destination.publish(source.placed)
     notices = [*source.notices(), *filter(None, [drawing.notice])]
     if path != job.output:
         notices.append(f"{job.output.name} is in use, so the result was saved as {path.name}.")

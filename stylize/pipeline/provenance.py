@@ -22,7 +22,7 @@ def provenance(drawing: Drawing) -> dict[str, str]:
         "GEOTOON_SYNTHETIC": "true",
         "GEOTOON_ENGINE": style.engine,
         "GEOTOON_STYLE": style.name,
-        "GEOTOON_SETTINGS": json.dumps(style.to_dict_with(lambda file: file.name)),
+        "GEOTOON_SETTINGS": json.dumps(style.to_dict_without_folders()),
         "GEOTOON_TREATMENT": "map" if drawing.tone.artwork else "photo",
         "GEOTOON_DEVICE": info.device,
         "GEOTOON_MODELS_FINGERPRINT": info.fingerprint,

@@ -27,6 +27,8 @@ class Source:
     aspect: float = 1.0
     """A pixel's height on the ground over its width."""
     attribution: str = ""
+    placed: bool = True
+    """Whether it has a place on the ground, which a plain photo has not."""
     files: tuple[Path, ...] = ()
     """What the pixels are read from, and so must not be written over."""
 

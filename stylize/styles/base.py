@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, Callable, ClassVar, TypeVar
 
 from .schema import choice, read_record, text
@@ -39,18 +39,42 @@ class Style:
 
     def to_dict_with(self, move: Callable[[Path], object]) -> dict[str, Any]:
         """As `to_dict`, with each local file or folder that the style names put through `move`."""
+        return _rewrite(
+            self.to_dict(),
+            PATH_KEYS,
+            lambda path: str(move(Path(path))) if Path(path).is_absolute() else path,
+        )
 
-        def visit(name: str, value: Any) -> Any:
-            if isinstance(value, dict):
-                return {key: visit(key, item) for key, item in value.items()}
-            if isinstance(value, tuple):
-                return [visit(name, item) for item in value]
-            if name in PATH_KEYS and Path(value).is_absolute():
-                return str(move(Path(value)))
-            return value
+    def to_dict_without_folders(self) -> dict[str, Any]:
+        """As `to_dict`, but fit to be shared: of a local path, only the last name is left."""
+        # A model's "file" is usually inside its "path", but may lead anywhere.
+        named = self.to_dict_with(lambda file: file.name)
+        return _rewrite(
+            named,
+            ("file",),
+            lambda file: PureWindowsPath(file).name if _leads_outside(file) else file,
+        )
 
-        return visit("", self.to_dict())
+    def local_files(self) -> list[Path]:
+        """The files and folders of this computer that the style names."""
+        found: list[Path] = []
+        self.to_dict_with(found.append)
+        return found
 
-    def but(self: S, **changes: Any) -> S:
+    def but(self: S, /, **changes: Any) -> S:
         """A copy with some settings changed, checked as a style file's would be."""
         return read_record(type(self), {**asdict(self), **changes}, Path.cwd())
+
+
+def _rewrite(value: Any, keys: tuple[str, ...], change: Callable[[str], str], key: str = "") -> Any:
+    """Change the text under some keys, at any depth."""
+    if isinstance(value, dict):
+        return {name: _rewrite(item, keys, change, name) for name, item in value.items()}
+    if isinstance(value, (tuple, list)):
+        return [_rewrite(item, keys, change, key) for item in value]
+    return change(value) if key in keys else value
+
+
+def _leads_outside(file: str) -> bool:
+    path = PureWindowsPath(file)
+    return bool(path.anchor) or ".." in path.parts

@@ -157,7 +157,7 @@ def test_no_input_is_ever_overwritten(tmp_path):
 
 def test_a_disk_without_room_is_refused_before_starting(tmp_path):
     with small_disk(tmp_path / "disk", "size=2m") as disk:
-        with pytest.raises(OutputError, match=r"needs about 10 MB.*has 2 MB free"):
+        with pytest.raises(OutputError, match=r"needs about 12 MB.*has 2 MB free"):
             stylize_file(SAMPLE, disk / "o.tif")
         assert not list(disk.iterdir())
 

@@ -13,7 +13,7 @@ from qgis.PyQt.QtCore import QRectF
 from geotoon.mapping.render.images import to_pixels
 from geotoon.mapping.results.export import FORMATS, export
 from geotoon.stylize.errors import Cancelled, OutputError
-from support.maps import add_raster, marked, marker_offset, read, view_of, write
+from support.maps import UTM, add_raster, marked, marker_offset, read, view_of, write
 
 
 @pytest.fixture
@@ -77,3 +77,17 @@ def test_a_result_prints_in_a_layout(copy, ortho, project):
     layout.addLayoutItem(item)
     page = to_pixels(QgsLayoutExporter(layout).renderPageToImage(0, dpi=25.4))
     assert np.array_equal(page[[40, 100], [60, 100], 0], [255, 60])
+
+
+@pytest.mark.parametrize(
+    ("size", "crs", "cause"),
+    [(0.004, UTM, "finer than"), (0.01, UTM, "finer than"), (1, "", "a CRS")],
+)
+def test_mbtiles_names_what_it_cannot_hold(tmp_path, size, crs, cause):
+    place = 500000, size, 0, 6000000, 0, -size
+    source = write(tmp_path / "r.tif", np.full((64, 64, 4), 255, np.uint8), transform=place)
+    gdal.Open(str(source), gdal.GA_Update).SetProjection(
+        gdal.Open(str(source)).GetProjection() if crs else ""
+    )
+    with pytest.raises(OutputError, match=cause):
+        export(source, tmp_path / "o.mbtiles", FORMATS[-1])

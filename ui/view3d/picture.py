@@ -18,7 +18,7 @@ from qgis.PyQt.QtWidgets import (
 
 from ...mapping.i18n import tr
 from ...stylize.errors import OutputError
-from ...stylize.pipeline.destination import remove_sidecars
+from ...stylize.pipeline.sidecars import Sidecars
 
 Button = QDialogButtonBox.StandardButton
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
@@ -85,6 +85,7 @@ def save_picture(image: QImage, path: Path) -> None:
     kind, file = FORMATS[path.suffix.lower()], QSaveFile(str(path))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        sidecars = Sidecars(path)
         if not (
             file.open(QIODevice.OpenModeFlag.WriteOnly)
             and image.save(file, kind, JPEG_QUALITY if kind == "JPEG" else -1)
@@ -92,7 +93,7 @@ def save_picture(image: QImage, path: Path) -> None:
         ):
             raise OSError(0, file.errorString())
         # Left by a map that had this name, a world file would place the picture on the ground.
-        remove_sidecars(path)
+        sidecars.clear(placed=False)
     except OSError as error:
         raise OutputError(tr("Cannot save {} ({}).").format(path, error.strerror)) from error
 

@@ -89,9 +89,9 @@ def bake(
             taught, held_out = _split(lessons.pairs)
             closing_time = _closing_seconds(held_out)
             facts, weights = _train(taught, train, request.device, deadline - closing_time, report)
-            drafts = drafts_of(outputs, destination)
+            drafts = drafts_of(destination)
             drafts.weights.write_bytes(weights)
-            student = _student_of(request.style, drafts)
+            student = _student_of(request.style, output.stem, drafts)
             scores = _examine(student, held_out, drafts.picture, report)
             outputs = publish(student, outputs, destination, overwrite)
     counts = len(taught), len(held_out), lessons.reused, facts["steps"]
@@ -143,9 +143,9 @@ def _train(
     return facts, weights.tobytes()
 
 
-def _student_of(teacher: Style, drafts: Outputs) -> BakedStyle:
+def _student_of(teacher: Style, name: str, drafts: Outputs) -> BakedStyle:
     return BakedStyle(
-        name=drafts.style.stem,
+        name=name,
         description=f"Baked from {teacher.name}.",
         treatment=teacher.treatment,
         weights=str(drafts.weights),

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import OutputError
-from ...pipeline.destination import Destination, check_output, free_name, work_folder
+from ...pipeline.destination import Destination, check_output, free_name
 from ...pipeline.source import Source
 from ...styles import BakedStyle, Style, save_style
 
@@ -33,21 +33,21 @@ def check_outputs(
 ) -> None:
     """Refuse to replace a file unasked, and ever to replace the imagery or the teacher's models."""
     inputs = [file for source in sources for file in source.files]
-    teacher.to_dict_with(inputs.append)
+    inputs += teacher.local_files()
     for path in outputs:
         check_output(path, overwrite, inputs)
 
 
-def drafts_of(outputs: Outputs, destination: Destination) -> Outputs:
+def drafts_of(destination: Destination) -> Outputs:
     """Where the files are written before they are published."""
-    return Outputs.named(destination.draft.absolute().with_name(outputs.style.name))
+    return Outputs.named(destination.draft)
 
 
 def publish(
     style: BakedStyle, outputs: Outputs, destination: Destination, overwrite: bool
 ) -> Outputs:
     """Move the drafts into place. The style file goes last, and a failure undoes the rest."""
-    drafts, aside = drafts_of(outputs, destination), work_folder(outputs.style)
+    drafts, aside = drafts_of(destination), destination.scratch
     with ExitStack() as undo:
 
         def move(draft: Path, target: Path) -> Path:
