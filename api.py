@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -14,6 +15,7 @@ from .files import FileSink, check_format, open_source, read_picture
 from .stylize.engines.contract import EngineRequest
 from .stylize.engines.ink import palette_from
 from .stylize.errors import Cancelled, GeoToonError, SourceError
+from .stylize.pipeline.destination import check_output, saving
 from .stylize.pipeline.job import Job, Result, run_job
 from .stylize.pipeline.loop import Drawing, draw_in_memory
 from .stylize.pipeline.source import ArraySource
@@ -42,21 +44,27 @@ def stylize_file(
     style: str | Path | Style = DEFAULT_STYLE,
     *,
     bands: tuple[int, ...] = (),
+    nodata: float | str | None = None,
     device: str = "auto",
     scheduler: str = "",
     overwrite: bool = False,
+    also_read: Sequence[str | PathLike[str]] = (),
     progress: Report = quiet,
     **settings: Any,
 ) -> Result:
     """Draw a raster or a photo into a GeoTIFF, PNG or JPEG file.
 
-    `settings` override keys of the style. `progress` may raise `Cancelled`; the same call then
-    continues from the tiles that were finished.
+    `nodata` is a value, or "none". `also_read` names files that must not be replaced, besides
+    those of the source and the style. `settings` override keys of the style. `progress` may raise
+    `Cancelled`; the same call then continues from the tiles that were finished.
     """
     request = EngineRequest(load_style(style).but(**settings), device, scheduler)
-    job = Job(request, Path(output), overwrite)
+    job = Job(request, Path(output), overwrite, tuple(map(Path, also_read)))
     check_format(job.output)
-    with open_source(source, bands) as picture:
+    # A large PNG takes a while to open, so a name that is taken is refused first.
+    with saving(job.output):
+        check_output(job.output, overwrite, [Path(source)])
+    with open_source(source, bands, nodata, progress) as picture:
         return run_job(job, picture, partial(FileSink, picture), open_engine, progress)
 
 

@@ -13,7 +13,7 @@ from ..stylize.engines.contract import EngineRequest
 from ..stylize.pipeline.destination import check_output
 from ..stylize.progress import Report
 from ..stylize.raster.pixels import Pixels
-from .options import add_style_options, chosen_style
+from .options import add_style_options, chosen_style, files_of_options
 from .progress_bar import progress_bar
 
 
@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
     from ..files import open_source
 
     request = EngineRequest(chosen_style(args), args.device)
-    check_output(args.output, args.overwrite, [Path(args.style)])
+    check_output(args.output, args.overwrite, files_of_options(args))
     with ExitStack() as stack:
         sources = [stack.enter_context(open_source(path)) for path in args.inputs]
         report = stack.enter_context(progress_bar())

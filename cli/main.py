@@ -31,6 +31,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except GeoToonError as error:
         print(f"geotoon: {error}", file=sys.stderr)
         return 1
+    except MemoryError:
+        print("geotoon: There is not enough free memory for this input.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("geotoon: Stopped. Run the same command to continue.", file=sys.stderr)
         return 130

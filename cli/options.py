@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+from pathlib import Path
 from typing import Any
 
 from ..stylize.errors import StyleError
@@ -47,6 +48,16 @@ def chosen_style(args: argparse.Namespace) -> Style:
             raise StyleError(f"--palette needs an ink style, and {style.name} is not one.")
         changes["palette"] = palette_from(read_picture(args.palette))
     return style.but(**changes)
+
+
+def files_of_options(args: argparse.Namespace) -> list[Path]:
+    """The files that `chosen_style` reads, which no output may replace."""
+    from ..files import open_source
+
+    if not args.palette:
+        return [Path(args.style)]
+    with open_source(args.palette) as palette:
+        return [Path(args.style), *palette.files]
 
 
 def _setting(text: str) -> tuple[str, Any]:

@@ -6,7 +6,7 @@ import argparse
 import sys
 
 from ..stylize.styles import DEFAULT_STYLE
-from .options import add_style_options, chosen_style
+from .options import add_style_options, chosen_style, files_of_options
 from .progress_bar import progress_bar
 
 
@@ -17,6 +17,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_style_options(parser, DEFAULT_STYLE)
     parser.add_argument(
         "--bands", type=band_numbers, default=(), metavar="R,G,B", help="one band or three, from 1"
+    )
+    parser.add_argument(
+        "--nodata",
+        metavar="VALUE|none",
+        help="the value of pixels to leave out; none draws them all, a collar too",
     )
     parser.add_argument("--overwrite", action="store_true", help="replace OUTPUT if it exists")
     parser.add_argument("--scheduler", default="", metavar="ADDRESS", help="run on a Dask cluster")
@@ -37,6 +42,8 @@ def run(args: argparse.Namespace) -> None:
             args.output,
             chosen_style(args),
             bands=args.bands,
+            nodata=args.nodata,
+            also_read=files_of_options(args),
             device=args.device,
             scheduler=args.scheduler,
             overwrite=args.overwrite,

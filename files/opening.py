@@ -1,4 +1,4 @@
-"""Opens a file as the kind of source that it is."""
+"""Opens a file as a source."""
 
 from __future__ import annotations
 
@@ -7,23 +7,57 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
 
+from ..stylize.analysis.reading import Reading
 from ..stylize.errors import SourceError
-from ..stylize.raster.grid import TILE, Window
+from ..stylize.pipeline.source import check_size
+from ..stylize.progress import Report, quiet
+from ..stylize.raster.grid import Tiling, Window
 from ..stylize.raster.pixels import Pixels
-from .dataset import FileSource
-from .photo import PhotoSource, is_photo
-from .raster import RasterSource
+from .dataset import DECODER_MEGABYTES, RasterioFile
+from .file_source import FileSource
+from .random_access import random_access
 
-CACHE_BYTES = 2**26
-"""GDAL's own default is a twentieth of the machine's memory, which a large job would fill."""
+MOST_WHOLE_PIXELS = 250_000_000
+
+# A progressive JPEG is decoded whole, and libjpeg takes its limit from the environment alone.
+os.environ.setdefault("JPEGMEM", f"{DECODER_MEGABYTES}M")
 
 
 @contextmanager
-def open_source(path: str | os.PathLike[str], bands: tuple[int, ...] = ()) -> Iterator[FileSource]:
-    """Open anything that GDAL reads. `bands` picks one band, or three as red, green and blue."""
+def open_source(
+    path: str | os.PathLike[str],
+    bands: tuple[int, ...] = (),
+    nodata: float | str | None = None,
+    report: Report = quiet,
+) -> Iterator[FileSource]:
+    """Open anything that GDAL reads. `Reading` says what `bands` and `nodata` mean."""
+    with _open_dataset(path) as dataset, random_access(dataset, report) as pixels:
+        yield FileSource(dataset, Reading(RasterioFile(dataset, pixels), bands, nodata, report))
+
+
+def read_picture(path: str | os.PathLike[str]) -> Pixels:
+    """A whole file as RGBA, as an engine would see it."""
+    with _open_dataset(path) as dataset:
+        if dataset.width * dataset.height > MOST_WHOLE_PIXELS:
+            raise SourceError(
+                f"{path} is {dataset.width:,} × {dataset.height:,} pixels, past the limit of "
+                f"{MOST_WHOLE_PIXELS // 10**6} megapixels for a picture that is held whole; "
+                "use a part of it."
+            )
+    with open_source(path) as source:
+        whole = Window(0, 0, source.width, source.height)
+        picture = np.empty((whole.height, whole.width, 4), np.uint8)
+        for tile in Tiling(whole.width, whole.height):
+            picture[tile.within(whole)] = source.read(tile)
+    return picture
+
+
+@contextmanager
+def _open_dataset(path: str | os.PathLike[str]) -> Iterator[rasterio.DatasetReader]:
     # GDAL's shortcut for a whole PNG overlooks a file that is cut short.
     with warnings.catch_warnings(), rasterio.Env(GDAL_PNG_WHOLE_IMAGE_OPTIM="NO"):
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
@@ -31,23 +65,11 @@ def open_source(path: str | os.PathLike[str], bands: tuple[int, ...] = ()) -> It
             dataset = rasterio.open(path)
         except RasterioIOError as error:
             raise SourceError(f"Cannot open {path} as a raster: {error}") from error
+        except UnicodeEncodeError as error:
+            raise SourceError(f"The path {str(path)!a} is not valid UTF-8; rename it.") from error
         with dataset:
             if not dataset.count:
                 parts = ", ".join(dataset.subdatasets)
                 raise SourceError(f"{path} holds several rasters; name one of: {parts}")
-            with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES + _strip_bytes(dataset)):
-                photo = not bands and is_photo(dataset)
-                yield PhotoSource(dataset) if photo else RasterSource(dataset, bands)
-
-
-def _strip_bytes(dataset: rasterio.DatasetReader) -> int:
-    """A file stored in full-width strips is decoded once per tile unless a row of tiles fits."""
-    if dataset.block_shapes[0][1] < dataset.width:
-        return 0
-    return TILE * dataset.width * dataset.count * (1 if dataset.dtypes[0] == "uint8" else 4)
-
-
-def read_picture(path: str | os.PathLike[str]) -> Pixels:
-    """A whole file as RGBA, as an engine would see it."""
-    with open_source(path) as source:
-        return source.read(Window(0, 0, source.width, source.height))
+            check_size(dataset.width, dataset.height)
+            yield dataset

@@ -17,7 +17,7 @@ from ..stylize.pipeline.windows_files import delete
 from ..stylize.progress import Report
 from ..stylize.raster.grid import Window
 from ..stylize.raster.pixels import Pixels, on_white
-from .dataset import FileSource
+from .file_source import FileSource
 
 SUFFIXES = (".tif", ".tiff", *PICTURE_FORMATS)
 

@@ -7,6 +7,10 @@ import numpy as np
 FULL_SCALES = (1, 255, 65535)
 CLIPPED_PERCENT = 0.5
 ROUGH_SHARE = 0.1
+OVERSHOOT = 0.03
+"""Resampling and colour correction push values this far past the ends of their scale."""
+HIGHEST_GROUND = 9000
+"""In metres. One band with higher values is a picture, whose bright parts may be cloud."""
 
 
 def is_transparency(band: np.ndarray) -> bool:
@@ -28,10 +32,60 @@ def display_range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     A colour picture that fills a usual scale is taken as it is. Anything else is raw
     measurement, and each band is stretched alone, which also removes a sensor's colour cast.
     """
+    scale = _full_scale(values)
+    # Reflectance lies in the bottom of its scale, where a graded picture does not.
+    graded = scale == 255 or 0 < scale < 5 * np.percentile(values, 25)
+    if not graded and (cloud := _cloud(values)).any():
+        values, scale = values[:, ~cloud], 0
+    if scale:
+        return np.zeros(3), np.full(3, scale)
     low, high = np.percentile(values, [CLIPPED_PERCENT, 100 - CLIPPED_PERCENT], axis=1)
-    if len(values) == 3 and values.min() >= 0:
-        for scale in FULL_SCALES:
-            if scale / 2 <= values.max() <= scale and high.max() > scale / 3:
-                return np.zeros(3), np.full(3, scale)
     flat = high <= low
     return np.where(flat, low - 1, low), np.where(flat, low + 1, high)
+
+
+def outlying_fill(values: np.ndarray) -> float | None:
+    """The lowest or highest value, if it is common and further from the rest than they are wide."""
+    for value in (values.min(), values.max()):
+        fill = (values == value).all(axis=0)
+        if not CLIPPED_PERCENT / 200 < fill.mean() < 1:
+            continue
+        rest = values[:, ~fill].astype(np.float64)
+        low, high = np.percentile(rest, [CLIPPED_PERCENT, 100 - CLIPPED_PERCENT])
+        apart = np.abs(rest - float(value)).min() > high - low
+        # A map of classes has gaps too, and cloud that saturates a sensor is not missing.
+        if apart and len(np.unique(rest[0])) > 16 and (value <= 0 or len(values) == 1):
+            return float(value)
+    return None
+
+
+def _full_scale(values: np.ndarray) -> int:
+    """The usual scale that a colour picture fills, or 0. A few stray values change nothing."""
+    low, high, peak = np.percentile(values, [0.1, 100 - CLIPPED_PERCENT, 99.95], axis=1)
+    for scale in FULL_SCALES if len(values) == 3 else ():
+        within = low.min() >= -OVERSHOOT * scale and high.max() <= (1 + OVERSHOOT) * scale
+        if within and high.max() > scale / 3 and peak.max() >= scale / 2:
+            return scale
+    return 0
+
+
+def _cloud(values: np.ndarray) -> np.ndarray:
+    """The pixels that are white, smooth and many times brighter than the ground varies."""
+    light = values.mean(axis=0, dtype=np.float64)
+    none = np.zeros(light.shape, bool)
+    low, top = np.percentile(light, [CLIPPED_PERCENT, 100 - CLIPPED_PERCENT])
+    if len(values) == 1 and (values.dtype != np.uint16 or top < HIGHEST_GROUND):
+        return none
+    fence = middle = low + (top - low) / 3
+    for _ in range(3):
+        middle = np.median(light[light <= fence])
+        fence = middle + 2.5 * (middle - low)
+    cloud = (light > fence) & (values.min(axis=0) > 0.7 * values.max(axis=0))
+    # Reflectance starts near 0, but raw counts may have a large offset.
+    wider, brighter = (top - low) / ((fence - low) or np.inf), top / max(middle, 1e-9)
+    decides_stretch = (wider > 2 and brighter > 3.5) or (wider > 4 and brighter > 1.8)
+    if not decides_stretch or not CLIPPED_PERCENT / 100 < cloud.mean() < 0.9:
+        return none
+    # A town beside a dark sea is as bright and as grey, but rough.
+    steps = np.abs(np.diff(light))[cloud[1:]] / (light[1:][cloud[1:]] - low)
+    return cloud if np.median(steps) < 0.1 else none

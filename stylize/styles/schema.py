@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterable
 from dataclasses import MISSING, Field, field, fields
+from numbers import Real
 from pathlib import Path
 from typing import Any, Callable, TypeVar
 
@@ -28,7 +29,8 @@ def number(
     kind = type(default)
 
     def parse(value: Any, folder: Path) -> float:
-        if type(value) not in (int, float) or not low <= value <= high or kind(value) != value:
+        numeric = isinstance(value, Real) and not isinstance(value, bool)
+        if not numeric or not low <= value <= high or kind(value) != value:
             whole = "whole " if kind is int else ""
             raise ValueError(f"must be a {whole}number from {low} to {high}, not {value!r}")
         return kind(value)
@@ -51,6 +53,8 @@ def parse_text(value: Any, folder: Path) -> str:
     """Accept any string."""
     if not isinstance(value, str):
         raise ValueError(f"must be text, not {value!r}")
+    if any("\ud800" <= character <= "\udfff" for character in value):
+        raise ValueError(f"must be valid Unicode text, not {value!a}")
     return value
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,9 @@ def load_style(style: str | Path | Style) -> Style:
         loaded = style_from_dict(data, path.absolute().parent)
     except StyleError as error:
         raise StyleError(f"{path}: {error}") from error
-    return loaded if loaded.name else loaded.but(name=path.stem)
+    return (
+        loaded if loaded.name else loaded.but(name=os.fsencode(path.stem).decode(errors="replace"))
+    )
 
 
 def style_from_dict(data: Any, folder: Path = Path()) -> Style:
@@ -51,7 +54,9 @@ def style_from_dict(data: Any, folder: Path = Path()) -> Style:
         raise StyleError("A style must be a JSON object.")
     settings = dict(data)
     version, engine = settings.pop("format", FORMAT), settings.pop("engine", None)
-    if version != FORMAT:
+    if type(version) is not int or version < 1:
+        raise StyleError(f'"format" must be a whole number such as {FORMAT}, not {version!r}.')
+    if version > FORMAT:
         raise StyleError(f'"format" is {version!r}, but this GeoToon reads {FORMAT}. Upgrade it.')
     if not isinstance(engine, str) or engine not in KINDS:
         raise StyleError(f'"engine" must be one of {", ".join(KINDS)}, not {engine!r}.')

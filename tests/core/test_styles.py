@@ -2,6 +2,7 @@ import json
 from contextlib import suppress
 from dataclasses import fields
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -88,3 +89,14 @@ def test_a_damaged_file_raises_only_style_errors(tmp_path_factory, place, junk):
     file.write_bytes(TEXT.encode()[:place] + junk + TEXT.encode()[place + 1 :])
     with suppress(StyleError):
         assert load_style(file).engine == "ink"
+
+
+def test_numpy_numbers_are_numbers():
+    style = load_style("comic").but(outline=np.float64(0.8), detail=np.int32(1))
+    assert (style.outline, type(style.detail)) == (0.8, float)
+
+
+@pytest.mark.parametrize("version", ["1", True, 0, None])
+def test_a_malformed_format_does_not_ask_for_an_upgrade(version):
+    with pytest.raises(StyleError, match='"format" must be a whole number'):
+        style_from_dict({"format": version, "engine": "ink"})

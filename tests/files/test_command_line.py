@@ -5,12 +5,14 @@ import time
 
 import numpy as np
 import pytest
+import rasterio
 
 from geotoon.cli.main import main
 from geotoon.files import read_picture
 from geotoon.stylize.styles import builtin_styles, load_style
 from support.pictures import ROOT, SAMPLE, noise
 from support.rasters import read, write
+from support.scenes import FOOTPRINT, with_collar
 
 
 @pytest.fixture
@@ -105,3 +107,64 @@ def test_a_killed_command_continues_to_the_same_pixels(geotoon, tmp_path, how, s
     assert "tiles kept from before" in geotoon("stylize", source, output)[1]
     geotoon("stylize", source, tmp_path / "whole.tif")
     assert np.array_equal(read(output), read(tmp_path / "whole.tif"))
+
+
+def vrt_of(member, path):
+    with rasterio.open(member) as dataset:
+        bands = "".join(
+            f'<VRTRasterBand dataType="Byte" band="{n}"><SimpleSource><SourceFilename>{member}'
+            f"</SourceFilename><SourceBand>{n}</SourceBand></SimpleSource></VRTRasterBand>"
+            for n in dataset.indexes
+        )
+        size = f'rasterXSize="{dataset.width}" rasterYSize="{dataset.height}"'
+    path.write_text(f"<VRTDataset {size}>{bands}</VRTDataset>")
+    return path
+
+
+@pytest.mark.parametrize("role", ["member of a member", "connection string", "palette"])
+def test_no_file_that_the_job_reads_is_replaced(geotoon, tmp_path, role):
+    victim = write(tmp_path / "victim.tif", noise(40, 30)[..., :3])
+    inner = vrt_of(f"GTIFF_DIR:1:{victim}" if "string" in role else victim, tmp_path / "a.vrt")
+    source, before = (
+        vrt_of(vrt_of(inner, tmp_path / "b.vrt"), tmp_path / "c.vrt"),
+        victim.read_bytes(),
+    )
+    inputs = [SAMPLE, victim, "--palette", victim] if role == "palette" else [source, victim]
+    status, _, err = geotoon("stylize", *inputs, "--overwrite")
+    assert (status, "is an input of this job" in err, victim.read_bytes()) == (1, True, before)
+
+
+def test_a_collar_is_announced_and_nodata_overrules_it(geotoon, tmp_path):
+    source = write(tmp_path / "in.tif", with_collar(0))
+    _, _, err = geotoon("stylize", source, tmp_path / "a.tif")
+    assert "a collar of 0" in err
+    assert np.array_equal(read(tmp_path / "a.tif")[..., 3] > 0, FOOTPRINT)
+    assert geotoon("stylize", source, tmp_path / "b.tif", "--nodata", "none")[2] == ""
+    assert read(tmp_path / "b.tif")[..., 3].all()
+    source = write(tmp_path / "in.tif", with_collar(77))
+    assert geotoon("stylize", source, tmp_path / "c.tif", "--nodata", "77")[2] == ""
+    assert np.array_equal(read(tmp_path / "c.tif")[..., 3] > 0, FOOTPRINT)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "sentence"),
+    [
+        (["caf\udce9.tif", "o.tif"], "not valid UTF-8"),
+        ([SAMPLE, "caf\udce9.tif"], "not valid UTF-8"),
+        ([SAMPLE, "o.tif", "--set", "self=1"], 'no key "self"'),
+        ([SAMPLE, "o.tif", "--set", 'name="\\ud83d"'], "valid Unicode"),
+        ([SAMPLE, "o.tif", "--nodata", "black"], 'a number or "none"'),
+    ],
+)
+def test_odd_text_gets_one_sentence(geotoon, tmp_path, monkeypatch, arguments, sentence):
+    monkeypatch.chdir(tmp_path)
+    status, _, err = geotoon("stylize", *arguments)
+    assert (status, sentence in err, err.count("\n")) == (1, True, 1)
+
+
+def test_running_out_of_memory_gets_one_sentence(geotoon, monkeypatch):
+    monkeypatch.setattr("geotoon.scores.evaluate", lambda *_: np.empty(2**60, np.uint8))
+    assert geotoon("evaluate", SAMPLE, SAMPLE)[::2] == (
+        1,
+        "geotoon: There is not enough free memory for this input.\n",
+    )
