@@ -35,7 +35,9 @@ from geotoon.benchmarks.random_models import FULL, SMALL, Design, build, write_m
 from geotoon.benchmarks.stock import Stock
 from geotoon.stylize.engines.contract import EngineRequest, Tile
 from geotoon.stylize.engines.diffusion import DiffusionEngine
-from geotoon.stylize.engines.diffusion.devices import GIB, Runtime, choose_runtime, has_triton
+from geotoon.stylize.engines.diffusion.backends.cuda import has_triton
+from geotoon.stylize.engines.diffusion.backends.runtime import Runtime
+from geotoon.stylize.engines.diffusion.devices import GIB, choose_runtime
 from geotoon.stylize.engines.diffusion.networks import unload
 from geotoon.stylize.engines.diffusion.presets import plan_for
 from geotoon.stylize.engines.diffusion.windows import starts
@@ -153,12 +155,19 @@ class Bench:
         styles = {"paper": style, "fast": fast}
         if style.steps > 2 * style.few_steps:
             styles["fast, few-step LoRA"] = replace(fast, few_step_lora=style.loras[0])
-        for compiled in (False, True)[: 1 + compiles]:
+        tunings = {"": runtime}
+        if runtime.kernels:
+            tunings[", no Triton"] = replace(runtime, kernels=False)
+            tunings[", compiled"] = replace(runtime, compiled=True)
+        for tuning, tuned in tunings.items():
             for name, variant in styles.items():
-                tuned = replace(runtime, compiled=compiled)
                 engine = partial(DiffusionEngine, EngineRequest(variant), runtime=tuned)
-                label = f"GeoToon {name}, {'compiled' if compiled else 'no Triton'}"
-                self._tile(label, engine, style=variant)
+                self._tile(f"GeoToon {name}{tuning}", engine, style=variant)
+        plain = replace(runtime, tuned=False, tuned_vae=False)
+        self._tile(
+            "GeoToon paper, plain backend",
+            partial(DiffusionEngine, EngineRequest(style), runtime=plain),
+        )
 
     def raster(self, folder: Path, side: int) -> None:
         """A whole job, file to file, tuned as a user's would be, against one warm tile."""

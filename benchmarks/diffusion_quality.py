@@ -18,7 +18,8 @@ from skimage.registration import phase_cross_correlation
 from geotoon.files import open_source
 from geotoon.stylize.engines.contract import EngineRequest, Tile
 from geotoon.stylize.engines.diffusion import DiffusionEngine
-from geotoon.stylize.engines.diffusion.devices import Runtime, choose_runtime
+from geotoon.stylize.engines.diffusion.backends.runtime import Runtime
+from geotoon.stylize.engines.diffusion.devices import choose_runtime
 from geotoon.stylize.raster.grid import TILE, Window
 from geotoon.stylize.raster.pixels import Pixels
 from geotoon.stylize.styles import DiffusionStyle, load_style
@@ -32,7 +33,7 @@ def first_tile(path: str) -> Pixels:
 
 def draw(style: DiffusionStyle, runtime: Runtime, pictures: list[Pixels]) -> list[Pixels]:
     """Draw each picture as a job of its own."""
-    engine = DiffusionEngine(EngineRequest(style, megapixels=0), runtime=runtime)
+    engine = DiffusionEngine(EngineRequest(style), runtime=runtime)
     return [engine.paint(Tile(pixels)) for pixels in pictures]
 
 

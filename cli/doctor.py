@@ -15,7 +15,7 @@ from ..stylize.errors import EngineError
 from ..stylize.pipeline.loop import Drawing, draw_in_memory
 from ..stylize.pipeline.source import ArraySource
 from ..stylize.raster.grid import TILE
-from ..stylize.styles import DEFAULT_STYLE, Style
+from ..stylize.styles import DEFAULT_STYLE, DiffusionStyle, Style
 from ..stylize.version import VERSION
 from .options import add_style_options, chosen_style
 from .progress_bar import progress_bar
@@ -40,13 +40,37 @@ def run(args: argparse.Namespace) -> None:
         f"NumPy {np.__version__}, rasterio {rasterio.__version__}, GDAL {rasterio.__gdal_version__}"
     )
     try:
-        for name, value in describe_installation().items():
-            print(f"Diffusion, {name}: {value}")
+        found = describe_installation()
     except EngineError as error:
         print(f"Diffusion is not available. {error}")
-    check_one_tile(style, args.device)
-    if style.engine == "ink":
+        found = {}
+    on_record = found.pop("self_checks", [])
+    for name, value in found.items():
+        print(f"Diffusion, {name}: {value}")
+    if found and isinstance(style, DiffusionStyle):
+        check_diffusion(style, args.device)
+    else:
+        print_self_checks(on_record)
+        check_one_tile(style, args.device)
         print("To check a diffusion style, name it with --style; its models will be downloaded.")
+    print("All is well.")
+
+
+def check_diffusion(style: DiffusionStyle, device: str) -> None:
+    """Draw a tile after a new self-check, since a driver or a compiler may have changed."""
+    from ..stylize.engines.diffusion import forget_verdicts
+
+    forget_verdicts()
+    try:
+        check_one_tile(style, device)
+    finally:
+        print_self_checks(describe_installation()["self_checks"])
+
+
+def print_self_checks(findings: list[str]) -> None:
+    """Print how the tuned backend compared with the plain one."""
+    for finding in findings:
+        print(f"Self-check on {finding}")
 
 
 def check_one_tile(style: Style, device: str) -> None:
@@ -72,4 +96,3 @@ def check_one_tile(style: Style, device: str) -> None:
         raise EngineError("The tile does not resemble its source; check the style's models.")
     if change < LEAST_CHANGE:
         raise EngineError("The tile came back unchanged; check the style's strength and LoRAs.")
-    print("All is well.")

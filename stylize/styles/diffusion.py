@@ -72,6 +72,13 @@ SD15 = Model(
     licence="CreativeML OpenRAIL-M",
     megabytes=2134,
 )
+SD15_CONFIG = replace(SD15, megabytes=2)
+SDXL_CONFIG = Model(
+    "stabilityai/stable-diffusion-xl-base-1.0",
+    revision="462165984030d82259a11f4367a4eed129e94a7b",
+    licence="CreativeML OpenRAIL++-M",
+    megabytes=4,
+)
 TILE_CONTROLNET = Model(
     "lllyasviel/control_v11f1e_sd15_tile",
     revision="3f877705c37010b7221c3d10743307d6b5b6efac",
@@ -87,7 +94,8 @@ class DiffusionStyle(Style):
     engine: ClassVar[str] = "diffusion"
 
     base: Model = key(parse_model, SD15)
-    base_config: Model = key(parse_model, replace(SD15, megabytes=2))
+    base_config: Model = key(parse_model, SD15_CONFIG)
+    prediction: str = choice("auto", "noise", "velocity")
     controlnet: Model = key(parse_model, TILE_CONTROLNET)
     vae: Model | None = key(parse_optional_model, None)
     loras: tuple[Model, ...] = key(list_of(parse_model), ())
@@ -96,6 +104,7 @@ class DiffusionStyle(Style):
     few_step_guidance: float = number(1.0, 1, 15)
     prompt: str = text()
     negative_prompt: str = text()
+    clip_skip: int = number(1, 1, 12)
     underpaint: str = key(parse_underpaint, "")
     """The style in which a tile is drawn before diffusion sees it; empty for none."""
 

@@ -13,6 +13,8 @@ UNET_WORDS = {
     "conv_shortcut": "skip_connection",
     "^time_embedding.linear_1": "time_embed.0",
     "^time_embedding.linear_2": "time_embed.2",
+    "^add_embedding.linear_1": "label_emb.0.0",
+    "^add_embedding.linear_2": "label_emb.0.2",
     "^conv_in": "input_blocks.0.0",
     "^conv_norm_out": "out.0",
     "^conv_out": "out.2",
@@ -54,13 +56,13 @@ def weights_in(folder):
     return load_file(next(folder.glob("*.safetensors")))
 
 
-def original_unet(folder, prefix):
+def original_unet(folder, prefix, xl=False):
     """A UNet or a ControlNet with one residual block on each level."""
     words = dict(UNET_WORDS)
     for level in range(4):
         down, up, first = f"down_blocks.{level}", f"up_blocks.{level}", 2 * level
         words[f"{down}.downsamplers.0.conv"] = f"input_blocks.{first + 2}.0.op"
-        words[f"{up}.upsamplers.0"] = f"output_blocks.{first + 1}.{2 if level else 1}"
+        words[f"{up}.upsamplers.0"] = f"output_blocks.{first + 1}.{2 if level or xl else 1}"
         for place, kind in enumerate(("resnets", "attentions")):
             words[f"{down}.{kind}.0"] = f"input_blocks.{first + 1}.{place}"
             for layer in (0, 1):

@@ -6,12 +6,12 @@ from skimage.metrics import peak_signal_noise_ratio
 
 from geotoon.stylize.engines.contract import EngineRequest, Tile
 from geotoon.stylize.engines.diffusion import DiffusionEngine
-from geotoon.stylize.engines.diffusion.devices import Runtime
+from geotoon.stylize.engines.diffusion.backends.runtime import Runtime
 from geotoon.stylize.progress import quiet
 from geotoon.stylize.raster.pixels import with_alpha
 
-PLAIN = Runtime()
-"""The CPU in float32, one window at a time."""
+FLOAT32 = Runtime()
+"""The tuned backend on the CPU in float32, one window at a time."""
 
 
 def noise(height=64, width=64, seed=0):
@@ -38,12 +38,11 @@ def as_image(pixels):
     return torch.tensor(pixels[None, ..., :3]).permute(0, 3, 1, 2).contiguous() / 255
 
 
-def start(style, runtime=PLAIN, report=quiet):
-    """An engine for tiles that are each a whole job."""
-    return DiffusionEngine(EngineRequest(style, megapixels=0), report, runtime)
+def start(style, runtime=FLOAT32, report=quiet):
+    return DiffusionEngine(EngineRequest(style), report, runtime)
 
 
-def paint(style, pixels=None, runtime=PLAIN):
+def paint(style, pixels=None, runtime=FLOAT32):
     return start(style, runtime).paint(Tile(noise() if pixels is None else pixels))
 
 
@@ -53,3 +52,7 @@ def decibels(first, second):
 
 def largest_difference(first, second):
     return np.abs(first.astype(int) - second).max()
+
+
+def assert_close(ours, theirs):
+    torch.testing.assert_close(ours, theirs, rtol=0, atol=1e-4 * float(theirs.abs().max()))

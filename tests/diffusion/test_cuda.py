@@ -9,9 +9,9 @@ import torch
 
 from geotoon.benchmarks.random_models import FULL, write_models
 from geotoon.stylize.engines.contract import EngineRequest, Tile
-from geotoon.stylize.engines.diffusion import DiffusionEngine, networks
+from geotoon.stylize.engines.diffusion import DiffusionEngine, networks, verdicts
 from geotoon.stylize.engines.diffusion.backends import cuda
-from geotoon.stylize.engines.diffusion.devices import GIB, choose_runtime, has_triton
+from geotoon.stylize.engines.diffusion.devices import GIB, choose_runtime
 from geotoon.stylize.styles import load_style
 from geotoon.tests.diffusion.helpers import decibels, noise, paint, start, town
 
@@ -23,11 +23,14 @@ pytestmark = [
 TUNINGS = [
     {},
     {"graphs": False},
-    {"batch": 1, "offload": True, "band": 2**20},
+    {"kernels": False},
+    {"tuned": False, "tuned_vae": False},
+    {"batch": 1, "offload": True, "band": 2**20, "largest_map": 2**20},
+    {"streamed": True, "graphs": False},
     {"dtype": torch.float32},
     {"least_head": 64},
     pytest.param(
-        {"compiled": True}, marks=pytest.mark.skipif(not has_triton(), reason="no Triton")
+        {"compiled": True}, marks=pytest.mark.skipif(not cuda.has_triton(), reason="no Triton")
     ),
 ]
 
@@ -70,7 +73,17 @@ def test_the_largest_tile_fits_in_five_and_a_half_gibibytes(tmp_path):
     torch.cuda.set_per_process_memory_fraction(min(5.5 * GIB / total, 1.0))
     try:
         engine = DiffusionEngine(EngineRequest(style, "cuda", megapixels=4))
-        assert engine.paint(Tile(noise(1344, 1344))).std() > 0
+        planned, drawn = engine.runtime, engine.paint(Tile(noise(1344, 1344)))
+        assert engine.runtime == planned
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
         networks.unload()
+    plain = replace(planned, tuned=False, batch=1)
+    assert drawn.std() > 5
+    assert decibels(drawn, paint(style, noise(1344, 1344), plain)) > 35
+
+
+def test_the_self_check_passes(style, unchecked):
+    engine = DiffusionEngine(EngineRequest(style, "cuda"))
+    assert engine.runtime.tuned and engine.runtime.tuned_vae, verdicts.remembered()
+    assert engine.runtime.kernels == choose_runtime("cuda").kernels, verdicts.remembered()

@@ -12,7 +12,6 @@ from geotoon.stylize.engines.diffusion.devices import (
     choose_device,
     choose_runtime,
     describe_devices,
-    free_memory,
 )
 from geotoon.stylize.errors import EngineError
 
@@ -86,28 +85,22 @@ def test_cards_that_fail_in_float16_compute_in_float32(card, name, major, dtype)
     assert (runtime.storage, runtime.dtype) == (torch.float16, dtype)
 
 
-@pytest.mark.parametrize(
-    ("free", "batch", "offload"), [(9, 4, False), (2.9, 4, True), (2.4, 2, True), (1, 1, True)]
-)
-def test_batches_are_sized_from_free_memory(card, free, batch, offload):
-    runtime = choose_runtime("cuda").within(int(free * GIB))
-    assert (runtime.batch, runtime.offload) == (batch, offload)
+def test_apple_gpus_get_heads_that_their_fused_attention_takes(monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert choose_runtime("mps").least_head == 64
 
 
-@pytest.mark.parametrize(("share", "expected"), [(1.0, 8), (0.5, 3)])
-def test_free_memory_counts_torchs_cache_and_honours_a_cap(monkeypatch, share, expected):
-    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (7 * GIB, 12 * GIB))
-    monkeypatch.setattr(torch.cuda, "memory_reserved", lambda device: 4 * GIB)
-    monkeypatch.setattr(torch.cuda, "memory_allocated", lambda device: 3 * GIB)
-    monkeypatch.setattr(torch.cuda, "get_per_process_memory_fraction", lambda device: share)
-    assert free_memory(torch.device("cuda:0")) == expected * GIB
-
-
-def test_shrinking_gives_up_graphs_last_and_then_ends(card):
+def test_shrinking_gives_up_batches_then_graphs_then_the_controlnets_place(card):
     tried = [replace(choose_runtime("cuda"), compiled=True)]
     while smaller := tried[-1].smaller():
         tried.append(smaller)
-    assert [(r.batch, r.graphs) for r in tried] == [(4, True), (2, True), (1, True), (1, False)]
+    assert [(r.batch, r.graphs, r.streamed) for r in tried] == [
+        (4, True, False),
+        (2, True, False),
+        (1, True, False),
+        (1, False, False),
+        (1, False, True),
+    ]
 
 
 @pytest.mark.parametrize(

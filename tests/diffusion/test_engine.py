@@ -7,29 +7,39 @@ import pytest
 import torch
 
 from geotoon.stylize.engines.contract import EngineRequest, Tile
-from geotoon.stylize.engines.diffusion import DiffusionEngine, describe_devices, networks
-from geotoon.stylize.engines.diffusion.backends import cuda, layers, passes, vae
+from geotoon.stylize.engines.diffusion import DiffusionEngine, describe_devices, method, networks
+from geotoon.stylize.engines.diffusion.backends import cuda, tuned, vae
+from geotoon.stylize.engines.diffusion.models import prompts
 from geotoon.stylize.errors import Cancelled, EngineError
 from geotoon.stylize.styles import load_style
-from geotoon.tests.diffusion.helpers import PLAIN, decibels, largest_difference, noise, paint, start
+from geotoon.tests.diffusion.helpers import (
+    FLOAT32,
+    as_image,
+    decibels,
+    grainy,
+    largest_difference,
+    noise,
+    paint,
+    start,
+)
 
-HALF = replace(PLAIN, storage=torch.float16, dtype=torch.float16)
+HALF = replace(FLOAT32, storage=torch.float16, dtype=torch.float16)
 
 
 @pytest.fixture
 def evaluations(monkeypatch):
     """Lists the input of every evaluation, and lets `fault` spoil its result."""
-    predict = passes._predict
+    predict = tuned._predict
 
     class Evaluations(list):
         fault = staticmethod(lambda result: result)
 
-    def watched(networks, blocks, x, *others):
+    def watched(unet, controlnet, blocks, x, *others):
         seen.append(x)
-        return seen.fault(predict(networks, blocks, x, *others))
+        return seen.fault(predict(unet, controlnet, blocks, x, *others))
 
     seen = Evaluations()
-    monkeypatch.setattr(passes, "_predict", watched)
+    monkeypatch.setattr(tuned, "_predict", watched)
     return seen
 
 
@@ -80,7 +90,7 @@ def test_what_lies_under_nodata_is_never_seen(style):
 
 def test_progress_rises_to_one_with_every_evaluation(style, evaluations):
     fractions = []
-    start(style.but(guidance=2)).paint(Tile(noise(64, 1024)), lambda _, f: fractions.append(f))
+    start(style).paint(Tile(noise(64, 1024)), lambda _, f: fractions.append(f))
     assert fractions == sorted(fractions)
     assert (fractions[0], fractions[-1]) == (0, 1)
     assert len(set(fractions)) == len(evaluations) + 1
@@ -149,11 +159,43 @@ def test_batches_shrink_when_memory_runs_out(style, evaluations, error):
 
     style, pixels = style.but(steps=1), noise(64, 2304)
     expected, evaluations.fault = paint(style, pixels), fault
-    engine = start(style, replace(PLAIN, batch=4))
+    engine = start(style, replace(FLOAT32, batch=4))
     evaluations.clear()
     assert np.array_equal(engine.paint(Tile(pixels)), expected)
-    assert [len(x) for x in evaluations[:3]] == [4, 2, 1]
+    assert [len(x) for x in evaluations] == [4, 2, *[1] * 8]
     assert engine.runtime.batch == 1
+
+
+def test_a_second_lane_starts_from_what_the_first_has_learnt(style, evaluations):
+    evaluations.fault = lambda result: run_out() if len(result) > 1 else result
+    engine, tile = start(style.but(steps=1), replace(FLOAT32, batch=2)), Tile(noise(64, 832))
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(engine.paint, [tile, tile]))
+    assert [len(x) for x in evaluations] == [2, *[1] * 8]
+
+
+def test_a_failed_decode_is_all_that_is_repeated(style, evaluations, monkeypatch):
+    expected, decode = paint(style), vae.BandedVae.decode
+    monkeypatch.setattr(
+        vae.BandedVae, "decode", lambda v, x: run_out() if v.runtime.band > 2**21 else decode(v, x)
+    )
+    runtime = replace(FLOAT32, batch=4, band=2**25)
+    engine = start(style, runtime)
+    evaluations.clear()
+    assert largest_difference(engine.paint(Tile(noise())), expected) <= 1
+    assert len(evaluations) == 2 * style.steps
+    assert engine.runtime == replace(runtime, band=2**21, largest_map=2**27)
+
+
+def test_a_tile_is_drawn_alike_alone_and_in_a_mosaic_and_as_the_model_drew_it(style, monkeypatch):
+    """Flat blue and pure white, over mottled brown."""
+    fill = np.full((64, 1344, 3), (40, 90, 200), np.uint8)
+    fill[:, 700:] = 255
+    monkeypatch.setattr(method, "cartoon", lambda *arguments: as_image(fill))
+    source = grainy(np.full(fill.shape, (120.0, 95, 60)), 25)
+    for megapixels, x in ((0.08, 0), (50, 0), (50, 1216)):
+        engine = DiffusionEngine(EngineRequest(style, megapixels=megapixels), runtime=FLOAT32)
+        assert np.array_equal(engine.paint(Tile(source, x=x)), fill)
 
 
 def run_out(*arguments):
@@ -163,18 +205,29 @@ def run_out(*arguments):
 def test_memory_that_never_suffices_is_explained(style, evaluations):
     evaluations.fault = run_out
     with pytest.raises(EngineError, match=r"too little free memory.*Close other programs"):
-        paint(style, runtime=replace(PLAIN, batch=4, band=2**25))
+        paint(style, runtime=replace(FLOAT32, batch=4, band=2**25))
 
 
 def test_weights_that_do_not_fit_are_explained(style, monkeypatch):
     networks.unload()
-    monkeypatch.setattr(layers, "fuse_projections", run_out)
+    monkeypatch.setattr(networks, "_placed", run_out)
     with pytest.raises(EngineError, match="too little free memory"):
         start(style)
 
 
-def test_other_faults_are_not_taken_for_lack_of_memory(style, evaluations):
-    evaluations.fault = lambda result: result.view(7)
+def test_a_tuned_step_that_fails_is_taken_by_the_plain_backend(style, evaluations, caplog):
+    expected, engine = paint(style), start(style)
+    evaluations.fault = lambda result: result.view(7) if len(evaluations) == 6 else result
+    assert largest_difference(engine.paint(Tile(noise())), expected) <= 1
+    assert (engine.runtime, len(evaluations)) == (replace(FLOAT32, tuned=False), 6)
+    assert "The tuned path failed (RuntimeError: shape" in caplog.text
+
+
+def test_a_fault_in_both_backends_is_not_taken_for_lack_of_memory(style, monkeypatch):
+    monkeypatch.setattr(torch.nn.functional, "layer_norm", lambda x, *others: x.view(7))
+    monkeypatch.setattr(
+        prompts.TextEncoders, "encode", lambda *_, **__: prompts.Text(torch.ones(77, 24))
+    )
     with pytest.raises(RuntimeError, match="shape"):
         paint(style)
 
@@ -220,7 +273,7 @@ def test_the_blocks_trace_whole_and_once_for_each_shape(style, compile_with):
     graphs = []
     compile_with(lambda graph, inputs: graphs.append(graph) or graph.forward)
     style, pixels = style.but(steps=1), noise(768, 768)
-    engine = start(style, replace(PLAIN, compiled=True, least_head=16))
+    engine = start(style, replace(FLOAT32, compiled=True, least_head=16))
     engine.paint(Tile(noise()))
     assert not graphs
     assert largest_difference(engine.paint(Tile(pixels)), paint(style, pixels)) <= 1
@@ -234,9 +287,10 @@ def test_a_broken_compiler_is_done_without(style, compile_with):
         raise OSError("no C compiler")
 
     compile_with(broken)
-    engine = start(style.but(steps=1), replace(PLAIN, compiled=True))
-    assert engine.paint(Tile(noise(768, 768))).std() > 0
-    assert not engine.runtime.compiled
+    engine = start(style.but(steps=1), replace(FLOAT32, compiled=True))
+    pixels = noise(768, 768)
+    assert np.array_equal(engine.paint(Tile(pixels)), paint(style.but(steps=1), pixels))
+    assert engine.runtime == FLOAT32
 
 
 def test_an_ink_style_is_refused():
@@ -247,4 +301,4 @@ def test_an_ink_style_is_refused():
 def test_the_engine_and_the_doctor_name_the_same_device(style):
     described = json.loads(json.dumps(describe_devices()))
     assert described["torch"] == torch.__version__
-    assert described["device"] == DiffusionEngine(EngineRequest(style)).info.device
+    assert DiffusionEngine(EngineRequest(style)).info.device.startswith(described["device"])

@@ -16,7 +16,7 @@ from geotoon.stylize.engines.diffusion import DiffusionEngine, networks
 from geotoon.stylize.errors import Cancelled, ModelError
 from geotoon.stylize.styles import DiffusionStyle, builtin_styles, load_style
 from geotoon.tests.diffusion import checkpoints
-from geotoon.tests.diffusion.helpers import noise, paint, start
+from geotoon.tests.diffusion.helpers import decibels, noise, paint, start
 from geotoon.tests.diffusion.hub_server import BASE, BASE_FILES, FILM, TILE, Hub, published
 
 BUILT_IN = [name for name in builtin_styles() if isinstance(load_style(name), DiffusionStyle)]
@@ -175,11 +175,16 @@ def test_a_hub_that_will_not_serve_is_explained(hub, state, message):
 @pytest.mark.slow
 def test_full_size_networks_load_and_draw(hub, tmp_path):
     hub.repositories = published(write_models(tmp_path / "full", FULL).parent, tmp_path)
-    for name in BUILT_IN:
-        engine = DiffusionEngine(EngineRequest(load_style(name).but(steps=1)))
-        assert engine.paint(Tile(noise(128, 128))).std() > 0
+    for name in ("cute-cartoon", "painted-anime"):
+        engine = DiffusionEngine(EngineRequest(style := load_style(name).but(steps=1)))
+        drawn, plain = (
+            engine.paint(Tile(noise())),
+            replace(engine.runtime, tuned=False, tuned_vae=False),
+        )
+        assert drawn.std() > 5
+        assert decibels(drawn, paint(style, runtime=plain)) > 35
     (loaded,) = networks._warm.values()
-    models = loaded.unet.model, loaded.controlnet.model, loaded.vae, loaded.text_encoder
+    models = loaded.unet, loaded.controlnet, loaded.vae, *loaded.text.models
     counts = [sum(weight.numel() for weight in model.parameters()) for model in models]
     networks.unload()
     assert counts == [859_520_964, 361_279_120, 83_653_863, 123_060_480]

@@ -112,8 +112,14 @@ def test_a_damaged_or_missing_file_is_named(folder, copied, name):
 @pytest.mark.parametrize(
     ("name", "changes", "message"),
     [
-        ("base/unet/config.json", {"addition_embed_type": "text_time"}, "as the UNet.*not SDXL"),
-        ("base/unet/config.json", {"layers_per_block": 2}, "as the UNet"),
+        (
+            "base/unet/config.json",
+            {"class_embed_type": "timestep"},
+            "as the UNet.*class_embed_type",
+        ),
+        ("base/unet/config.json", {"in_channels": 9}, "an inpainting model"),
+        ("controlnet/config.json", {"num_control_type": 6}, "union ControlNet"),
+        ("base/unet/config.json", {"use_linear_projection": True}, "as the UNet"),
         ("base/vae/config.json", {"latent_channels": 16}, "as the VAE"),
         ("base/scheduler/scheduler_config.json", {"prediction_type": "sample"}, "predicts"),
         ("base/scheduler/scheduler_config.json", {"beta_schedule": "exp"}, "noise schedule"),
@@ -123,6 +129,12 @@ def test_another_design_is_refused(folder, copied, name, changes, message):
     edit(folder / name, **changes)
     with pytest.raises(ModelError, match=message):
         start(copied)
+
+
+def test_a_design_that_the_tuned_backend_lacks_goes_to_the_plain_one(style, folder, copied):
+    edit(folder / "base/unet/config.json", act_fn="mish")
+    assert start(copied).info.device == "cpu, float32, plain backend"
+    assert not np.array_equal(paint(copied), paint(style))
 
 
 def test_a_controlnet_for_another_base_is_refused(style, tmp_path):

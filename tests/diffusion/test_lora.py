@@ -12,7 +12,6 @@ from torch.nn import functional as F
 from geotoon.benchmarks.stock import load_pipeline
 from geotoon.stylize.engines.contract import Tile
 from geotoon.stylize.engines.diffusion import method
-from geotoon.stylize.engines.diffusion.devices import CPU
 from geotoon.stylize.engines.diffusion.models.lora import Merger, read_loras
 from geotoon.stylize.engines.diffusion.models.model_files import locate_lora
 from geotoon.stylize.errors import ModelError
@@ -36,7 +35,7 @@ def merged(pipeline, path, weight=1.0):
     networks = deepcopy(pipeline.unet), deepcopy(pipeline.text_encoder)
     patches = read_loras([(locate_lora(Model(str(path)), quiet), weight)], *networks)
     for network, patch in zip(networks, patches):
-        Merger(network).apply(patch, CPU)
+        Merger(network).apply(patch)
     return networks
 
 
@@ -159,9 +158,9 @@ def test_switching_in_float16_never_drifts(style, pipeline):
     patch, _ = read_loras([(locate_lora(style.loras[0], quiet), 1)], unet, pipeline.text_encoder)
     merger = Merger(unet)
     for _ in range(5):
-        merger.apply(patch, CPU)
+        merger.apply(patch)
         assert not torch.equal(unet.get_parameter(f"{QUERY}.weight"), before[f"{QUERY}.weight"])
-        merger.restore(CPU)
+        merger.restore()
     torch.testing.assert_close(unet.state_dict(), before, rtol=0, atol=0)
 
 
@@ -173,13 +172,13 @@ FITTING = kohya(KOHYA_QUERY, torch.ones(2, 16), torch.ones(16, 2))
     [
         (kohya("lora_te2_text_model_x", torch.ones(2, 8), torch.ones(8, 2)), "such as lora_te2_"),
         (kohya(KOHYA_QUERY, torch.ones(2, 640), torch.ones(640, 2)), r"\(640, 640\) where"),
-        ({**FITTING, f"{KOHYA_QUERY}.dora_scale": torch.ones(16)}, "1 of its 3 keys"),
-        ({f"{KOHYA_QUERY}.hada_w1_a": torch.ones(16, 2)}, "LoHa"),
+        ({**FITTING, f"{KOHYA_QUERY}.dora_scale": torch.ones(16)}, "is a DoRA"),
+        ({f"{KOHYA_QUERY}.hada_w1_a": torch.ones(16, 2)}, "is a LoHa"),
         ({f"{KOHYA_QUERY}.lora_up.weight": torch.ones(16, 2)}, "only half"),
-        ({}, "0 keys"),
+        ({}, "no update"),
     ],
 )
 def test_a_lora_that_does_not_fit_is_refused(style, tmp_path, tensors, message):
     save_file(tensors, tmp_path / "other.safetensors")
-    with pytest.raises(ModelError, match=rf"other\.safetensors does not fit.*{message}"):
+    with pytest.raises(ModelError, match=rf"other\.safetensors .*{message}"):
         start(style.but(loras=[str(tmp_path)]))

@@ -3,48 +3,36 @@
 from copy import deepcopy
 from dataclasses import replace
 from itertools import product
-from types import SimpleNamespace
 
 import pytest
 import torch
 from diffusers import DDIMInverseScheduler, DDIMScheduler
 
+from geotoon.benchmarks.random_models import SMALL, write_models
 from geotoon.benchmarks.stock import Stock, load_pipeline, merge_loras
 from geotoon.stylize.engines.contract import Tile
-from geotoon.stylize.engines.diffusion import method
 from geotoon.stylize.engines.diffusion.models.checkpoints import read_json
+from geotoon.stylize.engines.diffusion.models.model_files import locate_networks
+from geotoon.stylize.engines.diffusion.models.prompts import TextEncoders
 from geotoon.stylize.engines.diffusion.schedule import Schedule
-from geotoon.tests.diffusion.helpers import PLAIN, as_image, largest_difference, noise, paint
-
-
-def assert_close(ours, theirs):
-    torch.testing.assert_close(ours, theirs, rtol=0, atol=1e-4 * float(theirs.abs().max()))
+from geotoon.stylize.errors import ModelError
+from geotoon.stylize.progress import quiet
+from geotoon.stylize.styles import load_style
+from geotoon.tests.diffusion.helpers import (
+    FLOAT32,
+    as_image,
+    assert_close,
+    largest_difference,
+    noise,
+    paint,
+    start,
+)
 
 
 @pytest.fixture(autouse=True)
 def no_gradients():
     with torch.no_grad():
         yield
-
-
-@pytest.fixture
-def seen(monkeypatch):
-    """Records what goes into and comes out of each part of the method."""
-    record = SimpleNamespace()
-
-    def watch(name):
-        function = getattr(method, name)
-
-        def watched(x, *others):
-            result = function(x, *others)
-            setattr(record, name, (x, result))
-            return result
-
-        monkeypatch.setattr(method, name, watched)
-
-    for name in ("invert", "sample", "cartoon"):
-        watch(name)
-    return record
 
 
 def embed(pipeline, prompt):
@@ -142,26 +130,52 @@ def literal_method(style, image, rows, columns):
 )
 def test_several_windows_equal_the_literal_method(either_style, seen, size, rows, columns):
     pixels = noise(*size)
-    paint(either_style, pixels, replace(PLAIN, batch=2))
+    paint(either_style, pixels, replace(FLOAT32, batch=2))
     assert_close(seen.cartoon[1], literal_method(either_style, as_image(pixels), rows, columns))
 
 
 def test_four_windows_equal_the_literal_method(style, seen):
     style, pixels = style.but(steps=1), noise(832, 896)
-    paint(style, pixels, replace(PLAIN, batch=4))
+    paint(style, pixels, replace(FLOAT32, batch=4))
     assert_close(seen.cartoon[1], literal_method(style, as_image(pixels), [0, 8], [0, 16]))
 
 
-@pytest.mark.parametrize("tuning", [{"band": 1}, {"least_head": 32}, {"offload": True}], ids=str)
+@pytest.mark.parametrize(
+    "tuning",
+    [
+        {"band": 1},
+        {"band": 1, "largest_map": 2**16},
+        {"least_head": 32},
+        {"offload": True, "streamed": True},
+        {"tuned": False, "tuned_vae": False},
+        {"tuned": False, "tuned_vae": False, "storage": torch.float16},
+    ],
+    ids=str,
+)
 def test_tuning_changes_only_rounding(style, tuning):
-    pixels = noise(192, 128)
-    tuned = paint(style, pixels, replace(PLAIN, **tuning))
-    assert largest_difference(tuned, paint(style, pixels)) <= 1
+    pixels, runtime = noise(192, 128), replace(FLOAT32, **tuning)
+    engine = start(style, runtime)
+    assert largest_difference(engine.paint(Tile(pixels)), paint(style, pixels)) <= 1
+    assert engine.runtime == runtime
+
+
+@torch.no_grad()
+def test_clip_skip_counts_from_the_last_layer(tmp_path):
+    style = load_style(write_models(tmp_path, SMALL._replace(text_layers=3)))
+    pipeline = load_pipeline(style)
+    text = TextEncoders(locate_networks(style, quiet), pipeline.unet)
+    assert_close(text.encode("ink").tokens, embed(pipeline, "ink")[0])
+    words = pipeline.tokenizer("ink", padding="max_length", return_tensors="pt").input_ids
+    del pipeline.text_encoder.encoder.layers[-1]
+    assert_close(text.encode("ink", clip_skip=2).tokens, pipeline.text_encoder(words)[0][0])
+    assert largest_difference(paint(style.but(steps=2, clip_skip=2)), paint(style.but(steps=2))) > 1
+    with pytest.raises(ModelError, match="has 3 layers"):
+        start(style.but(clip_skip=4))
 
 
 def test_the_benchmarks_baseline_does_the_same_maths(style):
     pixels = noise(64, 1024)
-    stock = Stock(style, PLAIN.device, PLAIN.dtype).paint(Tile(pixels))
+    stock = Stock(style, FLOAT32.device, FLOAT32.dtype).paint(Tile(pixels))
     assert largest_difference(paint(style, pixels), stock) <= 1
 
 

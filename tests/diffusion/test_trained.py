@@ -14,7 +14,7 @@ from geotoon.stylize.engines.diffusion import method
 from geotoon.stylize.engines.diffusion.devices import choose_runtime
 from geotoon.stylize.raster.pixels import with_alpha
 from geotoon.stylize.styles import load_style
-from geotoon.tests.diffusion.helpers import PLAIN, decibels, paint
+from geotoon.tests.diffusion.helpers import FLOAT32, decibels, paint
 
 PHOTO = imread(Path(__file__).parents[2] / "sample/town.jpg")[:448, :512]
 SOURCE = with_alpha(PHOTO)
@@ -80,7 +80,7 @@ def test_nothing_shifts(cartoon):
 
 def test_the_tuned_path_is_within_40_decibels_of_float32(trained, cartoon):
     device = choose_runtime("auto").device
-    assert decibels(cartoon, paint(trained, SOURCE, replace(PLAIN, device=device))) >= 40
+    assert decibels(cartoon, paint(trained, SOURCE, replace(FLOAT32, device=device))) >= 40
 
 
 def test_the_fast_preset_draws_the_same_cartoon(trained, cartoon):

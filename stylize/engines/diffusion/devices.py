@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from typing import Any
 
 import torch
 
 from ...errors import EngineError
+from .backends.cuda import has_triton
+from .backends.runtime import Runtime
+from .verdicts import remembered
 
-CPU = torch.device("cpu")
 GIB = 2**30
 
 BLACK_IN_FLOAT16 = re.compile(r"GTX 16\d\d|\bT\d{3,4}\b|MX ?[45]50|CMP 30HX")
@@ -19,48 +19,11 @@ BLACK_IN_FLOAT16 = re.compile(r"GTX 16\d\d|\bT\d{3,4}\b|MX ?[45]50|CMP 30HX")
 
 NO_MEMORY = re.compile("out of memory|ALLOC_FAILED|can't allocate memory|not enough memory")
 
-DECODER_BYTES, WINDOW_BYTES = int(0.9 * GIB), GIB // 8
-"""Working memory for each byte of precision: to decode the largest tile, and for one window."""
+HEADROOM = GIB // 8
+"""What is left free on a card for the kernels and handles that CUDA loads outside torch's count."""
 
-LEAST_BAND = 2**20
-
-
-@dataclass(frozen=True)
-class Runtime:
-    """How to evaluate the networks. None of it changes the result beyond rounding."""
-
-    device: torch.device = CPU
-    storage: torch.dtype = torch.float32
-    """The precision of the weights."""
-    dtype: torch.dtype = torch.float32
-    """The precision of the arithmetic."""
-    batch: int = 1
-    band: int = LEAST_BAND
-    """How many values the VAE works on at a time."""
-    offload: bool = False
-    """Keep the weights that a LoRA replaces in host memory."""
-    graphs: bool = False
-    compiled: bool = False
-    least_head: int = 0
-
-    def __str__(self) -> str:
-        name = f" ({torch.cuda.get_device_name(self.device)})" if self.device.type == "cuda" else ""
-        return f"{self.device}{name}, {str(self.dtype).removeprefix('torch.')}"
-
-    def within(self, free: int) -> Runtime:
-        """The fastest variant that should fit in this many bytes."""
-        windows = (free // self.dtype.itemsize - DECODER_BYTES) // WINDOW_BYTES
-        batch = next((size for size in (4, 2) if size <= windows), 1)
-        # The saved weights take up to the room of another eight windows.
-        return replace(self, batch=min(batch, self.batch), offload=windows < 12)
-
-    def smaller(self) -> Runtime | None:
-        """The next variant to try when memory has run out, if there is one."""
-        band = max(self.band // 4, LEAST_BAND)
-        smaller = replace(self, batch=max(self.batch // 2, 1), band=band, offload=True)
-        if self.batch == 1:
-            smaller = replace(smaller, graphs=False, compiled=False)
-        return None if smaller == self else smaller
+_caps: dict[torch.device, tuple[float, float]] = {}
+"""For each card, the share of its memory that the user allows, and the share last set here."""
 
 
 def choose_runtime(name: str) -> Runtime:
@@ -71,10 +34,14 @@ def choose_runtime(name: str) -> Runtime:
         dtype = cuda_precision(card.name, (card.major, card.minor))
         # Hopper's attention kernels are faster with heads of 64 than with SD1.5's 40.
         head = 64 if card.major == 9 else 0
-        return Runtime(device, torch.float16, dtype, 4, 2**25, graphs=True, least_head=head)
+        kernels = has_triton() and (card.major, card.minor) >= (7, 5)
+        return Runtime(
+            device, torch.float16, dtype, 4, 2**25, kernels=kernels, graphs=True, least_head=head
+        )
     if device.type == "mps":
-        # Batches are unreliable on MPS.
-        return Runtime(device, torch.float16, torch.float16, band=2**22)
+        # Batches are unreliable on MPS. Its fused attention has no heads of 40, and the other
+        # path builds the whole score matrix.
+        return Runtime(device, torch.float16, torch.float16, band=2**22, least_head=64)
     dtype = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
     return Runtime(device, dtype, dtype)
 
@@ -94,22 +61,34 @@ def cuda_precision(card: str, capability: tuple[int, int]) -> torch.dtype:
     return torch.float32 if capability < (7, 0) or BLACK_IN_FLOAT16.search(card) else torch.float16
 
 
-def free_memory(device: torch.device) -> int:
-    """The bytes that this process can still allocate on a CUDA device."""
+def claim_memory(device: torch.device) -> int:
+    """Cap torch at what a card has free or has already given it, and return that in bytes.
+
+    Without a cap, Windows' driver lends system memory in silence, and the job crawls.
+    """
     free, total = torch.cuda.mem_get_info(device)
-    allowed = int(total * torch.cuda.get_per_process_memory_fraction(device))
-    reachable = min(free + torch.cuda.memory_reserved(device), allowed)
-    return reachable - torch.cuda.memory_allocated(device)
+    now = torch.cuda.get_per_process_memory_fraction(device)
+    allowed, ours = _caps.get(device, (now, now))
+    allowed = allowed if now == ours else now
+    reachable = max(free + torch.cuda.memory_reserved(device) - HEADROOM, 0)
+    share = min(reachable / total, allowed)
+    torch.cuda.set_per_process_memory_fraction(share, device)
+    _caps[device] = allowed, torch.cuda.get_per_process_memory_fraction(device)
+    return int(share * total)
 
 
-def is_out_of_memory(error: RuntimeError) -> bool:
+def is_out_of_memory(error: Exception) -> bool:
     """Only torch's CUDA allocator has an error class; MPS, cuBLAS and the CPU have messages."""
     return isinstance(error, torch.OutOfMemoryError) or bool(NO_MEMORY.search(str(error)))
 
 
-def has_triton() -> bool:
-    """Whether the compiler's GPU back end is installed. Stock torch lacks it on Windows."""
-    return find_spec("triton") is not None
+def too_little_memory(device: torch.device, free: int = 0, needed: int = 0) -> EngineError:
+    """The error for a job that cannot fit."""
+    amounts = f": it needs {needed / GIB:.1f} GiB, and {free / GIB:.1f} is free" if needed else ""
+    return EngineError(
+        f"There is too little free memory on {device} for this style{amounts}. Close other "
+        "programs that use it, or choose another device or an ink style."
+    )
 
 
 def describe_devices() -> dict[str, Any]:
@@ -130,6 +109,7 @@ def describe_devices() -> dict[str, Any]:
         ],
         "cuda_problem": _obstacle("cuda"),
         "triton": has_triton(),
+        "self_checks": remembered(),
     }
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from ...errors import EngineError
 from ...progress import Report, quiet
@@ -15,111 +17,125 @@ from ...raster.nodata import fill_nodata
 from ...raster.pixels import Pixels
 from ...styles import DiffusionStyle
 from ..contract import EngineInfo, EngineRequest, Tile
-from . import colour_matching, method
+from . import colour_fidelity, memory_plan, method, self_check, verdicts
 from .backends import cuda
-from .backends.passes import Conditions, Passes
-from .devices import Runtime, choose_runtime, free_memory
+from .backends.runtime import CPU, Runtime
+from .devices import choose_runtime, claim_memory, is_out_of_memory, too_little_memory
+from .models.architectures import Config, is_xl
 from .models.checkpoints import fingerprint, read_json
 from .models.lora import read_loras
 from .models.model_files import Part, locate_lora, locate_networks
-from .networks import Networks
+from .networks import Networks, exclusively, warm
+from .passes import Conditions, Passes
 from .presets import plan_for
-from .recovery import Runner
+from .recovery import Recovery
 from .schedule import Schedule
+
+CHECKING = "Checking the device"
+
+log = logging.getLogger(__name__)
 
 
 class DiffusionEngine:
-    """Paints tiles with Stable Diffusion. `runtime` overrides the tuning for the device."""
+    """Paints tiles with Stable Diffusion. A given `runtime` is neither planned nor checked."""
 
     def __init__(
         self, request: EngineRequest, report: Report = quiet, runtime: Runtime | None = None
     ) -> None:
         if not isinstance(request.style, DiffusionStyle):
             raise EngineError(f'"{request.style.name}" is not a diffusion style.')
-        self._style, self._megapixels = request.style, request.megapixels
-        self._plan = plan = plan_for(request.style)
-        self._palette: colour_matching.Palette | None = None
-        # The device and the LoRAs come first: their faults should not surface after gigabytes.
+        self._style = style = request.style
+        # The device, the LoRAs and the memory come first: no fault should surface after gigabytes.
         chosen = runtime or choose_runtime(request.device)
-        loras = [(locate_lora(lora, report), lora.weight) for lora in plan.loras]
-        files = locate_networks(request.style, report)
-        config = read_json(files.scheduler)
-        self._up = Schedule(config, plan.inversion_steps, plan.spacing)
-        self._down = Schedule(config, plan.sampling_steps, plan.spacing)
-        self._runner = Runner(files, chosen)
-        self._conditions, self._granule = self._runner.run(partial(self._prepare, loras), report)
-        on_gpu = chosen.device.type == "cuda"
-        if on_gpu and not runtime:
-            self._runner.runtime = self._tuned()
+        loras = [(locate_lora(lora, report), lora.weight) for lora in plan_for(style).loras]
+
+        def fitted(unet: Config) -> Runtime:
+            if runtime or chosen.device.type != "cuda":
+                return chosen
+            window = plan_for(style, is_xl(unet)).window
+            return memory_plan.fit(chosen, unet, window, claim_memory(chosen.device))
+
+        self._files = files = locate_networks(style, report, admit=fitted)
+        unet, noise = read_json(files.unet_config), files.noise_schedule(style.prediction)
+        self._plan = plan = plan_for(style, is_xl(unet))
+        self._up = Schedule(noise, plan.inversion_steps, plan.spacing)
+        self._down = Schedule(noise, plan.sampling_steps, plan.spacing)
+        self._recovery = Recovery(fitted(unet))
+        with self._networks(report) as networks:
+            self._recovery.runtime = networks.suited(self.runtime)
+            self._conditions = self._recovery.loading(partial(self._prepare, loras, networks))
+            self._granule = networks.granule
+            if not runtime:
+                self._recovery.runtime = self._checked(networks, request.megapixels, report)
         paths = [*files.paths(), *(path for part, _ in loras for path in part if path)]
         # With a second lane, one tile is prepared or stored while the GPU draws another.
-        self.info = EngineInfo(plan.layout, 2 if on_gpu else 1, str(chosen), fingerprint(paths))
+        lanes = 2 if chosen.device.type == "cuda" else 1
+        self.info = EngineInfo(plan.layout, lanes, str(self.runtime), fingerprint(paths))
 
     @property
     def runtime(self) -> Runtime:
-        """The tuning in use, which shrinks if memory runs out."""
-        return self._runner.runtime
+        """The tuning in use, which becomes more modest if something fails."""
+        return self._recovery.runtime
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
         height, width = tile.pixels.shape[:2]
         padding = (0, -height % self._granule), (0, -width % self._granule), (0, 0)
         pixels = torch.from_numpy(np.pad(fill_nodata(tile.pixels), padding, "symmetric"))
-        palette = None
-        if self._has_neighbours(tile):
-            palette = self._palette or self._runner.run(partial(self._measure, report), report)
-
-        def draw(networks: Networks, runtime: Runtime) -> Tensor:
-            image = pixels.to(runtime.device)[None].permute(0, 3, 1, 2) / 255
-            drawn = self._cartoon(image, networks, runtime, report)
-            if palette:
-                drawn = colour_matching.even_out(drawn, image, palette)
-            return colour_matching.to_bytes(
-                colour_matching.hold(drawn, image, self._style.colour_fidelity)
-            ).cpu()
-
-        return self._runner.run(draw, report).numpy()[:height, :width]
+        with self._networks(report) as networks:
+            image = pixels.to(self.runtime.device)[None].permute(0, 3, 1, 2) / 255
+            plan = self._plan
+            passes = Passes(networks, self._conditions, plan, self._recovery, report, image.shape)
+            drawn = method.cartoon(image, passes, self._up, self._down, plan.window).clamp(0, 1)
+            if fidelity := self._style.colour_fidelity:
+                drawn = colour_fidelity.hold(drawn, image, fidelity).clamp(0, 1)
+            rounded = (drawn[0] * 255).round().byte().permute(1, 2, 0).contiguous().cpu()
+        return rounded.numpy()[:height, :width]
 
     def close(self) -> None:
         """The networks stay warm for the next job."""
 
+    @contextmanager
+    def _networks(self, report: Report) -> Iterator[Networks]:
+        device = self.runtime.device
+        with exclusively(device):
+            if device.type == "cuda":
+                claim_memory(device)
+            try:
+                yield self._recovery.loading(partial(warm, self._files, report))
+            except RuntimeError as error:
+                if is_out_of_memory(error):
+                    raise too_little_memory(device) from error
+                raise
+
     def _prepare(
         self, loras: list[tuple[Part, float]], networks: Networks, runtime: Runtime
-    ) -> tuple[Conditions, int]:
+    ) -> Conditions:
         """Read the LoRAs and encode the prompts, once for the job."""
-        style = self._style
-        patch, text_patch = read_loras(loras, networks.unet.model, networks.text_encoder)
-        patch = {name: update.to(runtime.device, runtime.dtype) for name, update in patch.items()}
-        prompts = [(1.0, style.prompt)]
-        if (guidance := self._plan.guidance) != 1 and style.prompt != style.negative_prompt:
-            prompts = [(guidance, style.prompt), (1 - guidance, style.negative_prompt)]
-        branches = [(weight, networks.embed(prompt, text_patch)) for weight, prompt in prompts]
-        conditions = Conditions(networks.embed("", {}), branches, patch, style.control_weight)
-        return conditions, networks.granule
+        style, guidance, text = self._style, self._plan.guidance, networks.text
+        patch, *text_patches = read_loras(loras, networks.unet, *text.models)
+        store = CPU if runtime.offload else runtime.device
+        patch = {name: update.to(store, runtime.dtype) for name, update in patch.items()}
+        branches = [(1.0, text.encode(style.prompt, text_patches, style.clip_skip))]
+        if guidance != 1 and style.prompt != style.negative_prompt:
+            negative = text.negative(style.negative_prompt, text_patches, style.clip_skip)
+            branches = [(guidance, branches[0][1]), (1 - guidance, negative)]
+        empty = text.negative("", clip_skip=style.clip_skip)
+        return Conditions(empty, branches, patch, style.control_weight)
 
-    def _tuned(self) -> Runtime:
-        """Size the batches now that the weights are loaded, and decide on compiling."""
-        device, steps = self.runtime.device, len(self._up) + len(self._down)
-        compiled = cuda.compiling_repays(device, self._megapixels, steps)
-        return replace(self.runtime.within(free_memory(device)), compiled=compiled)
-
-    def _has_neighbours(self, tile: Tile) -> bool:
-        """The first tile of a mosaic is full along one side, and is less than the whole job."""
-        height, width = tile.pixels.shape[:2]
-        full = max(height, width) >= self._plan.layout.size
-        return bool(tile.x or tile.y) or (full and height * width / 1e6 < self._megapixels)
-
-    def _measure(
-        self, report: Report, networks: Networks, runtime: Runtime
-    ) -> colour_matching.Palette:
-        """Draw the colour chart, unless the other lane did so while this one waited."""
-        if not self._palette:
-            chart = colour_matching.chart().to(runtime.device)
-            drawn = self._cartoon(chart, networks, runtime, lambda stage, _: report(stage, 0))
-            self._palette = colour_matching.Palette.measure(chart, drawn)
-        return self._palette
-
-    def _cartoon(
-        self, image: Tensor, networks: Networks, runtime: Runtime, report: Report
-    ) -> Tensor:
-        passes = Passes(networks, self._conditions, self._plan, runtime, report, image.shape)
-        return method.cartoon(image, passes, self._up, self._down, self._plan.window).clamp(0, 1)
+    def _checked(self, networks: Networks, megapixels: float, report: Report) -> Runtime:
+        """Keep the tuning that passes the self-check, and decide on compiling."""
+        models = networks.unet, networks.controlnet, networks.vae
+        design = [{k: v for k, v in m.config.items() if not k.startswith("_")} for m in models]
+        verdict = verdicts.recall(self.runtime, design)
+        if verdict is None:
+            report(CHECKING, 0)
+            text = networks.text.encode("an aerial view")
+            verdict = self._recovery.loading(partial(self_check.examine, networks, text))
+            verdicts.remember(self.runtime, design, verdict)
+        runtime = verdict.allow(self.runtime)
+        if runtime != self.runtime:
+            faults = "; ".join(str(trial) for trial in verdict.trials if trial.fault)
+            log.warning("The self-check found: %s. The engine runs without that.", faults)
+        steps = len(self._up) + len(self._down) * len(self._conditions.branches)
+        repays = runtime.graphs and cuda.compiling_repays(runtime.device, megapixels, steps)
+        return replace(runtime, compiled=repays and runtime.tuned and runtime.kernels)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Callable
+from typing import Callable, Protocol
 
 import torch
 from torch import Tensor
@@ -10,20 +10,26 @@ from torch import Tensor
 from .schedule import Schedule
 from .windows import Windows
 
-if TYPE_CHECKING:
-    from .backends.passes import Passes
-
 Network = Callable[[Tensor, int], Tensor]
 """Predicts the noise, or the velocity, of a stack of windows at one step of its schedule."""
 
 
-def cartoon(image: Tensor, passes: Passes, up: Schedule, down: Schedule, window: int) -> Tensor:
+class Models(Protocol):
+    """The networks as the method sees them. `passes.Passes` provides them."""
+
+    def encode(self, image: Tensor) -> Tensor: ...
+    def invert_with(self, schedule: Schedule) -> Network: ...
+    def sample_with(self, schedule: Schedule, images: Tensor) -> Network: ...
+    def decode(self, latent: Tensor) -> Tensor: ...
+
+
+def cartoon(image: Tensor, models: Models, up: Schedule, down: Schedule, window: int) -> Tensor:
     """Redraw an image. The two passes must differ, or sampling would retrace the inversion."""
-    latent = passes.encode(image)
+    latent = models.encode(image)
     windows = Windows(latent, window)
-    noise = invert(latent, passes.plain(up), up, windows)
-    latent = sample(noise, passes.styled(down, windows.crop(image)), down, windows)
-    return passes.decode(latent)
+    noise = invert(latent, models.invert_with(up), up, windows)
+    latent = sample(noise, models.sample_with(down, windows.crop(image)), down, windows)
+    return models.decode(latent)
 
 
 def invert(x: Tensor, network: Network, schedule: Schedule, windows: Windows) -> Tensor:

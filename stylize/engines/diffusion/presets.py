@@ -13,6 +13,9 @@ PAPER_LAYOUT = Layout(size=1344, overlap=128, feather=96, least=768)
 
 FAST_LAYOUT = Layout(size=1024, overlap=128, feather=96, least=512)
 
+XL_LAYOUT = Layout(size=1792, overlap=128, feather=96, least=1024)
+"""SDXL was trained on latents of 128, and 2 × 2 such windows cover this."""
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -27,13 +30,14 @@ class Plan:
     guidance: float
 
 
-def plan_for(style: DiffusionStyle) -> Plan:
-    """Apply a style's preset and strength."""
+def plan_for(style: DiffusionStyle, xl: bool = False) -> Plan:
+    """Apply a style's preset and strength, for Stable Diffusion 1.5 or for SDXL."""
     loras = tuple(replace(lora, weight=lora.weight * style.strength) for lora in style.loras)
     # A checkpoint without a LoRA has its style in the prompt, so strength scales the prompt's pull.
     guidance = style.guidance if loras else 1 + (style.guidance - 1) * style.strength
     if style.preset == "paper":
-        return Plan(PAPER_LAYOUT, 96, style.steps, style.steps, "leading", loras, guidance)
+        layout, window = (XL_LAYOUT, 128) if xl else (PAPER_LAYOUT, 96)
+        return Plan(layout, window, style.steps, style.steps, "leading", loras, guidance)
     # Trailing spacing ends on the last timestep whatever the count, so the two passes meet.
     half = math.ceil(style.steps / 2)
     fast = Plan(FAST_LAYOUT, 128, half, half, "trailing", loras, guidance)

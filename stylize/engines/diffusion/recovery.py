@@ -1,77 +1,77 @@
-"""Runs work on the networks, and recovers from what can go wrong on a GPU."""
+"""Repeats the one piece of work that failed on a device, with a more modest runtime."""
 
 from __future__ import annotations
 
 import logging
-from dataclasses import dataclass, replace
-from typing import Callable, TypeVar
+from dataclasses import dataclass
+from typing import Callable, Optional, TypeVar
 
 import torch
-from torch._dynamo.exc import TorchDynamoException
+from torch import Tensor
 
-from ...errors import EngineError
-from ...progress import Report
-from .backends.passes import NotFinite
-from .devices import Runtime, is_out_of_memory
-from .models.model_files import NetworkFiles
-from .networks import Networks, borrow, release_memory
+from ...errors import EngineError, GeoToonError
+from .backends.runtime import Runtime
+from .devices import is_out_of_memory, too_little_memory
+from .networks import release_memory
 
 T = TypeVar("T")
+Remedy = Callable[[Runtime], Optional[Runtime]]
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
-class Runner:
-    """Repeats failed work with a more modest runtime."""
+class Recovery:
+    """Holds a job's runtime, which each piece of work is given and a failure changes for good."""
 
-    files: NetworkFiles
     runtime: Runtime
 
-    def run(self, work: Callable[[Networks, Runtime], T], report: Report) -> T:
-        """Return `work(networks, runtime)`. `report` hears of any loading."""
-        runtime = self.runtime
+    def loading(self, work: Callable[[Runtime], T]) -> T:
+        """Load, move or merge weights."""
+        return self._run(work, Runtime.smaller, lambda runtime: None)
+
+    def denoising(self, work: Callable[[Runtime], T]) -> T:
+        """Evaluate the UNet on one batch."""
+        return self._run(work, Runtime.smaller, Runtime.simpler)
+
+    def converting(self, work: Callable[[Runtime], T]) -> T:
+        """Encode or decode one image."""
+        return self._run(work, Runtime.smaller_vae, Runtime.simpler_vae)
+
+    def _run(self, work: Callable[[Runtime], T], smaller: Remedy, simpler: Remedy) -> T:
         while True:
             try:
-                return self._attempt(work, runtime, report)
-            except NotFinite:
-                runtime = self._in_float32(runtime)
-            except TorchDynamoException as error:
-                if not runtime.compiled:
+                return work(self.runtime)
+            except GeoToonError:
+                raise
+            # Triton, the compiler and a graph's capture fail with errors of every class.
+            except Exception as error:
+                short = is_out_of_memory(error)
+                runtime = (smaller if short else simpler)(self.runtime)
+                if runtime is None:
+                    if short:
+                        raise too_little_memory(self.runtime.device) from error
                     raise
-                log.warning("Compiling failed, so the engine runs without it: %s", error)
-                self.runtime = runtime = replace(runtime, compiled=False)
-            except RuntimeError as error:
-                if not is_out_of_memory(error):
-                    raise
-                runtime = self._smaller(runtime)
+                cause = "Memory ran out" if short else f"The tuned path failed ({summary(error)})"
+                changes = {k: v for k, v in vars(runtime).items() if v != vars(self.runtime)[k]}
+                log.warning("%s, so the engine goes on with %s.", cause, changes)
+                self.runtime = runtime
             # Only now has the traceback let go of the failed attempt's tensors.
             release_memory()
 
-    def _attempt(
-        self, work: Callable[[Networks, Runtime], T], runtime: Runtime, report: Report
-    ) -> T:
-        with borrow(self.files, runtime, report) as networks:
-            return work(networks, runtime)
 
-    def _in_float32(self, runtime: Runtime) -> Runtime:
-        """For this work only, so that no tile depends on those before it."""
-        if runtime.dtype == torch.float32:
-            raise EngineError(
-                "The models give values that are not finite, even in float32. Their files may be "
-                "damaged, or the style strength too high."
-            )
-        log.warning("A tile overflowed in %s, and is drawn again in float32.", runtime.dtype)
-        return replace(runtime, dtype=torch.float32, graphs=False, compiled=False)
+def finite(result: Tensor, dtype: torch.dtype) -> bool:
+    """Whether a result computed in `dtype` is finite. In float32, nothing more can be tried."""
+    if result.isfinite().all():
+        return True
+    if dtype == torch.float32:
+        raise EngineError(
+            "The models give values that are not finite, even in float32. Their files may be "
+            "damaged, or the style strength too high."
+        )
+    return False
 
-    def _smaller(self, runtime: Runtime) -> Runtime:
-        smaller = runtime.smaller()
-        if smaller is None:
-            raise EngineError(
-                f"There is too little free memory on {runtime.device} for this style. Close "
-                "other programs that use it, or choose another device or an ink style."
-            )
-        log.warning("Memory ran out, so the engine goes on %d window(s) at a time.", smaller.batch)
-        if runtime.dtype == self.runtime.dtype:
-            self.runtime = smaller
-        return smaller
+
+def summary(error: Exception) -> str:
+    """An error in one line."""
+    return f"{type(error).__name__}: {error}".partition("\n")[0].rstrip(".: ")

@@ -6,6 +6,7 @@ import os
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Callable, NamedTuple
 
@@ -13,7 +14,6 @@ import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from ..devices import has_triton
 from . import layers
 from .unet import Blocks
 
@@ -70,7 +70,9 @@ class Graphs:
         torch.cuda.current_stream().wait_stream(stream)
         pool = next((other.graph.pool() for other in self._recordings.values()), None)
         graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, pool, stream, capture_error_mode="thread_local"):
+        capture = torch.cuda.graph(graph, pool, stream, capture_error_mode="thread_local")
+        # A capture that fails does not put the current stream back.
+        with torch.cuda.stream(stream), capture:
             output = function(*inputs)
         return Recording(graph, inputs, output)
 
@@ -86,6 +88,11 @@ def selected(device: torch.device) -> Iterator[None]:
         order.insert(0, SDPBackend.CUDNN_ATTENTION)
     with torch.cuda.device(device), sdpa_kernel(order, set_priority=True):
         yield
+
+
+def has_triton() -> bool:
+    """Whether Triton is installed. Torch brings it on Linux, and `triton-windows` on Windows."""
+    return find_spec("triton") is not None
 
 
 def compiling_repays(device: torch.device, megapixels: float, steps: int) -> bool:

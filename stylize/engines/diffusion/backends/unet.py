@@ -11,8 +11,9 @@ from diffusers.models.upsampling import Upsample2D
 from torch import Tensor
 from torch.nn import functional as F
 
+from ..models.architectures import Module
 from . import layers
-from .layers import Module, conv, linear
+from .layers import conv, linear
 
 
 class Blocks(NamedTuple):
@@ -20,8 +21,8 @@ class Blocks(NamedTuple):
 
     resnet: Callable[..., Tensor] = layers.resnet
     transformer: Callable[..., Tensor] = layers.transformer
+    ops: layers.TorchOps = layers.TorchOps()
     least_head: int = 0
-    """Smaller attention heads are padded with zeros to this size."""
 
 
 class Constants(NamedTuple):
@@ -46,7 +47,9 @@ class Trunk:
         embedding = self.model.time_embedding
         time = self.model.time_proj(timesteps).to(text.device)
         time = F.silu(linear(embedding.linear_2, F.silu(linear(embedding.linear_1, time))))
-        biases = [linear(block.time_emb_proj, time) + block.conv1.bias for block in self._resnets]
+        biases = [
+            linear(block.time_emb_proj, time) + block.conv1.bias.to(time) for block in self._resnets
+        ]
         projections = [p for b in self._transformers for p in (b.attn2.to_k, b.attn2.to_v)]
         prompt = torch.cat([linear(layer, text).flatten() for layer in projections]).to(dtype)
         return [Constants(row, prompt) for row in torch.cat(biases, dim=1).to(dtype)]
@@ -71,10 +74,10 @@ class Trunk:
         def run(stage: Module, x: Tensor) -> Tensor:
             for module in stage:
                 if module in biases:
-                    x = blocks.resnet(module, x, biases[module])
+                    x = blocks.resnet(module, x, biases[module], blocks.ops)
                 else:
                     own = [prompts[block] for block in module.transformer_blocks]
-                    x = blocks.transformer(module, x, own, blocks.least_head)
+                    x = blocks.transformer(module, x, own, blocks.ops, blocks.least_head)
             return x
 
         return run
@@ -96,7 +99,7 @@ class ControlNet(Trunk):
         start = conv(self.model.conv_in, x).add_(hint)
         features = self._descend(start, self._runner(constants, blocks))
         outputs = *self.model.controlnet_down_blocks, self.model.controlnet_mid_block
-        return [conv(layer, feature) for layer, feature in zip(outputs, features)]
+        return [layers.pointwise_conv(layer, feature) for layer, feature in zip(outputs, features)]
 
 
 class UNet(Trunk):
@@ -130,8 +133,10 @@ class UNet(Trunk):
             for stage in _stages(block):
                 x = run(stage, torch.cat([x, features.pop()], dim=1))
             for sampler in block.upsamplers or ():
-                x = layers.upsample(sampler.conv, self._kernels[sampler.conv], x)
-        return conv(self.model.conv_out, layers.norm_silu(self.model.conv_norm_out, x))
+                x = layers.upsample(self._kernels[sampler.conv], x, sampler.conv.bias.to(x))
+        return conv(
+            self.model.conv_out, blocks.ops.group_norm(self.model.conv_norm_out, x, silu=True)
+        )
 
 
 def _find(model: Module, kind: type) -> list[Module]:

@@ -39,6 +39,18 @@ def read_metadata(path: Path) -> dict[str, str]:
         return file.metadata() or {}
 
 
+def read_shapes(path: Path) -> dict[str, list[int]]:
+    """Read the names and shapes of the tensors in a safetensors file, and none of their values."""
+    with _reading(path), safe_open(path, "pt") as file:
+        return {name: file.get_slice(name).get_shape() for name in file.keys()}  # noqa: SIM118
+
+
+def read_text(path: Path) -> str:
+    """Read a text file of any encoding that extends ASCII."""
+    with _reading(path):
+        return path.read_text(encoding="utf-8", errors="replace")
+
+
 def read_json(path: Path) -> dict[str, Any]:
     """Read a JSON object."""
     with _reading(path):

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Union
+from typing import Callable, NamedTuple, Union
 
 from ....errors import ModelError
 from ....progress import Report
-from ....styles.diffusion import DiffusionStyle, Model
-from .architectures import check_design, fitting
+from ....styles.diffusion import SD15_CONFIG, SDXL_CONFIG, DiffusionStyle, Model
+from .architectures import FAMILIES, Config, check_controlnet, check_unet, fitting, is_xl
 from .checkpoints import read_json
 from .hub import HubRepository
+from .single_file import Contents, examine
 
 FORMATS = ("fp16.safetensors", "safetensors", "fp16.bin", "bin")
 DIFFUSERS_WEIGHTS = [f"diffusion_pytorch_model.{ending}" for ending in FORMATS]
@@ -30,11 +32,14 @@ class NetworkFiles:
     """Everything that is loaded once and stays warm. LoRAs are not, as they change often."""
 
     scheduler: Path
-    tokenizer: tuple[Path, ...]
-    text_encoder: Part
+    tokenizers: tuple[tuple[Path, ...], ...]
+    text_encoders: tuple[Part, ...]
     vae: Part
     unet: Part
     controlnet: Part
+    unet_config: Path
+    contents: Contents | None = None
+    """What the base says of itself, if it is a single file."""
     modified: tuple[int, ...] = field(init=False)
     """Tells these files from later ones of the same names."""
 
@@ -42,8 +47,19 @@ class NetworkFiles:
         object.__setattr__(self, "modified", tuple(p.stat().st_mtime_ns for p in self.paths()))
 
     def paths(self) -> list[Path]:
-        parts = (*self.text_encoder, *self.vae, *self.unet, *self.controlnet)
-        return [self.scheduler, *self.tokenizer, *filter(None, parts)]
+        groups = (*self.tokenizers, *self.text_encoders, self.vae, self.unet, self.controlnet)
+        return [self.scheduler, *(path for group in groups for path in group if path)]
+
+    def noise_schedule(self, prediction: str) -> Config:
+        """The scheduler's configuration, corrected by the checkpoint and then by the style."""
+        config = read_json(self.scheduler)
+        if self.contents and self.contents.velocity and prediction == "auto":
+            prediction = "velocity"
+        if prediction != "auto":
+            config["prediction_type"] = {"noise": "epsilon", "velocity": "v_prediction"}[prediction]
+        if self.contents and self.contents.zero_terminal_snr and prediction == "velocity":
+            config["rescale_betas_zero_snr"] = True
+        return config
 
 
 class Folder:
@@ -62,16 +78,21 @@ class Folder:
 Repository = Union[Folder, HubRepository]
 
 
-def locate_networks(style: DiffusionStyle, report: Report) -> NetworkFiles:
-    """Find or fetch the base model, the ControlNet and the VAE."""
-    base, file = _open(style.base, report)
-    checkpoint = None
-    if file or not base.find("unet/config.json"):
-        checkpoint = _single_file(base, file)
-        base, _ = _open(style.base_config, report)
-    # A model of another design is refused before its gigabytes are fetched.
+def locate_networks(
+    style: DiffusionStyle, report: Report, admit: Callable[[Config], object] = lambda unet: None
+) -> NetworkFiles:
+    """Find or fetch the base model, the ControlNet and the VAE.
+
+    What can be refused from a configuration is refused before its gigabytes are fetched. `admit`
+    is given the UNet's, and may raise to do the same.
+    """
+    base, checkpoint, contents = _locate_base(style, report)
+    unet = read_json(unet_config := _require(base, "unet/config.json"))
     with fitting(base.name, "UNet"):
-        check_design(read_json(_require(base, "unet/config.json")))
+        check_unet(unet)
+        if contents and contents.xl != is_xl(unet):
+            raise ValueError(f'{checkpoint} is of another design. Correct "base_config"')
+        admit(unet)
 
     def part(folder: str, names: list[str] = DIFFUSERS_WEIGHTS) -> Part:
         config = _require(base, f"{folder}/config.json")
@@ -81,13 +102,18 @@ def locate_networks(style: DiffusionStyle, report: Report) -> NetworkFiles:
         config, weights = _standalone(model, report)
         return Part(config or _require(base, "vae/config.json"), weights)
 
+    with fitting(style.controlnet.path, "ControlNet"):
+        controlnet = _standalone(style.controlnet, report, lambda own: check_controlnet(own, unet))
+    endings = ("", "_2") if is_xl(unet) else ("",)
     return NetworkFiles(
         scheduler=_require(base, "scheduler/scheduler_config.json"),
-        tokenizer=_tokenizer(base),
-        text_encoder=part("text_encoder", TEXT_WEIGHTS),
+        tokenizers=tuple(_tokenizer(base, f"tokenizer{ending}") for ending in endings),
+        text_encoders=tuple(part(f"text_encoder{ending}", TEXT_WEIGHTS) for ending in endings),
         vae=own_vae(style.vae) if style.vae else part("vae"),
         unet=part("unet"),
-        controlnet=_standalone(style.controlnet, report),
+        controlnet=controlnet,
+        unet_config=unet_config,
+        contents=contents,
     )
 
 
@@ -99,6 +125,38 @@ def locate_lora(model: Model, report: Report) -> Part:
         return Part(None, weights)
     config = Path(file).parent / "adapter_config.json"
     return Part(repository.find(config.as_posix()), weights)
+
+
+def _locate_base(
+    style: DiffusionStyle, report: Report
+) -> tuple[Repository, Path | None, Contents | None]:
+    """Where the base's configuration is and, for a single file, that file and its contents."""
+    base, file = _open(style.base, report)
+    if not file and base.find("unet/config.json"):
+        return base, None, None
+    if not file and _optional(base, "transformer/config.json"):
+        raise ModelError(
+            f"{base.name} is a diffusion transformer, as SD 3 and Flux are. {FAMILIES}."
+        )
+    checkpoint = _single_file(base, file)
+    yaml = _optional(base, Path(file or checkpoint.name).with_suffix(".yaml").as_posix())
+    contents = examine(checkpoint, yaml)
+    if not contents.vae and not style.vae:
+        example = "madebyollin/sdxl-vae-fp16-fix" if contents.xl else "stabilityai/sd-vae-ft-mse"
+        raise ModelError(
+            f'{checkpoint} holds no VAE. Set "vae" in the style to the one that its author names, '
+            f'or to "{example}".'
+        )
+    default = style.base_config.path == SD15_CONFIG.path
+    configs, _ = _open(SDXL_CONFIG if contents.xl and default else style.base_config, report)
+    return configs, checkpoint, contents
+
+
+def _optional(repository: Repository, name: str) -> Path | None:
+    """A file that most models lack, and whose absence must not stop a job that is offline."""
+    with suppress(ModelError):
+        return repository.find(name)
+    return None
 
 
 def _open(model: Model, report: Report) -> tuple[Repository, str]:
@@ -113,9 +171,13 @@ def _open(model: Model, report: Report) -> tuple[Repository, str]:
     raise ModelError(f"The model {path} does not exist. Correct its path in the style.")
 
 
-def _standalone(model: Model, report: Report) -> Part:
+def _standalone(
+    model: Model, report: Report, check: Callable[[Config], None] | None = None
+) -> Part:
     repository, file = _open(model, report)
     config = None if file else repository.find("config.json")
+    if config and check:
+        check(read_json(config))
     weights = repository.find(*DIFFUSERS_WEIGHTS) if config else None
     return Part(config, weights) if weights else Part(None, _single_file(repository, file))
 
@@ -136,12 +198,12 @@ def _single_file(repository: Repository, file: str) -> Path:
     return _require(repository, file)
 
 
-def _tokenizer(base: Repository) -> tuple[Path, ...]:
-    vocabulary = _require(base, "tokenizer/vocab.json", "tokenizer/tokenizer.json")
-    files = [vocabulary, _require(base, "tokenizer/tokenizer_config.json")]
+def _tokenizer(base: Repository, folder: str) -> tuple[Path, ...]:
+    vocabulary = _require(base, f"{folder}/vocab.json", f"{folder}/tokenizer.json")
+    files = [vocabulary, _require(base, f"{folder}/tokenizer_config.json")]
     if vocabulary.name == "vocab.json":
-        files.append(_require(base, "tokenizer/merges.txt"))
-        files.extend(filter(None, [base.find("tokenizer/special_tokens_map.json")]))
+        files.append(_require(base, f"{folder}/merges.txt"))
+        files.extend(filter(None, [base.find(f"{folder}/special_tokens_map.json")]))
     return tuple(files)
 
 
