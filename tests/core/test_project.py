@@ -12,7 +12,7 @@ from geotoon.scripts.build_zip import build_zip
 from geotoon.stylize.version import VERSION
 from support.pictures import ROOT
 
-TORCH = "torch diffusers transformers safetensors huggingface_hub accelerate tqdm"
+TORCH = "torch triton diffusers transformers safetensors huggingface_hub accelerate tqdm"
 DIFFUSION, TRAINING = "stylize/engines/diffusion", "stylize/engines/baked/training"
 MAY_IMPORT = {
     "stylize": "numpy stylize",
