@@ -3,7 +3,7 @@
 Imports scikit-image and rasterio, and torch only for the learned measures. Never used in QGIS.
 """
 
-from .classical import colourfulness, edge_recall, flatness, seam_ratio, shift, ssim
+from .classical import colourfulness, edge_recall, flatness, seam_ratio, shift, ssim, tone_step
 from .report import Score, evaluate, format_table
 
 __all__ = [
@@ -16,4 +16,5 @@ __all__ = [
     "seam_ratio",
     "shift",
     "ssim",
+    "tone_step",
 ]

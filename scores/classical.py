@@ -29,6 +29,13 @@ SEAM_NEIGHBOURS = 4
 SEAM_FLOOR = 0.1
 """Steps are rounded to whole levels, so a ratio of two far smaller means would be noise."""
 
+TONE_GAP, TONE_CELL = 48, 16
+"""Tones are read in square cells that begin this far from a border, beyond the widest fade."""
+TONE_ALIKE = 8
+"""The most levels by which the source may differ between two cells that are compared."""
+TONE_STRETCH, TONE_LEAST = 16, 8
+"""A step is sought in each run of this many cells, which must give this many pairs."""
+
 
 def ssim(source: Pixels, result: Pixels) -> float | None:
     """Structural similarity (Wang et al., 2004) over RGB, with scikit-image's defaults."""
@@ -78,6 +85,20 @@ def seam_ratio(result: Pixels, columns: Sequence[int], rows: Sequence[int]) -> f
     return max((ratio for ratio in ratios if ratio is not None), default=None)
 
 
+def tone_step(
+    source: Pixels, result: Pixels, columns: Sequence[int], rows: Sequence[int]
+) -> float | None:
+    """The largest change of tone across a border that the source does not have, in levels.
+
+    It compares the two sides beyond any fade, so it sees a step that feathering hides from
+    `seam_ratio`. It takes means of cells, which dither does not move.
+    """
+    steps = [step for row in rows for step in _tone_steps(source, result, row)]
+    turned = source.swapaxes(0, 1), result.swapaxes(0, 1)
+    steps += [step for column in columns for step in _tone_steps(*turned, column)]
+    return max(steps, default=None)
+
+
 def flatness(picture: Pixels) -> float | None:
     """The share of pixels within two levels of their eight neighbours, in every band."""
 
@@ -116,6 +137,37 @@ def _seam(picture: Pixels, row: int) -> float | None:
         return None
     steps = np.abs(np.diff(band.astype(np.int16), axis=0)).mean((1, 2)) + SEAM_FLOOR
     return float(steps[row - 1 - top] / np.delete(steps, row - 1 - top).mean())
+
+
+def _tone_steps(source: Pixels, result: Pixels, row: int) -> Iterator[float]:
+    reach, count = TONE_GAP + TONE_CELL, result.shape[1] // TONE_CELL
+    if not reach <= row <= len(result) - reach or count < TONE_LEAST:
+        return
+    lines = np.r_[row - reach : row - TONE_GAP, row + TONE_GAP : row + reach]
+    sides = [picture[lines, : count * TONE_CELL] for picture in (source, result)]
+    shape = 2, TONE_CELL, count, TONE_CELL
+    own, drawn = (side[..., :3].reshape(*shape, 3).mean((1, 3)) for side in sides)
+    own[~opaque(*sides).reshape(shape).all((1, 3))] = np.nan
+    for start in range(0, count, TONE_STRETCH // 2):
+        run = slice(start, start + TONE_STRETCH)
+        if len(changes := _changes(own[:, run], drawn[:, run])) >= TONE_LEAST:
+            # A seam moves nearly all the cells one way. Things that lie on the border do not.
+            low, high = np.quantile(changes, [0.15, 0.85], axis=0)
+            yield float(np.maximum(low, -high).max(initial=0))
+
+
+def _changes(own: NDArray[np.float64], drawn: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Pair each cell with the one across the border that is most like it in the source.
+
+    For each pair that is alike, return what the result adds to the source's difference.
+    """
+    distance = np.nan_to_num(np.abs(own[0][:, None] - own[1]).max(2), nan=np.inf)
+    near, far = np.nonzero(distance <= TONE_ALIKE)
+    # On even ground every pair is as alike as any other, and cells that face each other win.
+    distance += 0.01 * np.abs(np.subtract(*np.indices(distance.shape)))
+    best = (distance.argmin(1)[near] == far) | (distance.argmin(0)[far] == near)
+    added = drawn - own
+    return added[1][far[best]] - added[0][near[best]]
 
 
 def _shrunk(known: Mask, margin: int) -> Mask:

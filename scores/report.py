@@ -35,13 +35,14 @@ BLANK = {
     "fid": Score("FID", 177, unavailable="it needs two folders of pictures"),
     "shift": Score("Shift, px", unavailable="the pictures are too small or too plain"),
     "seam_ratio": Score("Seam ratio", unavailable="no tile border crosses the result"),
+    "tone_step": Score("Tone step", unavailable="no tile border has like ground on both sides"),
     "edge_recall": Score("Edge recall", unavailable="the source has no edges"),
     "flatness": Score("Flatness", unavailable="the pictures are too small"),
     "colourfulness": Score("Colourfulness"),
 }
 """Every score in order, as it stands when there was nothing to measure."""
 
-WORST_COUNTS = ("shift", "seam_ratio")
+WORST_COUNTS = ("shift", "seam_ratio", "tone_step")
 """Faults, of which a folder reports the worst. Of the other measures it reports the mean."""
 
 
@@ -88,6 +89,9 @@ def _read(pair: Pair) -> dict[tuple[str, str], float | None]:
         ("edge_recall", "value"): classical.edge_recall(pair.source, pair.result),
         ("seam_ratio", "value"): classical.seam_ratio(pair.result, pair.columns, pair.rows),
         ("seam_ratio", "source"): classical.seam_ratio(pair.source, pair.columns, pair.rows),
+        ("tone_step", "value"): classical.tone_step(
+            pair.source, pair.result, pair.columns, pair.rows
+        ),
         ("flatness", "value"): classical.flatness(pair.result),
         ("flatness", "source"): classical.flatness(pair.source),
         ("colourfulness", "value"): classical.colourfulness(pair.result),

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from geotoon.scores import seam_ratio, tone_step
 from geotoon.stylize.engines.contract import EngineRequest
 from geotoon.stylize.engines.diffusion import DiffusionEngine
 from geotoon.stylize.engines.diffusion.presets import plan_for
@@ -10,7 +11,7 @@ from geotoon.stylize.engines.diffusion.windows import starts
 from geotoon.stylize.pipeline.loop import Drawing, draw_in_memory
 from geotoon.stylize.pipeline.source import ArraySource
 from geotoon.stylize.styles import load_style
-from geotoon.tests.diffusion.helpers import grainy, town
+from geotoon.tests.diffusion.helpers import grainy, largest_difference, town
 
 HEIGHT, WIDTH = 256, 1984
 SEA = (30.0, 70, 90)
@@ -43,7 +44,7 @@ def trained(trained_style):
 
 def mosaic(style, pixels):
     drawing = Drawing(ArraySource(pixels), EngineRequest(style), DiffusionEngine)
-    return draw_in_memory(drawing)[..., :3].astype(float)
+    return draw_in_memory(drawing)[..., :3]
 
 
 def borders(style):
@@ -57,23 +58,19 @@ def borders(style):
     return [*rims[1:], size - overlap, middle - feather // 2, middle + feather // 2, middle]
 
 
-def seam_ratios(drawn, columns):
-    """The mean step into each column, over that of the eight columns on either side."""
-    steps = np.abs(np.diff(drawn, axis=1, prepend=0)).mean((0, 2))
-    return {x: steps[x] / np.delete(steps[x - 8 : x + 9], 8).mean() for x in columns}
-
-
-@pytest.fixture(scope="module", params=["water", "gradient", "fields", "rows", "fast"])
-def ratios(request, trained):
-    style = trained.but(preset="fast") if request.param == "fast" else trained
-    pixels = {"gradient": gradient, "fields": fields}.get(request.param, water)()
-    axes = (1, 0, 2) if request.param == "rows" else (0, 1, 2)
+@pytest.mark.parametrize("scene", ["water", "gradient", "fields", "rows", "fast"])
+def test_no_border_shows(trained, scene):
+    style = trained.but(preset="fast") if scene == "fast" else trained
+    pixels = {"gradient": gradient, "fields": fields}.get(scene, water)()
+    axes = (1, 0, 2) if scene == "rows" else (0, 1, 2)
     drawn = mosaic(style, pixels.transpose(axes).copy()).transpose(axes)
-    return list(seam_ratios(drawn, borders(style)).values())
-
-
-def test_no_border_shows(ratios):
-    assert max(ratios) <= 1.2
+    ratio, step = (
+        seam_ratio(drawn, borders(style), []),
+        tone_step(pixels, drawn, borders(style), []),
+    )
+    print(f"{scene}: seam ratio {ratio:.2f}, tone step {step}")
+    assert ratio <= 1.2
+    assert step < 2 if scene != "gradient" else step is None
 
 
 def test_a_town_has_no_steps_that_one_tile_would_not_have(trained):
@@ -81,10 +78,12 @@ def test_a_town_has_no_steps_that_one_tile_would_not_have(trained):
     pixels, columns = town(HEIGHT, WIDTH), borders(trained)[-4:]
     left = columns[-1] - 384
     whole = np.pad(mosaic(trained, pixels[:, left : left + 768]), ((0, 0), (left, 0), (0, 0)))
-    tiled, own = seam_ratios(mosaic(trained, pixels), columns), seam_ratios(whole, columns)
-    assert max(tiled[x] / own[x] for x in columns) <= 1.2
+    tiled = mosaic(trained, pixels)
+    assert max(seam_ratio(tiled, [x], []) / seam_ratio(whole, [x], []) for x in columns) <= 1.2
 
 
-def test_water_has_one_tone_in_the_open_and_beside_a_town(trained):
-    blocks = mosaic(trained, coast())[64:192, 64:1472].reshape(128, -1, 64, 3).mean((0, 2))
-    assert np.ptp(blocks, axis=0).max() < 2
+def test_a_mosaic_keeps_what_a_preview_of_one_tile_shows(trained):
+    pixels = coast()
+    preview, drawn = mosaic(trained, pixels[:, :1344]), mosaic(trained, pixels)
+    assert largest_difference(drawn[:, :768], preview[:, :768]) == 0
+    print("coast: tone step", tone_step(pixels, drawn, borders(trained)[-1:], []))

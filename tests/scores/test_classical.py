@@ -5,7 +5,8 @@ from scipy import ndimage
 from skimage.metrics import structural_similarity
 
 from geotoon.api import stylize_array
-from geotoon.scores import colourfulness, edge_recall, flatness, seam_ratio, shift, ssim
+from geotoon.scores import colourfulness, edge_recall, flatness, seam_ratio, shift, ssim, tone_step
+from geotoon.stylize.raster.pixels import with_alpha
 from support.pictures import noise
 
 
@@ -52,6 +53,42 @@ def test_seam_ratio_sees_a_step_on_either_axis_and_only_there():
     assert seam_ratio(pixels, [64], [128]) > 2
     assert seam_ratio(pixels.swapaxes(0, 1), [], [64]) > 2
     assert seam_ratio(pixels, [63, 65], []) < 1
+
+
+def faded(pixels, levels, border=320):
+    """Brighter to the right of a border, through a fade of 96 pixels."""
+    ramp = np.clip((np.arange(pixels.shape[1]) - border) / 96 + 0.5, 0, 1)
+    return (pixels[..., :3] + levels * ramp[:, None]).round().clip(0, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize("levels", [0, 3, -40, 40])
+def test_tone_step_sees_the_feathered_step_that_the_seam_ratio_misses(levels):
+    source = noise(640, 256)[..., :3] // 16 + np.uint8(100)
+    result = faded(source, levels)
+    assert seam_ratio(result, [320], []) == pytest.approx(1, abs=0.1)
+    assert tone_step(source, result, [320], []) == pytest.approx(abs(levels), abs=0.1)
+    turned = source.swapaxes(0, 1), result.swapaxes(0, 1)
+    assert tone_step(*turned, [], [320]) == pytest.approx(abs(levels), abs=0.1)
+    assert tone_step(source, result, [128], []) == 0
+
+
+def test_tone_step_blames_the_result_for_nothing_that_the_ground_does():
+    plain = np.full((256, 640, 3), 100, np.uint8)
+    slope, shore, boat, holed = faded(plain, 6), faded(plain, 60), plain.copy(), with_alpha(plain)
+    boat[100:130, 360:400] = 255
+    holed[:, 340:] = 0
+    assert (
+        tone_step(slope, slope + np.uint8(30), [320], []) == tone_step(plain, boat, [320], []) == 0
+    )
+    assert tone_step(shore, faded(plain, 120), [320], []) is None
+    assert tone_step(plain, holed, [320], []) is tone_step(plain, plain, [20, 630], [0]) is None
+
+
+def test_tone_step_finds_one_bad_stretch_of_a_long_border():
+    source = np.full((2048, 640, 3), 100, np.uint8)
+    result = source.copy()
+    result[700:1100] = faded(source[700:1100], 12)
+    assert tone_step(source, result, [320], []) == 12
 
 
 def test_flatness_and_colourfulness_of_known_pictures():

@@ -75,6 +75,13 @@ def test_borders_come_from_the_tag_or_else_from_the_tile_size(tmp_path):
         ratio_with("[1]")
 
 
+def test_a_feathered_step_is_reported(tmp_path):
+    source = np.full((128, 1200, 3), 100, np.uint8)
+    result = source + np.interp(np.arange(1200), (976, 1072), (0, 40)).astype(np.uint8)[:, None]
+    scores = evaluate(save(tmp_path / "a.png", source), save(tmp_path / "b.png", result))
+    assert scores["tone_step"].value == 40
+
+
 @pytest.mark.parametrize(
     ("source", "result", "message"),
     [
