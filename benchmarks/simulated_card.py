@@ -13,7 +13,6 @@ from unittest.mock import patch
 
 import torch
 from torch import Tensor
-from torch._subclasses import fake_tensor
 from torch.nn import functional as F
 from triton.runtime.jit import JITFunction
 
@@ -49,7 +48,6 @@ class Simulation(Activity):
                 stack.enter_context(patch.object(torch.cuda, name, answer))
             for owner, name, answer in (
                 (torch.backends.cuda, "is_built", lambda: True),
-                (fake_tensor, "init_gpu_context", lambda device: None),
                 (F, "scaled_dot_product_attention", self._fused_attention),
                 (JITFunction, "run", self._launch_triton),
             ):
@@ -151,7 +149,7 @@ class _Graph:
         return self.own_pool
 
     def replay(self) -> None:
-        if any(storage() is None for storage in self.inputs):
+        if any(block() is None for block in self.inputs):
             raise CardFault("A graph was replayed after memory that it reads had been freed.")
         self._simulation.replays += 1
         self._simulation.launches += 1
