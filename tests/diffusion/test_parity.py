@@ -4,6 +4,7 @@ from copy import deepcopy
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
 import pytest
 import torch
 from diffusers import DDIMInverseScheduler, DDIMScheduler
@@ -22,6 +23,7 @@ from geotoon.tests.diffusion.helpers import (
     FLOAT32,
     as_image,
     assert_close,
+    decibels,
     largest_difference,
     noise,
     paint,
@@ -157,6 +159,15 @@ def test_tuning_changes_only_rounding(style, tuning):
     engine = start(style, runtime)
     assert largest_difference(engine.paint(Tile(pixels)), paint(style, pixels)) <= 1
     assert engine.runtime == runtime
+
+
+def test_diffusers_vae_is_tiled_only_where_it_does_not_fit(style):
+    pixels, whole = noise(64, 576), replace(FLOAT32, tuned_vae=False)
+    expected, tiled = (
+        paint(style, pixels, whole),
+        paint(style, pixels, replace(whole, largest_map=1)),
+    )
+    assert 25 < decibels(tiled, expected) < np.inf
 
 
 @torch.no_grad()

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import rasterio
 import torch
@@ -13,16 +14,21 @@ if sys.platform != "linux" or torch.cuda.is_available():
     pytest.skip("cards are simulated on Linux, where there is none", allow_module_level=True)
 
 from geotoon import api
+from geotoon.benchmarks.diffusion_traffic import count, stock_backend
 from geotoon.benchmarks.fake_tensors import CardFault
 from geotoon.benchmarks.random_models import FULL, build, write_hollow, write_models
 from geotoon.benchmarks.simulated_card import Card, Simulation
+from geotoon.cli.doctor import SAMPLE
+from geotoon.files import read_picture
 from geotoon.stylize.engines.contract import EngineRequest, Tile
 from geotoon.stylize.engines.diffusion import DiffusionEngine, method, networks, self_check
 from geotoon.stylize.engines.diffusion.backends import cuda, layers
 from geotoon.stylize.engines.diffusion.backends.tuned import TunedBackend
 from geotoon.stylize.engines.diffusion.backends.vae import BandedVae
 from geotoon.stylize.engines.diffusion.devices import GIB, choose_runtime
+from geotoon.stylize.engines.diffusion.models.model_files import locate_networks
 from geotoon.stylize.errors import EngineError
+from geotoon.stylize.progress import quiet
 from geotoon.stylize.styles import load_style
 from geotoon.tests.diffusion.helpers import noise, start
 
@@ -95,7 +101,7 @@ def run_job(card, style, folder, width, height):
     with rasterio.open(
         folder / "in.tif", "w", "GTiff", width, height, 3, dtype="uint8", **place
     ) as f:
-        f.write(noise(height, width).transpose(2, 0, 1)[:3])
+        f.write(np.tile(read_picture(SAMPLE), (2, 2, 1))[:height, :width].transpose(2, 0, 1)[:3])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("geotoon.stylize.engines.diffusion.DiffusionEngine", Engine)
         api.stylize_file(folder / "in.tif", folder / "out.tif", style, device="cuda")
@@ -193,7 +199,6 @@ def test_a_card_that_is_too_small_is_refused_before_any_weight_is_sought(simulat
         assert card.memory.peak == 0
 
 
-@long
 def test_a_graph_is_not_replayed_on_weights_that_have_moved(simulate, style, monkeypatch):
     def move_and_draw():
         with simulate(CARDS["RTX 3060"]) as card, card.thread():
@@ -232,3 +237,14 @@ def test_the_simulation_runs_out_of_memory_and_gets_it_back(simulate):
         del held
         torch.empty(3 * GIB, dtype=torch.uint8, device="cuda")
         assert (card.memory.refusals, card.memory.peak) == (1, 3 * GIB)
+
+
+def test_the_kernels_cut_a_steps_launches_and_bytes(simulate, full):
+    files = locate_networks(full, quiet)
+    with simulate(CARDS["RTX 4090"]) as card, card.thread(), torch.no_grad():
+        runtime = replace(choose_runtime("cuda"), graphs=False)
+        stock = count(card, stock_backend(files, runtime), runtime, 4, 96)
+        tuned = count(card, networks.Networks(files, runtime, quiet).tuned, runtime, 4, 96)
+    for (stock_launches, stock_bytes), (launches, moved) in zip(stock[:2], tuned[:2]):
+        assert stock_launches / launches > 1.7
+        assert stock_bytes / moved > 1.4

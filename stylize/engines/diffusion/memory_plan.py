@@ -53,14 +53,18 @@ def fit(runtime: Runtime, unet: Config, window: int, free: int) -> Runtime:
     originals = int(sizes.unet * each)
     offload = room < originals + 1.5 * GIB * runtime.dtype.itemsize
     room -= 0 if offload else originals
+    itemsize = runtime.dtype.itemsize
+    band = max(min(runtime.band, room // VAE_BANDS // itemsize), LEAST_BAND)
+    # Doubling a band gives one four times as large, beside the maps.
+    largest_map = max((room - 4 * band * itemsize) // VAE_MAPS, LEAST_MAP)
     return replace(
         runtime,
         batch=batch,
         graphs=graphs,
         streamed=streamed,
         offload=offload,
-        band=max(min(runtime.band, room // VAE_BANDS // runtime.dtype.itemsize), LEAST_BAND),
-        largest_map=max(room // VAE_MAPS, LEAST_MAP),
+        band=band,
+        largest_map=largest_map,
     )
 
 

@@ -77,11 +77,12 @@ class PlainVae:
             return self.model.decode(x / self.model.config.scaling_factor).sample.float()
 
     def _working_on(self, pixels: int) -> AbstractContextManager[Any]:
-        widest = (
-            pixels * max(self.model.config.block_out_channels[:2]) * self.runtime.dtype.itemsize
-        )
-        # diffusers holds about twice as many maps at once as the limit allows for.
-        self.model.use_tiling = 2 * widest > self.runtime.largest_map
+        # diffusers holds about twice as many of its widest maps at once as the limit allows for.
+        each = 2 * max(self.model.config.block_out_channels[:2]) * self.runtime.dtype.itemsize
+        most = self.runtime.largest_map // each
+        side = 512 if most >= 512**2 else 256
+        self.model.use_tiling = pixels > most
+        self.model.tile_sample_min_size, self.model.tile_latent_min_size = side, side // self.zoom
         return _casting(self.runtime)
 
 
