@@ -9,6 +9,7 @@ from qgis.core import QgsApplication
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QTimer
 
+from .mapping.label_cover import cover_live_labels
 from .mapping.processing import Provider
 from .mapping.settings import UNFINISHED, profile_folder
 
@@ -34,7 +35,8 @@ class Plugin:
 
         self.initProcessing()
         self.actions = Actions(self._iface, self.perform)
-        if any(profile_folder(UNFINISHED).glob("*.json")):
+        self._iface.mapCanvas().layersChanged.connect(self._cover_live_labels)
+        if any(file.suffix != ".damaged" for file in profile_folder(UNFINISHED).glob("*")):
             QTimer.singleShot(0, lambda: self.perform("offer_to_continue"))
 
     def perform(self, action: str, *arguments: object) -> None:
@@ -53,6 +55,10 @@ class Plugin:
         if host := sys.modules.get(f"{__package__}.mapping.install.host"):
             host.HOST.stop()
         if self.actions is not None:
+            self._iface.mapCanvas().layersChanged.disconnect(self._cover_live_labels)
             self.actions.remove()
         self.actions = self.controller = None
         QgsApplication.processingRegistry().removeProvider(self._provider)
+
+    def _cover_live_labels(self) -> None:
+        cover_live_labels(self._iface.mapCanvas().layers())

@@ -17,7 +17,7 @@ from ..stylize.styles import (
     load_style,
     save_style,
 )
-from .results.result_layers import file_stem
+from .file_names import file_stem
 from .settings import STYLES, profile_folder
 
 

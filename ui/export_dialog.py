@@ -11,12 +11,13 @@ from qgis.core import QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtWidgets import QFileDialog
 
+from ..mapping.file_names import with_suffix
 from ..mapping.i18n import tr
 from ..mapping.jobs.plan import for_layer
+from ..mapping.render.layer_facts import files_of
 from ..mapping.render.map_source import MapSource
-from ..mapping.render.snapshot import files_of
 from ..mapping.results.export import FORMATS, comparison_frame, export, export_comparison
-from ..mapping.results.result_layers import recipe_of, with_suffix
+from ..mapping.results.result_layers import recipe_of
 from ..mapping.task import Task
 from ..stylize.progress import Report
 from .job_view import TaskBar

@@ -71,9 +71,13 @@ class Runner(QObject):
         self._drop_finished_tiles()
 
     def _resume(self, job: Unfinished) -> None:
-        with faults_shown(self._bar):
+        try:
             if self.ready_for(job.recipe.style):
                 self.queue.resume(job)
+        except GeoToonError as error:
+            # Its layers may be in a project that is not open yet.
+            self.offer_to_continue([job])
+            tell_fault(self._bar, error)
 
     def _discard(self, job: Unfinished) -> None:
         with faults_shown(self._bar):

@@ -11,17 +11,18 @@ from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...stylize.errors import GeoToonError
-from ...stylize.pipeline.destination import free_name
+from ...stylize.pipeline.destination import free_name, saving
 from ...stylize.pipeline.job import Job, Result, Watcher, run_job, unwatched
 from ...stylize.progress import Report
 from ...stylize.raster.grid import Window
 from ...stylize.raster.pixels import Pixels
+from ..file_names import file_stem
 from ..i18n import tr
 from ..install.host import open_engine, request_for
 from ..render.map_source import MapSource
 from ..render.recipe import Recipe
-from ..results.gdal_io import GeoTiffSink
-from ..results.result_layers import add_result, file_stem, output_folder
+from ..results.geotiff_sink import GeoTiffSink
+from ..results.result_layers import add_result, output_folder
 from ..task import Task
 from .estimate import learn_speed
 from .memory import bounded_memory
@@ -63,10 +64,16 @@ class MapJob(QObject):
         self.recipe, self.output = recipe, output
         self.orphaned = False
         """Its project has been closed, so the result does not belong in the one that is open."""
-        source = MapSource(recipe, project, spares)
-        layers = {name: project.mapLayer(name) or spares[name] for name in recipe.layers}
-        self.record = Unfinished.begin(recipe, output, layers)
-        work = partial(draw_map, source, output, watch=self.tile_drawn.emit)
+        self.record = record = Unfinished(recipe, output)
+        source = MapSource(recipe, project, spares, record.remember)
+        self.copies, watch = source.copies, self.tile_drawn.emit
+
+        def work(report: Report) -> Result:
+            source.layers()
+            with saving(output):
+                record.save()
+            return draw_map(source, output, report, watch=watch)
+
         self.task = Task(tr("GeoToon: {}").format(output.stem), work)
         self.task.cancelling.connect(source.cancel)
 
@@ -122,7 +129,7 @@ class JobQueue(QObject):
         job = self.jobs.popleft()
         job.record.end()
         if isinstance(outcome, Result) and not job.orphaned:
-            add_result(self._project, outcome, job.recipe)
+            add_result(self._project, outcome, job.recipe, bool(job.copies.labelled))
         self.finished.emit(job, outcome)
         if self.jobs:
             self._start()

@@ -72,6 +72,11 @@ def plan(
         dpi=view.outputDpi(),
         background=view.backgroundColor().name(),
         period=tuple(time.toString(Qt.DateFormat.ISODateWithMs) for time in times),
+        period_includes_end=view.isTemporal() and view.temporalRange().includeEnd(),
+        heights=()
+        if view.zRange().isInfinite()
+        else (view.zRange().lower(), view.zRange().upper()),
+        scale=None if choices.source == "layer" else view.scale(),
     )
 
 

@@ -4,78 +4,96 @@ from __future__ import annotations
 
 import hashlib
 import json
+import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from qgis.core import QgsLayerDefinition, QgsMapLayer, QgsProject, QgsReadWriteContext
-from qgis.PyQt.QtXml import QDomDocument
+from qgis.core import Qgis, QgsMapLayer, QgsMessageLog, QgsProject
 
+from ...stylize.errors import GeoToonError
 from ...stylize.pipeline.destination import Destination, is_unfinished, saving
-from ..render.recipe import Recipe
+from ...stylize.pipeline.windows_files import delete, retrying
+from ..i18n import tr
+from ..render.recipe import NewerRecipeError, Recipe
 from ..settings import UNFINISHED, profile_folder
+from .layer_definitions import define, open_definition, without_secrets
+
+BAD_RECORD = GeoToonError, ValueError, LookupError, TypeError, AttributeError, SyntaxError
 
 
 @dataclass(frozen=True)
 class Unfinished:
-    """A job, with the definitions of its layers in case its project was never saved."""
+    """A job, with the definitions of its local layers in case its project was never saved."""
 
     recipe: Recipe
     output: Path
-    definitions: dict[str, str]
-
-    @classmethod
-    def begin(cls, recipe: Recipe, output: Path, layers: dict[str, QgsMapLayer]) -> Unfinished:
-        context = QgsReadWriteContext()
-        definitions = {
-            name: QgsLayerDefinition.exportLayerDefinitionLayers([layer], context).toString()
-            for name, layer in layers.items()
-            # A scratch layer would come back empty, and the cartoon would silently lack it.
-            if layer.providerType() != "memory"
-        }
-        job = cls(recipe, output, definitions)
-        job._file.parent.mkdir(parents=True, exist_ok=True)
-        record = {"recipe": recipe.to_json(), "output": str(output), "layers": definitions}
-        draft = job._file.with_suffix(".draft")
-        draft.write_text(json.dumps(record), encoding="utf-8")
-        draft.replace(job._file)
-        return job
+    definitions: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def all(cls) -> list[Unfinished]:
         """The jobs that left tiles behind."""
-        return [job for job in cls._recorded() if is_unfinished(job.output)]
+        return [job for job, _ in cls._recorded() if is_unfinished(job.output)]
 
     @classmethod
     def tidy(cls) -> None:
-        """Forget the jobs that never began. One on a disk that is unplugged is kept."""
-        for job in cls._recorded():
-            if job.output.parent.exists():
-                job.end()
+        """Take secrets out of old records, and forget the jobs that never began."""
+        for job, file in cls._recorded():
+            with suppress(OSError), _set_aside_if_bad(file):
+                cleaned = {name: without_secrets(xml) for name, xml in job.definitions.items()}
+                replace(job, definitions={n: xml for n, xml in cleaned.items() if xml}).save()
+                if file != job._file:
+                    delete(file)
+                # One on a disk that is unplugged is kept.
+                if job.output.parent.exists():
+                    job.end()
+        for draft in profile_folder(UNFINISHED).glob("*.draft"):
+            with suppress(OSError):
+                delete(draft)
 
     @classmethod
-    def _recorded(cls) -> Iterator[Unfinished]:
+    def _recorded(cls) -> Iterator[tuple[Unfinished, Path]]:
         for file in sorted(profile_folder(UNFINISHED).glob("*.json")):
-            record = json.loads(file.read_bytes())
-            yield cls(Recipe.from_json(record["recipe"]), Path(record["output"]), record["layers"])
+            job = None
+            with suppress(OSError), _set_aside_if_bad(file), suppress(NewerRecipeError):
+                record = json.loads(file.read_bytes())
+                output = Path(record["output"])
+                # A path with no name is refused here, and not at every later click.
+                is_unfinished(output)
+                job = cls(Recipe.from_json(record["recipe"]), output, dict(record["layers"]))
+            if job:
+                yield job, file
+
+    def remember(self, name: str, layer: QgsMapLayer) -> None:
+        if definition := define(layer):
+            self.definitions[name] = definition
+
+    def save(self) -> None:
+        folder = self._file.parent
+        folder.mkdir(parents=True, exist_ok=True)
+        record = {
+            "recipe": self.recipe.to_json(),
+            "output": str(self.output),
+            "layers": self.definitions,
+        }
+        # A temporary file is readable by its owner alone.
+        with tempfile.NamedTemporaryFile("w", suffix=".draft", dir=folder, delete=False) as draft:
+            json.dump(record, draft)
+        retrying(lambda: Path(draft.name).replace(self._file))
 
     def missing_layers(self, project: QgsProject) -> dict[str, QgsMapLayer]:
         """Open again those of the job's layers that the project lacks."""
-        layers = {}
-        for name, definition in self.definitions.items():
-            if project.mapLayer(name) is None:
-                document = QDomDocument()
-                document.setContent(definition)
-                for layer in QgsLayerDefinition.loadLayerDefinitionLayers(
-                    document, QgsReadWriteContext()
-                ):
-                    layers[name] = layer
-        return layers
+        missing = (name for name in self.definitions if project.mapLayer(name) is None)
+        return {
+            name: layer for name in missing for layer in open_definition(self.definitions[name])
+        }
 
     def end(self) -> None:
         """Forget the job, unless it left tiles."""
         if not is_unfinished(self.output):
-            self._file.unlink(missing_ok=True)
+            with suppress(OSError):
+                delete(self._file)
 
     def discard(self) -> None:
         with saving(self.output):
@@ -86,3 +104,15 @@ class Unfinished:
     def _file(self) -> Path:
         name = hashlib.sha256(bytes(self.output)).hexdigest()[:16]
         return profile_folder(UNFINISHED) / f"{name}.json"
+
+
+@contextmanager
+def _set_aside_if_bad(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except BAD_RECORD:
+        # The layers come last in a record, and those of an old one may hold a password.
+        file.with_suffix(".damaged").write_bytes(file.read_bytes().partition(b'"layers": {')[0])
+        delete(file)
+        text = tr("The record of an unfinished job, {}, is damaged and was set aside.")
+        QgsMessageLog.logMessage(text.format(file), "GeoToon", Qgis.MessageLevel.Warning)

@@ -25,7 +25,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import Qt
 
-from ...stylize.errors import Cancelled, GeoToonError, OutputError, StyleError
+from ...stylize.errors import Cancelled, GeoToonError, ModelError, OutputError, StyleError
 from ...stylize.styles import DEFAULT_STYLE, Style, builtin_styles, load_style
 from ..i18n import tr
 
@@ -70,6 +70,8 @@ class StylizeAlgorithm(QgsProcessingAlgorithm):
         )
         changes.setFlags(changes.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
         self.addParameter(changes)
+        consent = tr("Download the style's models, and accept their licences")
+        self.addParameter(QgsProcessingParameterBoolean("DOWNLOAD_MODELS", consent, False))
         self.addParameter(
             QgsProcessingParameterBoolean("OVERWRITE", tr("Replace an existing file"), False)
         )
@@ -90,8 +92,12 @@ class StylizeAlgorithm(QgsProcessingAlgorithm):
 
         with _as_processing_fault():
             recipe, layers = self.recipe(self._style(parameters, context), parameters, context)
+            if not self.parameterAsBoolean(parameters, "DOWNLOAD_MODELS", context):
+                _check_consent(recipe.style)
             spares = {layer.id(): layer for layer in layers}
             self._source = MapSource(recipe, project_of(context), spares)
+            # A script may keep the main thread busy until the algorithm ends.
+            self._source.copies.finish()
         return True
 
     def processAlgorithm(
@@ -99,10 +105,10 @@ class StylizeAlgorithm(QgsProcessingAlgorithm):
     ) -> Parameters:
         output = self.parameterAsOutputLayer(parameters, "OUTPUT", context)
         overwrite = self.parameterAsBoolean(parameters, "OVERWRITE", context)
-        recipe = self._source.recipe
+        recipe, has_labels = self._source.recipe, bool(self._source.copies.labelled)
         try:
             with _as_processing_fault():
-                result = _draw(self._source, Path(output), overwrite, feedback)
+                result = _draw(self._source, Path(output).absolute(), overwrite, feedback)
         finally:
             # QGIS keeps algorithms and their errors for long, and these layers hold files open.
             feedback.canceled.disconnect(self._source.cancel)
@@ -113,7 +119,7 @@ class StylizeAlgorithm(QgsProcessingAlgorithm):
         if context.willLoadLayerOnCompletion(output):
             loads = context.layersToLoadOnCompletion()
             loads[str(result.path)] = loads.pop(output)
-            loads[str(result.path)].setPostProcessor(Dresser(recipe))
+            loads[str(result.path)].setPostProcessor(ResultLayerSetUp(recipe, has_labels))
             context.setLayersToLoadOnCompletion(loads)
         return {"OUTPUT": str(result.path)}
 
@@ -131,24 +137,38 @@ class StylizeAlgorithm(QgsProcessingAlgorithm):
             raise StyleError(tr("The changes to the style must be a JSON object.")) from error
 
 
-class Dresser(QgsProcessingLayerPostProcessorInterface):
+class ResultLayerSetUp(QgsProcessingLayerPostProcessorInterface):
     """Gives a loaded result its recipe."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, has_labels: bool) -> None:
         super().__init__()
-        self._recipe = recipe
-        _dressers.append(self)
+        self._recipe, self._has_labels = recipe, has_labels
+        _post_processors.append(self)
 
     def postProcessLayer(
         self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> None:
-        from ..results.result_layers import dress
+        from ..results.result_layers import set_up_result_layer
 
-        dress(layer, self._recipe)
+        set_up_result_layer(layer, self._recipe, self._has_labels)
 
 
 # QGIS calls a post-processor later, but holds no reference to its Python half.
-_dressers: list[Dresser] = []
+_post_processors: list[ResultLayerSetUp] = []
+
+
+def _check_consent(style: Style) -> None:
+    from ..install import engine_python
+    from ..install.steps import models_to_agree
+
+    # Without the engine nothing is downloaded, and the job says how to get it.
+    if engine_python() and (models := models_to_agree(style)):
+        names = (f"{model.path} ({model.licence or tr('licence unknown')})" for model in models)
+        text = tr(
+            "This style needs models from huggingface.co: {}. Agree to them by choosing the "
+            "style in the GeoToon panel, or set DOWNLOAD_MODELS."
+        )
+        raise ModelError(text.format(", ".join(names)))
 
 
 def _draw(

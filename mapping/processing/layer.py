@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qgis.core import (
@@ -10,6 +11,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingParameterExtent,
     QgsProcessingParameterRasterLayer,
+    QgsProcessingParameterString,
 )
 
 from ...stylize.errors import SourceError
@@ -34,7 +36,8 @@ class StylizeLayer(StylizeAlgorithm):
         return (
             tr(
                 "Draws a raster layer, in its symbology, as a cartoon. By default the "
-                "result has the layer's own extent, CRS and pixels.\n"
+                "result has the layer's own extent, CRS and pixels. A file that is not in the "
+                "project, or a layer with <b>Bands</b>, gets a stretch of its own.\n"
             )
             + self.common_help()
         )
@@ -42,6 +45,11 @@ class StylizeLayer(StylizeAlgorithm):
     def initAlgorithm(self, configuration: Parameters | None = None) -> None:
         self.addParameter(QgsProcessingParameterRasterLayer("INPUT", tr("Input layer")))
         self.addParameter(QgsProcessingParameterExtent("EXTENT", tr("Extent"), optional=True))
+        for name, label in (
+            ("BANDS", tr("Bands (one, or red, green and blue, as in 3,2,1)")),
+            ("NODATA", tr("Nodata (a value, or none)")),
+        ):
+            self.addParameter(QgsProcessingParameterString(name, label, optional=True))
         self.add_common_parameters()
 
     def recipe(
@@ -59,4 +67,19 @@ class StylizeLayer(StylizeAlgorithm):
         size = self.parameterAsDouble(parameters, "PIXEL_SIZE", context)
         grid = shape.grid(size) if size else native_grid([layer], shape, project_of(context))
         frame = shape.frame_on(grid, project_of(context))
-        return Recipe(layer.name(), style, frame, (layer.id(),)), [layer]
+        bands = self.parameterAsString(parameters, "BANDS", context).replace(",", " ").split()
+        if not all(band.isdecimal() for band in bands):
+            raise SourceError(tr("Give the bands as numbers, as in 3,2,1."))
+        # QGIS's own first look at a file takes bands 1 to 3, and lets cloud decide the stretch.
+        opened_here = context.temporaryLayerStore().mapLayer(layer.id()) is not None
+        recipe = Recipe(
+            layer.name(),
+            style,
+            frame,
+            (layer.id(),),
+            scale=None,
+            bands=tuple(map(int, bands)),
+            bare_file=opened_here and not Path(layer.styleURI()).is_file(),
+            nodata=self.parameterAsString(parameters, "NODATA", context).strip(),
+        )
+        return recipe, [layer]

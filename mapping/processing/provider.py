@@ -26,6 +26,10 @@ class Provider(QgsProcessingProvider):
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif", "tiff"]
 
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
+        """QGIS 4 asks this instead."""
+        return [("GTiff", suffix) for suffix in self.supportedOutputRasterLayerExtensions()]
+
     def loadAlgorithms(self) -> None:
         self.addAlgorithm(StylizeLayer())
         self.addAlgorithm(StylizeMap())

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -18,8 +19,12 @@ from qgis.core import (
 
 from ...stylize.errors import SourceError
 from ...stylize.pipeline.source import check_size
+from ...stylize.raster.grid import TILE
 from ..i18n import tr
 from .frame import Frame, crs_text
+
+MOST_DRIFT = 0.4
+"""Pixels count as square if, over one tile, they fall out of step by less than this many."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,10 @@ def native_grid(layers: Iterable[QgsMapLayer], shape: Shape, project: QgsProject
         if layer.width() > 0:
             sizes = [abs(layer.rasterUnitsPerPixelX()), abs(layer.rasterUnitsPerPixelY())]
         if sizes and shape.to(layer.crs(), project).geometry.intersects(layer.extent()):
+            whole = Shape(QgsGeometry.fromRect(layer.extent()), layer.crs())
+            squeeze = sizes[1] / sizes[0] if layer.width() > 0 else math.inf
+            if abs(squeeze - 1) * min(layer.height() or 1, TILE) < MOST_DRIFT:
+                return replace(whole.grid(sizes[0]), squeeze=squeeze)
             # QGIS renders square pixels, so the finer side counts.
-            return Shape(QgsGeometry.fromRect(layer.extent()), layer.crs()).grid(min(sizes))
+            return whole.grid(min(sizes))
     raise SourceError(tr("No raster in the area has a native resolution; give a pixel size."))

@@ -17,6 +17,8 @@ from qgis.PyQt.QtCore import QSize
 from ...stylize.raster.grid import Window
 from ...stylize.raster.resampling import pixel_aspect
 
+SLACKS = [2e-4 * 1.01**n for n in range(128)]
+"""In pixels."""
 SNAP = 1e-3
 """An edge that overshoots a pixel by less than this is rounding error."""
 
@@ -32,6 +34,8 @@ class Frame:
     width: int = 0
     height: int = 0
     rotation: float = 0.0
+    squeeze: float = 1.0
+    """A pixel's height over its width, for a raster whose pixels are all but square."""
 
     @classmethod
     def of_view(cls, view: QgsMapSettings) -> Frame:
@@ -56,7 +60,7 @@ class Frame:
     def geotransform(self) -> tuple[float, float, float, float, float, float]:
         angle = math.radians(self.rotation)
         along, across = self.pixel_size * math.cos(angle), self.pixel_size * math.sin(angle)
-        return self.left, along, across, self.top, across, -along
+        return self.left, along, across * self.squeeze, self.top, across, -along * self.squeeze
 
     @property
     def aspect(self) -> float:
@@ -69,7 +73,7 @@ class Frame:
     def to_pixel(self, x: float, y: float) -> tuple[float, float]:
         left, a, b, top, d, e = self.geotransform
         east, north, area = x - left, y - top, self.pixel_size**2
-        return (a * east + d * north) / area, (b * east + e * north) / area
+        return (a * east + d * north) / area, (b * east + e * north) / (area * self.squeeze**2)
 
     def outline(self) -> QgsGeometry:
         corners = (0, 0), (self.width, 0), (self.width, self.height), (0, self.height), (0, 0)
@@ -90,15 +94,30 @@ class Frame:
 
     def aim(self, settings: QgsMapSettings) -> QgsMapSettings:
         """A copy of some map settings that renders exactly this frame."""
-        centre = self.to_map(self.width / 2, self.height / 2)
-        x, y = self.width * self.pixel_size / 2, self.height * self.pixel_size / 2
-        aimed = QgsMapSettings(settings)
+        centre, aimed = self.to_map(self.width / 2, self.height / 2), QgsMapSettings(settings)
         aimed.setOutputSize(QSize(self.width, self.height))
-        aimed.setExtent(
-            QgsRectangle(centre.x() - x, centre.y() - y, centre.x() + x, centre.y() + y)
-        )
+        aimed.setRotation(0)
+        # QGIS rounds a raster's edges outwards, so one that overshoots a pixel by a rounding
+        # error, or by its squeeze, is stretched by a whole pixel. A little slack keeps the edges
+        # of a layer inside. Those of the view stay inside with some amounts and not with others.
+        for slack in SLACKS:
+            growth = 1 + slack / max(min(self.width, self.height), 1)
+            half = self.pixel_size * max(self.squeeze, 1) * growth / 2
+            x, y = self.width * half, self.height * half
+            aimed.setExtent(
+                QgsRectangle(centre.x() - x, centre.y() - y, centre.x() + x, centre.y() + y)
+            )
+            if _corners_stay_inside(aimed):
+                break
         aimed.setRotation(self.rotation)
         return aimed
+
+
+def _corners_stay_inside(view: QgsMapSettings) -> bool:
+    box, size, to_pixel = view.visibleExtent(), view.outputSize(), view.mapToPixel().transform
+    first = to_pixel(QgsPointXY(box.xMinimum(), box.yMaximum()))
+    last = to_pixel(QgsPointXY(box.xMaximum(), box.yMinimum()))
+    return min(first.x(), first.y(), size.width() - last.x(), size.height() - last.y()) >= 0
 
 
 def crs_text(crs: QgsCoordinateReferenceSystem) -> str:

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from qgis.core import QgsMapLayer, QgsVectorLayer, QgsVectorTileLayer
-from qgis.PyQt.QtGui import QColor, QPainter, QPicture
-
-from ...stylize.raster.grid import Window
+from qgis.PyQt.QtGui import QColor, QPainter
 
 HALO_MILLIMETRES = 0.7
 
@@ -35,16 +33,3 @@ def prepare_for_labelling(layer: QgsMapLayer) -> QgsMapLayer:
             settings.setFormat(text)
             labeling.setSettings(settings, provider)  # type: ignore[union-attr]
     return layer
-
-
-def replay(labels: QPicture, painter: QPainter, window: Window) -> None:
-    """Draw the part of the recorded labels that falls on one tile."""
-    painter.save()
-    painter.translate(-window.x, -window.y)
-    # Qt would scale the recording by the ratio of the two resolutions.
-    device = painter.device()
-    painter.scale(
-        labels.logicalDpiX() / device.logicalDpiX(), labels.logicalDpiY() / device.logicalDpiY()
-    )
-    painter.drawPicture(0, 0, labels)
-    painter.restore()

@@ -4,91 +4,100 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
+from pathlib import Path
 
-from qgis.core import (
-    QgsGeometry,
-    QgsMapLayer,
-    QgsProject,
-    QgsRasterLayer,
-)
+from qgis.core import QgsGeometry, QgsMapLayer, QgsProject, QgsRasterLayer
 from qgis.PyQt.QtCore import QPointF
-from qgis.PyQt.QtGui import (
-    QColor,
-    QImage,
-    QPainter,
-    QPainterPath,
-    QPicture,
-    QPolygonF,
-)
+from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPainterPath, QPolygonF
 
-from ...stylize.errors import SourceError
 from ...stylize.pipeline.source import Source
 from ...stylize.raster.grid import Window
 from ...stylize.raster.pixels import Pixels
 from ..i18n import tr
 from .images import blank_image, painting, to_image, to_pixels
-from .labels import has_labels, prepare_for_labelling, replay
+from .layer_copies import LayerCopies, Observer
+from .layer_facts import attribution, files_of
+from .layer_stack import LayerStack
+from .overlay import Overlay
+from .raster_judgement import judge
 from .recipe import Recipe
 from .renderer import Renderer
-from .snapshot import attribution, files_of, magnify_smoothly, snapshot
+from .snapshot import magnify_smoothly
 
 
 class MapSource(Source):
-    """Made on the main thread, from copies of the layers; read in a task."""
+    """Made on the main thread, from copies of the layers. All that is slow waits for the task."""
 
     def __init__(
-        self, recipe: Recipe, project: QgsProject, spares: Mapping[str, QgsMapLayer] | None = None
+        self,
+        recipe: Recipe,
+        project: QgsProject,
+        spares: Mapping[str, QgsMapLayer] | None = None,
+        observe: Observer | None = None,
     ) -> None:
         """`spares` stand in, by id, for layers that the project does not have."""
         self.recipe, self._frame = recipe, recipe.frame
         self.width, self.height = self._frame.width, self._frame.height
         self.aspect = self._frame.aspect
-        layers = {i: project.mapLayer(i) or (spares or {}).get(i) for i in recipe.layers}
-        if None in layers.values():
-            raise SourceError(tr("A layer that this cartoon is made from is not in the project."))
-        self.attribution, self.files = attribution(layers.values()), files_of(layers.values())
-        styles = project.mapThemeCollection().mapThemeStyleOverrides(recipe.theme)
-        copies = {i: snapshot(layer, styles.get(i, "")) for i, layer in layers.items()}
-        self._drawn = [copy for i, copy in copies.items() if i not in recipe.crisp]
-        self._crisp = [copy for i, copy in copies.items() if i in recipe.crisp]
-        self._labelled = [
-            prepare_for_labelling(snapshot(layers[i], styles.get(i, "")))
-            for i, copy in copies.items()
-            if recipe.labels and has_labels(copy)
-        ]
+        self.copies = LayerCopies(recipe, project, spares or {}, observe)
         self._renderer = Renderer(recipe, project)
-        for layer in self._drawn:
-            magnify_smoothly(layer, self._frame.aim(self._renderer.settings))
-        # Vectors alone are artwork on a sheet of paper. Around a raster there is only nodata.
-        on_paper = not any(isinstance(layer, QgsRasterLayer) for layer in self._drawn)
-        self._paper = QColor(recipe.background) if on_paper else QColor(0, 0, 0, 0)
         self._outside = _outside(recipe)
+        self._notices: list[str] = []
+
+    @property
+    def attribution(self) -> str:  # type: ignore[override]
+        return attribution(self.layers())
+
+    @property
+    def files(self) -> tuple[Path, ...]:  # type: ignore[override]
+        return files_of(self.layers())
+
+    def layers(self) -> list[QgsMapLayer]:
+        """The copies, once they are all made."""
+        self.copies.wait(self._renderer.cancelled)
+        return [*self.copies.crisp, *self.copies.drawn]
 
     def read(self, window: Window) -> Pixels:
-        image = blank_image(window.width, window.height)
-        image.fill(self._paper)
-        image = self._renderer.draw(self._drawn, self._frame.crop(window), image)
-        return self._masked(image, window)
+        stack, image = self._drawn, blank_image(window.width, window.height)
+        # Vectors alone are artwork on a sheet of paper. Around a raster there is only nodata.
+        if not any(isinstance(layer, QgsRasterLayer) for layer in self.copies.drawn):
+            image.fill(QColor(self.recipe.background))
+        return self._masked(stack.draw(window, image), window)
 
     def overlay(self, window: Window, cartoon: Pixels) -> Pixels:
-        if not self._crisp and not self._labelled:
+        if self._overlay is None:
             return cartoon
-        image = self._renderer.draw(self._crisp, self._frame.crop(window), to_image(cartoon))
-        if self._labelled:
-            with painting(image) as painter:
-                replay(self._labels, painter, window)
-        return self._masked(image, window)
+        return self._masked(self._overlay.draw(window, to_image(cartoon)), window)
 
     def notices(self) -> list[str]:
         text = tr("The server does not have {} of this area's tiles, so the cartoon has holes.")
-        return [text.format(len(self._renderer.missing))] if self._renderer.missing else []
+        holes = [text.format(len(self._renderer.missing))] if self._renderer.missing else []
+        return [*self._notices, *holes]
 
     def cancel(self) -> None:
         self._renderer.cancel()
 
     @cached_property
-    def _labels(self) -> QPicture:
-        return self._renderer.record_labels(self._labelled, self._frame)
+    def _drawn(self) -> LayerStack:
+        self.layers()
+        view, blanks = self._frame.aim(self._renderer.settings), {}
+        reach = view.visibleExtent()
+        for layer in self.copies.drawn:
+            if view.layerExtentToOutputExtent(layer, layer.extent()).intersects(reach):
+                blanks[layer], notices = judge(
+                    layer, self.recipe, view, self._renderer.check_cancelled
+                )
+                self._notices += notices
+            magnify_smoothly(layer, view)
+        return LayerStack(self.copies.drawn, self._frame, self._renderer, blanks)
+
+    @cached_property
+    def _overlay(self) -> Overlay | None:
+        self.layers()
+        if not self.copies.crisp and not self.copies.labelled:
+            return None
+        crisp = LayerStack(self.copies.crisp, self._frame, self._renderer)
+        return Overlay(crisp, self.copies.labelled, self._frame, self._renderer)
 
     def _masked(self, image: QImage, window: Window) -> Pixels:
         if self._outside is not None:

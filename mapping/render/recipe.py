@@ -11,7 +11,12 @@ from ...stylize.styles import Style, style_from_dict
 from ..i18n import tr
 from .frame import Frame
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks the fields from `period_includes_end` on, and the frame's `squeeze`."""
+
+
+class NewerRecipeError(SourceError):
+    """A later version of GeoToon wrote the recipe."""
 
 
 @dataclass(frozen=True)
@@ -32,15 +37,30 @@ class Recipe:
     background: str = "#ffffff"
     period: tuple[str, ...] = ()
     """The start and end of the time that the map shows, if it is temporal."""
+    period_includes_end: bool = False
+    heights: tuple[float, ...] = ()
+    """The lowest and highest elevation that the map shows, if it is filtered."""
+    scale: float | None = 0.0
+    """Where the layers' scale limits are judged: 0 for the frame's own scale, None for nowhere."""
+    bands: tuple[int, ...] = ()
+    """With these, or for a `bare_file`, rasters are read as the command line reads them."""
+    bare_file: bool = False
+    nodata: str = ""
+    """A number, or "none", in place of what the rasters declare or show."""
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self), "style": self.style.to_dict()})
 
     @classmethod
     def from_json(cls, text: str) -> Recipe:
-        data: dict[str, Any] = json.loads(text)
-        if data.pop("format") != FORMAT:
-            raise SourceError(tr("This recipe is from a newer GeoToon; upgrade the plugin."))
-        data.update({key: tuple(value) for key, value in data.items() if isinstance(value, list)})
-        data.update(style=style_from_dict(data["style"]), frame=Frame(**data["frame"]))
-        return cls(**data)
+        try:
+            data: dict[str, Any] = json.loads(text)
+            if data.pop("format") > FORMAT:
+                raise NewerRecipeError(
+                    tr("This recipe is from a newer GeoToon; upgrade the plugin.")
+                )
+            data.update({k: tuple(value) for k, value in data.items() if isinstance(value, list)})
+            data.update(style=style_from_dict(data["style"]), frame=Frame(**data["frame"]))
+            return cls(**data)
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise SourceError(tr("This recipe is damaged.")) from error

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import threading
-from dataclasses import replace
-from itertools import groupby
+from contextlib import ExitStack
 from typing import Callable, TypeVar
 
 from qgis.core import (
     Qgis,
     QgsDateTimeRange,
+    QgsDoubleRange,
     QgsExpressionContext,
     QgsExpressionContextUtils,
     QgsLabelingEngineSettings,
@@ -17,23 +18,25 @@ from qgis.core import (
     QgsMapRendererCustomPainterJob,
     QgsMapSettings,
     QgsProject,
-    QgsRasterLayer,
 )
 from qgis.PyQt.QtCore import QDateTime, Qt
-from qgis.PyQt.QtGui import QColor, QImage, QPaintDevice, QPainter, QPicture
+from qgis.PyQt.QtGui import QColor, QImage, QPaintDevice, QPicture
 
 from ...stylize.errors import Cancelled, SourceError
 from ..compat import draw_only_labels
+from ..gdal_io import gdal_errors
 from ..i18n import tr
-from ..results.gdal_io import gdal_errors
-from .failed_requests import NOT_FOUND, failed_requests
+from .failed_requests import NO_SUCH_TILE, Failure, failed_requests
 from .frame import Frame
-from .images import blank_image, painting
+from .images import painting
+from .layer_facts import may_be_online
 from .recipe import Recipe
 
 D = TypeVar("D", bound=QPaintDevice)
 
-RETRY_SECONDS = (0.0, 0.5, 2.0)
+RETRY_SECONDS = (0.2, 0.5, 2.0)
+LONGEST_WAIT = 900.0
+"""If a server asks for more seconds than this, the job stops, and can be continued."""
 SYMBOL_REACH = 128
 """A feature this many pixels outside a tile may still have its symbol inside."""
 
@@ -45,28 +48,20 @@ class Renderer:
         self.missing: set[str] = set()
         """The URLs of the tiles that their server does not have."""
         self.settings = _map_settings(recipe, project)
-        self._cancelled = threading.Event()
+        self.cancelled = threading.Event()
         self._job: QgsMapRendererCustomPainterJob | None = None
 
-    def draw(self, layers: list[QgsMapLayer], frame: Frame, image: QImage) -> QImage:
+    def draw(
+        self, layers: list[QgsMapLayer], frame: Frame, under: QImage, as_tile: bool = True
+    ) -> QImage:
         """Return an image with some layers drawn over it, without their labels."""
-
-        def must_turn(layer: QgsMapLayer) -> bool:
-            return bool(frame.rotation) and isinstance(layer, QgsRasterLayer)
-
-        for turn, group in groupby(reversed(layers), must_turn):
-            if turn:
-                for layer in group:
-                    self._draw_turned(layer, frame, image)
-            else:
-                image = self._draw(list(group)[::-1], frame, image)
-        return image
+        settings = self._settings_for(frame, as_tile)
+        settings.setLayers(layers)
+        return self._render_whole(settings, under.copy)
 
     def record_labels(self, layers: list[QgsMapLayer], frame: Frame) -> QPicture:
         """Place the labels of a whole frame, as vectors, so that its size costs no memory."""
-        settings = frame.aim(self.settings)
-        settings.setFlag(Qgis.MapSettingsFlag.RenderMapTile, False)
-        settings.setExtentBuffer(0)
+        settings = self._settings_for(frame, as_tile=False)
         # The canvas shows labels that run off its edge; a picture should not.
         rules = QgsLabelingEngineSettings(settings.labelingEngineSettings())
         rules.setFlag(QgsLabelingEngineSettings.Flag.UsePartialCandidates, False)
@@ -76,44 +71,46 @@ class Renderer:
 
     def cancel(self) -> None:
         """End a render that is waiting for a slow layer. Safe from any thread."""
-        self._cancelled.set()
+        self.cancelled.set()
         if (job := self._job) is not None:
             job.cancelWithoutBlocking()
 
-    def _draw(self, layers: list[QgsMapLayer], frame: Frame, under: QImage) -> QImage:
-        settings = frame.aim(self.settings)
-        settings.setLayers(layers)
-        return self._render_whole(settings, under.copy)
+    def check_cancelled(self, *_: object) -> None:
+        """Serves as a `Report`."""
+        if self.cancelled.is_set():
+            raise Cancelled("Cancelled.")
 
-    def _draw_turned(self, raster: QgsMapLayer, frame: Frame, image: QImage) -> None:
-        """QGIS turns a raster with jagged edges, and up to a pixel out of place."""
-        reach = frame.outline().buffer(2 * frame.pixel_size, 1)
-        upright = replace(frame, rotation=0).covering(reach)
-        picture = self._draw([raster], upright, blank_image(upright.width, upright.height))
-        with painting(image) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.setCompositionMode(raster.blendMode())
-            painter.translate(*frame.to_pixel(upright.left, upright.top))
-            painter.rotate(frame.rotation)
-            painter.drawImage(0, 0, picture)
+    def _settings_for(self, frame: Frame, as_tile: bool) -> QgsMapSettings:
+        settings = frame.aim(self.settings)
+        settings.setFlag(Qgis.MapSettingsFlag.RenderMapTile, as_tile)
+        settings.setExtentBuffer(SYMBOL_REACH * frame.pixel_size * as_tile)
+        return settings
 
     def _render_whole(self, settings: QgsMapSettings, new_device: Callable[[], D]) -> D:
-        """Render, and again while an online layer leaves holes."""
-        for delay in RETRY_SECONDS:
-            self._cancelled.wait(delay)
+        """Render, and again while an online layer leaves holes and each try leaves fewer."""
+        online = any(map(may_be_online, settings.layers()))
+        before: dict[str, Failure] = {}
+        fewest, stalls = math.inf, 0
+        while True:
             device = new_device()
-            with failed_requests() as failures:
+            with ExitStack() as stack:
+                failures = stack.enter_context(failed_requests(self.cancelled)) if online else {}
                 errors = self._render_once(settings, device)
-            # A tile set has no tiles beyond its edge, so a 404 is no reason to wait or to stop.
-            faults = [fault for fault in failures.values() if fault[1] != NOT_FOUND]
-            if faults or (errors and not failures):
-                continue
-            if delay or failures.keys() <= self.missing:
-                self.missing.update(failures)
+            # A tile set has no tiles beyond its edge, so that is no reason to wait or to stop.
+            faults = [fault for fault in failures.values() if fault.reason not in NO_SUCH_TILE]
+            absent = {url for url in failures if url in before or url in self.missing}
+            if not faults and (failures or not errors) and len(absent) == len(failures):
+                self.missing |= absent
                 return device
-        if faults:
+            stalls = 0 if len(failures) < fewest else stalls + 1
+            fewest, before = min(fewest, len(failures)), failures
+            asked = max((fault.retry_after for fault in faults), default=0.0)
+            if stalls == len(RETRY_SECONDS) or asked > LONGEST_WAIT:
+                break
+            self.cancelled.wait(max(RETRY_SECONDS[stalls], asked))
+        if failures:
             text = tr("{} keeps failing to send tiles ({}); run the job again later to continue.")
-            raise SourceError(text.format(*faults[0]))
+            raise SourceError(text.format(*(faults or list(failures.values()))[0][:2]))
         raise SourceError(tr("A layer is damaged or cannot be read: {}").format(errors[0]))
 
     def _render_once(self, settings: QgsMapSettings, device: QPaintDevice) -> list[str]:
@@ -122,11 +119,10 @@ class Renderer:
             job = QgsMapRendererCustomPainterJob(settings, painter)
             job.prepare()
             self._job = job
-            if not self._cancelled.is_set():
+            if not self.cancelled.is_set():
                 job.renderPrepared()
             self._job = None
-        if self._cancelled.is_set():
-            raise Cancelled("Cancelled.")
+        self.check_cancelled()
         return errors + [error.message for error in job.errors()]
 
 
@@ -140,14 +136,14 @@ def _map_settings(recipe: Recipe, project: QgsProject) -> QgsMapSettings:
     settings.setLabelingEngineSettings(project.labelingEngineSettings())
     settings.setOutputDpi(recipe.dpi)
     settings.setBackgroundColor(QColor(0, 0, 0, 0))
-    settings.setExtentBuffer(SYMBOL_REACH * recipe.frame.pixel_size)
-    settings.setFlag(Qgis.MapSettingsFlag.RenderMapTile, True)
     settings.setFlag(Qgis.MapSettingsFlag.DrawLabeling, False)
     settings.setFlag(Qgis.MapSettingsFlag.DrawSelection, False)
     if recipe.period:
         times = (QDateTime.fromString(t, Qt.DateFormat.ISODateWithMs) for t in recipe.period)
         settings.setIsTemporal(True)
-        settings.setTemporalRange(QgsDateTimeRange(*times, includeEnd=False))
+        settings.setTemporalRange(QgsDateTimeRange(*times, includeEnd=recipe.period_includes_end))
+    if recipe.heights:
+        settings.setZRange(QgsDoubleRange(*recipe.heights))
     scopes = QgsExpressionContextUtils
     context = QgsExpressionContext()
     context.appendScope(scopes.globalScope())

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from pathlib import Path
+import re
 
-import numpy as np
 from qgis.core import (
     Qgis,
     QgsFeatureRequest,
@@ -13,40 +11,41 @@ from qgis.core import (
     QgsMapLayerStyle,
     QgsMapSettings,
     QgsMultiBandColorRenderer,
-    QgsProviderRegistry,
     QgsRasterLayer,
     QgsRasterMinMaxOrigin,
-    QgsRectangle,
+    QgsReadWriteContext,
     QgsVectorLayer,
 )
+from qgis.PyQt.QtXml import QDomDocument
 
-from ...stylize.analysis.value_range import is_transparency
 from ...stylize.errors import SourceError
-from ..compat import SMOOTH, server_attribution
+from ..compat import SMOOTH
 from ..i18n import tr
-from ..results.gdal_io import file_tags
 
 MAGNIFIED = 1.05
-SAMPLE_SIDE = 256
-ALPHA_TYPES = {Qgis.DataType.Byte: np.uint8, Qgis.DataType.UInt16: np.uint16}
+FEATURE_ID, KEPT_ID = re.compile(r"[$@]id\b"), "geotoon_feature_id"
 
 
 def snapshot(layer: QgsMapLayer, style_xml: str = "") -> QgsMapLayer:
     """Copy a layer as the user sees it, or in a theme's style. Call it on the layer's thread."""
-    if isinstance(layer, QgsVectorLayer) and layer.isModified():
-        # A clone would not have the edits that are not saved yet.
-        copy = layer.materialize(QgsFeatureRequest())
-        style = QgsMapLayerStyle()
-        style.readFromLayer(layer)
-        style.writeToLayer(copy)
+    # `clone` leaves out nodata values, time settings and more. What QGIS saves has them all.
+    if isinstance(layer, QgsRasterLayer):
+        copy = _saved_and_opened(layer)
     else:
-        copy = layer.clone()
+        if not style_xml:
+            (style := QgsMapLayerStyle()).readFromLayer(layer)
+            style_xml = style.xmlData()
+        if isinstance(layer, QgsVectorLayer) and (
+            layer.isModified() or layer.providerType() == "memory"
+        ):
+            copy, style_xml = _in_memory(layer, style_xml)
+        else:
+            copy = layer.clone()
     check_readable(copy)
     if style_xml:
         QgsMapLayerStyle(style_xml).writeToLayer(copy)
     if isinstance(copy, QgsRasterLayer) and copy.renderer() is not None:
         _freeze_stretch(copy)
-        _drop_false_alpha(copy)
     return copy
 
 
@@ -57,27 +56,6 @@ def check_readable(layer: QgsMapLayer) -> None:
         raise SourceError(text.format(layer.name()))
 
 
-def _freeze_stretch(layer: QgsRasterLayer) -> None:
-    """Keep the stretch that is on screen. QGIS would measure it again for each tile."""
-    origin = layer.renderer().minMaxOrigin()
-    origin.setExtent(QgsRasterMinMaxOrigin.Extent.WholeRaster)
-    layer.renderer().setMinMaxOrigin(origin)
-
-
-def _drop_false_alpha(layer: QgsRasterLayer) -> None:
-    band = layer.renderer().alphaBand()
-    if layer.providerType() != "gdal" or band != 4:
-        return
-    half, centre = SAMPLE_SIDE * layer.rasterUnitsPerPixelX() / 2, layer.extent().center()
-    middle = QgsRectangle(
-        centre.x() - half, centre.y() - half, centre.x() + half, centre.y() + half
-    )
-    block = layer.dataProvider().block(band, middle, SAMPLE_SIDE, SAMPLE_SIDE)
-    kind = ALPHA_TYPES.get(block.dataType())
-    if kind and not is_transparency(np.frombuffer(bytes(block.data()), kind)):
-        layer.renderer().setAlphaBand(-1)
-
-
 def magnify_smoothly(layer: QgsMapLayer, view: QgsMapSettings) -> None:
     """Zoomed in, QGIS shows a photo's pixels as squares, which an engine would take for shapes."""
     if layer.providerType() != "gdal" or not isinstance(
@@ -86,24 +64,42 @@ def magnify_smoothly(layer: QgsMapLayer, view: QgsMapSettings) -> None:
         return
     provider = layer.dataProvider()
     chosen = layer.resampleFilter().zoomedInResampler() or provider.isProviderResamplingEnabled()
-    shown = view.layerExtentToOutputExtent(layer, layer.extent()).width() / view.mapUnitsPerPixel()
-    if not chosen and shown > MAGNIFIED * layer.width():
+    if not chosen and magnification(layer, view) > MAGNIFIED:
         provider.setZoomedInResamplingMethod(SMOOTH)
         layer.setResamplingStage(Qgis.RasterResamplingStage.Provider)
 
 
-def attribution(layers: Iterable[QgsMapLayer]) -> str:
-    """The credits of some layers, each once, from QGIS's metadata and the files' own tags."""
-    credits = []
-    for layer in layers:
-        credits += [*layer.metadata().rights(), server_attribution(layer)]
-        if layer.providerType() == "gdal":
-            credits.append(file_tags(layer.source()).get("TIFFTAG_COPYRIGHT", ""))
-    return "; ".join(dict.fromkeys(credit.strip() for credit in credits if credit.strip()))
+def magnification(layer: QgsRasterLayer, view: QgsMapSettings) -> float:
+    """How many pixels of a view one pixel of a raster file spans."""
+    shown = view.layerExtentToOutputExtent(layer, layer.extent()).width() / view.mapUnitsPerPixel()
+    return shown / max(layer.width(), 1)
 
 
-def files_of(layers: Iterable[QgsMapLayer]) -> tuple[Path, ...]:
-    """The local files that some layers read."""
-    registry = QgsProviderRegistry.instance()
-    parts = (registry.decodeUri(layer.providerType(), layer.source()) for layer in layers)
-    return tuple(Path(part["path"]) for part in parts if part.get("path"))
+def _saved_and_opened(layer: QgsRasterLayer) -> QgsRasterLayer:
+    document, context = QDomDocument(), QgsReadWriteContext()
+    element = document.createElement("maplayer")
+    layer.writeLayerXml(element, document, context)
+    copy = QgsRasterLayer()
+    copy.readLayerXml(element, context)
+    return copy
+
+
+def _in_memory(layer: QgsVectorLayer, style_xml: str) -> tuple[QgsVectorLayer, str]:
+    """Copy the features, unsaved edits too. They are numbered anew, so their ids get a field."""
+    copy = layer.materialize(QgsFeatureRequest())
+    if FEATURE_ID.search(style_xml):
+        provider, column = copy.dataProvider(), copy.fields().count()
+        # The way to name a field's type differs between versions, except in a URI.
+        template = QgsVectorLayer(f"None?field={KEPT_ID}:long", "", "memory")
+        provider.addAttributes(template.fields().toList())
+        pairs = zip(copy.getFeatures(), layer.getFeatures())
+        provider.changeAttributeValues({new.id(): {column: old.id()} for new, old in pairs})
+        copy.updateFields()
+    return copy, FEATURE_ID.sub(KEPT_ID, style_xml)
+
+
+def _freeze_stretch(layer: QgsRasterLayer) -> None:
+    """Keep the stretch that is on screen. QGIS would measure it again for each tile."""
+    origin = layer.renderer().minMaxOrigin()
+    origin.setExtent(QgsRasterMinMaxOrigin.Extent.WholeRaster)
+    layer.renderer().setMinMaxOrigin(origin)

@@ -18,11 +18,11 @@ from ...stylize.pipeline.picture_formats import JPEG, PICTURE_FORMATS, PNG, writ
 from ...stylize.progress import Report, quiet
 from ...stylize.raster.grid import Window
 from ...stylize.raster.pixels import on_white, with_alpha
+from ..gdal_io import as_options, file_tags, gdal_faults, reporting
 from ..i18n import tr
 from ..render.frame import Frame
 from ..render.images import to_image
 from ..render.map_source import MapSource
-from .gdal_io import as_options, file_tags, gdal_faults, reporting
 
 COMPARISON_SIDE = 2048
 FINEST_WEB_PIXEL = 40_075_016.686 / 256 / 2**22

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-import re
 import tempfile
 from pathlib import Path
 
-from qgis.core import QgsBilinearRasterResampler, QgsMapLayer, QgsProject, QgsRasterLayer
+from qgis.core import (
+    QgsBilinearRasterResampler,
+    QgsCubicRasterResampler,
+    QgsMapLayer,
+    QgsProject,
+    QgsRasterLayer,
+)
 from qgis.PyQt.QtCore import QStandardPaths
 
-from ...stylize.pipeline.destination import free_name
+from ...stylize.pipeline.destination import numbered
 from ...stylize.pipeline.geotiff import MARKER
 from ...stylize.pipeline.job import Result
 from .. import settings
+from ..label_cover import HAS_LABELS
 from ..render.recipe import Recipe
 
 RECIPE_PROPERTY = "geotoon/recipe"
@@ -31,21 +37,27 @@ def recipe_of(layer: QgsMapLayer | None) -> Recipe | None:
     return Recipe.from_json(text) if text else None
 
 
-def dress(layer: QgsRasterLayer, recipe: Recipe) -> None:
-    """Give a result layer its recipe, and keep its lines smooth when it is zoomed out."""
+def set_up_result_layer(layer: QgsRasterLayer, recipe: Recipe, has_labels: bool) -> None:
+    """Give a result layer its recipe, and keep its lines smooth at any zoom."""
     layer.setCustomProperty(RECIPE_PROPERTY, recipe.to_json())
+    layer.setCustomProperty(HAS_LABELS, has_labels)
     layer.resampleFilter().setZoomedOutResampler(QgsBilinearRasterResampler())
+    layer.resampleFilter().setZoomedInResampler(QgsCubicRasterResampler())
     if not layer.crs().isValid():
         layer.setCrs(recipe.frame.crs)
 
 
-def add_result(project: QgsProject, result: Result, recipe: Recipe) -> QgsRasterLayer:
+def add_result(
+    project: QgsProject, result: Result, recipe: Recipe, has_labels: bool
+) -> QgsRasterLayer:
     """Add a finished cartoon on top of the project's layers."""
     options = QgsRasterLayer.LayerOptions()
     options.skipCrsValidation = True
     name = f"{recipe.title} · {result.style.name} ({result.style.engine})"
-    layer = QgsRasterLayer(str(result.path), name, "gdal", options)
-    dress(layer, recipe)
+    taken = {layer.name() for layer in project.mapLayers().values()}
+    name = next(free for free in numbered(name) if free not in taken)
+    layer = QgsRasterLayer(str(result.path.absolute()), name, "gdal", options)
+    set_up_result_layer(layer, recipe, has_labels)
     project.addMapLayer(layer, False)
     project.layerTreeRoot().insertLayer(0, layer).setExpanded(False)
     return layer
@@ -60,13 +72,3 @@ def output_folder(project: QgsProject) -> Path:
         documents = QStandardPaths.StandardLocation.DocumentsLocation
         home = Path(QStandardPaths.writableLocation(documents))
     return home / "GeoToon"
-
-
-def file_stem(text: str) -> str:
-    """Users' text as a file name that is valid everywhere."""
-    return re.sub(r'[\\/:*?"<>|\x00-\x1f]+', "_", text)[:60].strip(" .") or "cartoon"
-
-
-def with_suffix(path: Path, suffix: str) -> Path:
-    """A name from a save dialog, with its suffix. The dialog has not asked about a changed name."""
-    return path if path.suffix.lower() == suffix else free_name(path.with_name(path.name + suffix))

@@ -33,8 +33,8 @@ def agree(desktop, dialog):
 
 
 def assert_drawn_apart_from_qgis(desktop):
+    from geotoon.mapping.gdal_io import file_tags
     from geotoon.mapping.install.home import FOUND
-    from geotoon.mapping.results.gdal_io import file_tags
 
     tags = file_tags(desktop.finish().source())
     assert tags["GEOTOON_ENGINE"] == "diffusion"

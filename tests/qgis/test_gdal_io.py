@@ -3,7 +3,7 @@
 import sys
 
 from geotoon.mapping.render.frame import Frame
-from geotoon.mapping.results.gdal_io import GeoTiffSink
+from geotoon.mapping.results.geotiff_sink import GeoTiffSink
 from geotoon.stylize.engines.contract import EngineRequest
 from geotoon.stylize.pipeline.job import Job, run_job
 from geotoon.stylize.pipeline.source import ArraySource

@@ -142,3 +142,12 @@ def test_an_area_with_nothing_in_it_is_refused(copy, ortho, tmp_path):
     with pytest.raises(SourceError, match="The area is empty"):
         Shape(QgsGeometry(), QgsCoordinateReferenceSystem())
     assert not list(tmp_path.glob("copy*"))
+
+
+@pytest.mark.parametrize(("size", "top"), [(0.5, 6e6), (0.05, 4.8e6), (0.021, 8123456.123)])
+def test_a_view_on_the_rasters_own_grid_is_exact_whatever_the_rounding(copy, tmp_path, size, top):
+    pixels, place = noise(1400, 600)[..., :3], (500000, size, 0, top, 0, -size)
+    layer = add_raster(write(tmp_path / "in.tif", pixels, transform=place))
+    extent = QgsRectangle(500000, top - 531 * size, 500000 + 1297 * size, top)
+    result = read(copy(view_of([layer], extent, (1297, 531))).path)
+    assert np.array_equal(result[..., :3], pixels[:531, :1297])

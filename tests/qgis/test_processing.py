@@ -8,6 +8,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from osgeo import gdal
 from qgis.core import (
     QgsApplication,
     QgsProcessingContext,
@@ -19,6 +20,7 @@ from qgis.core import (
     QgsProcessingModelOutput,
 )
 
+from geotoon.mapping.install import OWN_PYTHON
 from geotoon.mapping.library import keep
 from geotoon.mapping.processing import Provider
 from geotoon.scripts.build_zip import build_zip
@@ -26,6 +28,7 @@ from geotoon.stylize.styles import load_style
 from support.disks import open_files
 from support.maps import add_raster, add_vector, marked, marker_offset, read, write
 from support.pictures import SAMPLE, noise
+from support.scenes import FOOTPRINT, SCENE, under_cloud, with_collar
 
 
 @pytest.fixture
@@ -140,3 +143,68 @@ def test_qgis_process_runs_the_plugin_from_its_zip(tmp_path):
         "run", "geotoon:stylizelayer", "--", f"INPUT={SAMPLE}", f"OUTPUT={tmp_path}/o.tif"
     )
     assert (refused.returncode, "already exists" in refused.stdout + refused.stderr) == (1, True)
+
+
+def test_a_member_of_a_nested_vrt_is_never_replaced(run, plain_engine, tmp_path):
+    member = write(tmp_path / "member.tif", noise(40, 30))
+    before, inner, outer = member.read_bytes(), str(tmp_path / "a.vrt"), str(tmp_path / "b.vrt")
+    gdal.BuildVRT(inner, [str(member)])
+    gdal.BuildVRT(outer, [inner])
+    with pytest.raises(QgsProcessingException, match="is an input of this job"):
+        run("stylizelayer", INPUT=outer, OUTPUT=str(member), OVERWRITE=True)
+    assert member.read_bytes() == before
+
+
+def test_models_are_not_downloaded_without_consent(run, plain_engine):
+    OWN_PYTHON.set(sys.executable)
+    with pytest.raises(QgsProcessingException, match=r"OpenRAIL.*DOWNLOAD_MODELS"):
+        run("stylizelayer", INPUT=str(SAMPLE), STYLE="cute-cartoon")
+    assert not plain_engine.tiles
+    run("stylizelayer", INPUT=str(SAMPLE), STYLE="cute-cartoon", DOWNLOAD_MODELS=True)
+    assert plain_engine.request.style.engine == "diffusion"
+
+
+@pytest.mark.parametrize("how", ["names", "tags", "choice"])
+def test_the_bands_of_a_file(run, plain_engine, tmp_path, how):
+    path = str(write(tmp_path / "in.tif", SCENE[..., [2, 1, 0, 1]].astype(np.uint16)))
+    dataset = gdal.Open(path, gdal.GA_Update)
+    for number, role in enumerate((gdal.GCI_BlueBand, gdal.GCI_GreenBand, gdal.GCI_RedBand), 1):
+        if how == "tags":
+            dataset.GetRasterBand(number).SetColorInterpretation(role)
+        else:
+            dataset.GetRasterBand(number).SetDescription(f"B{number + (how == 'names')}")
+    dataset = None
+    if how == "choice":
+        with pytest.raises(QgsProcessingException, match="Bands in Processing"):
+            run("stylizelayer", INPUT=path)
+    result = run("stylizelayer", INPUT=path, BANDS="3,2,1" if how == "choice" else "")
+    assert np.array_equal(read(result)[..., :3], SCENE)
+
+
+def test_cloud_and_fill_do_not_decide_the_stretch_of_a_file(run, plain_engine, tmp_path):
+    pixels, clear = under_cloud(SCENE.astype(np.uint16) * 14 + 7000, 58000)
+    result = read(
+        run("stylizelayer", INPUT=str(write(tmp_path / "in.tif", with_collar(0, pixels))))
+    )
+    assert np.array_equal(result[..., 3] > 0, FOOTPRINT)
+    assert np.ptp(np.percentile(result[clear & FOOTPRINT][:, 1], [5, 95])) > 100
+
+
+@pytest.mark.parametrize(("value", "nodata"), [(0, "none"), (77, "77")])
+def test_nodata_overrules_the_file(run, plain_engine, tmp_path, value, nodata):
+    path = write(tmp_path / "in.tif", with_collar(value))
+    opaque = read(run("stylizelayer", INPUT=str(path), NODATA=nodata))[..., 3] > 0
+    assert np.array_equal(opaque, FOOTPRINT | (nodata == "none"))
+
+
+@pytest.mark.parametrize("option", ["NBITS=1", "PHOTOMETRIC=MINISWHITE"])
+def test_a_scan_is_drawn_as_a_viewer_shows_it(run, plain_engine, tmp_path, option):
+    ink, one_bit = SCENE[..., 1] < 110, option == "NBITS=1"
+    stored = write(tmp_path / "raw.tif", (~ink if one_bit else ink * 255).astype(np.uint8))
+    path = str(tmp_path / ("scan.png" if one_bit else "scan.tif"))
+    gdal.Translate(path, str(stored), creationOptions=[option])
+    assert np.array_equal(read(run("stylizelayer", INPUT=path))[..., 0], ~ink * 255)
+
+
+def test_the_formats_are_given_as_qgis_4_asks_for_them():
+    assert Provider().supportedOutputRasterLayerFormatAndExtensions()[0] == ("GTiff", "tif")

@@ -64,7 +64,10 @@ def test_jobs_queue_and_never_share_a_name(queue, recipe, project, plain_engine)
     queue.drain()
     names = [result.path.name for result in queue.outcomes]
     assert names == ["_b_a_b_ é 地図 Comic.tif", "_b_a_b_ é 地図 Comic 2.tif"]
-    assert project.layerTreeRoot().layerOrder()[0].name() == "<b>a/b: é 地図 · Comic (ink)"
+    assert [layer.name() for layer in project.layerTreeRoot().layerOrder()[:2]] == [
+        "<b>a/b: é 地図 · Comic (ink) 2",
+        "<b>a/b: é 地図 · Comic (ink)",
+    ]
 
 
 def test_a_result_remembers_its_recipe_in_a_saved_project(

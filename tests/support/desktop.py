@@ -8,7 +8,13 @@ import traceback
 from pathlib import Path
 
 import qgis.utils
-from qgis.core import QgsProject, QgsRasterLayer
+from qgis.core import (
+    QgsMapRendererCache,
+    QgsMapRendererParallelJob,
+    QgsMapSettings,
+    QgsProject,
+    QgsRasterLayer,
+)
 from qgis.PyQt.QtCore import QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QSignalSpy, QTest
 from qgis.PyQt.QtWidgets import (
@@ -90,6 +96,26 @@ class Desktop:
         from geotoon.mapping.install import OWN_PYTHON
 
         OWN_PYTHON.set(os.environ["GEOTOON_TEST_PYTHON"])
+
+    def use_plain_engine(self):
+        """Draw with an engine that changes nothing."""
+        from geotoon.mapping.jobs import job_queue
+
+        from .pictures import Plain
+
+        job_queue.open_engine = (engine := Plain()).open
+        return engine
+
+    def canvas_pixels(self):
+        from geotoon.mapping.render.images import to_pixels
+
+        self.redraw()
+        # Under Xvfb the pixel ratio is a little over 1, so a grab of the widget would be resampled.
+        (view := QgsMapSettings(self.canvas.mapSettings())).setDevicePixelRatio(1)
+        (job := QgsMapRendererParallelJob(view)).setCache(_cache := QgsMapRendererCache())
+        job.start()
+        job.waitForFinished()
+        return to_pixels(job.renderedImage())[..., :3]
 
     def action(self, name):
         return self.window.findChild(QAction, f"geotoon_{name}")

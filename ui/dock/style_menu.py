@@ -11,10 +11,10 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QImage
 from qgis.PyQt.QtWidgets import QAction, QFileDialog, QInputDialog, QMenu, QMessageBox, QToolButton
 
+from ...mapping.file_names import file_stem, with_suffix
 from ...mapping.i18n import tr
 from ...mapping.library import keep, own_file, share
 from ...mapping.render.images import to_pixels
-from ...mapping.results.result_layers import file_stem, with_suffix
 from ...stylize.engines.ink import palette_from
 from ...stylize.errors import SourceError
 from ...stylize.styles import DEFAULT_STYLE, DiffusionStyle, Style, load_style

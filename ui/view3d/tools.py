@@ -16,7 +16,7 @@ from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
 from ...mapping.i18n import tr
-from ...mapping.render.snapshot import attribution, files_of
+from ...mapping.render.layer_facts import attribution, files_of
 from ...mapping.results.result_layers import output_folder
 from ...mapping.task import Task
 from ...stylize.errors import SourceError
