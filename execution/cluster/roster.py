@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import pkgutil
 import threading
 import time
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
+import distributed
 from distributed import Client, Future, TimeoutError
 
 from ...stylize.engines.contract import EngineInfo, EngineRequest
@@ -18,7 +17,9 @@ from ...stylize.progress import Report
 from ...stylize.version import VERSION
 from ..pipe.messages import pack_request
 from . import tasks
+from .travelling_files import Luggage
 
+DASK_VERSION = "distributed:__version__"
 CHUNK = 2**25
 POLL_SECONDS = 0.2
 REFRESH_SECONDS = 1.0
@@ -31,9 +32,12 @@ class Roster:
 
     def __init__(self, client: Client, request: EngineRequest) -> None:
         self._client = client
-        self._files: dict[str, Path] = {}
-        style = request.style.to_dict_with(self._name_on_workers)
-        self.request = {**pack_request(replace(request, scheduler="")), "style": style}
+        luggage = Luggage(request.style)
+        self._files = luggage.files
+        self.request = {**pack_request(replace(request, scheduler="")), "style": luggage.style}
+        self._check_dask(
+            "the scheduler", client.run_on_scheduler(pkgutil.resolve_name, DASK_VERSION)
+        )
         self.admitted: dict[str, EngineInfo] = {}
         self._fingerprints: set[str] = set()
         self._lock = threading.Lock()
@@ -100,15 +104,16 @@ class Roster:
                 f"GeoToon is {VERSION} here but {found} on the worker {worker}; "
                 "install the same version on every machine."
             )
+        found = self._client.run(pkgutil.resolve_name, DASK_VERSION, workers=[worker])[worker]
+        self._check_dask(f"the worker {worker}", found)
 
-    def _name_on_workers(self, model: Path) -> str:
-        """Register a local file or folder, under a name that changes when it does."""
-        files = sorted(f for f in model.rglob("*") if f.is_file()) if model.is_dir() else [model]
-        state = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-        folder = hashlib.sha256(repr(state).encode()).hexdigest()[:16]
-        for file in files:
-            self._files[f"{folder}/{file.relative_to(model.parent).as_posix()}"] = file
-        return f"{folder}/{model.name}"
+    def _check_dask(self, machine: str, found: str) -> None:
+        """Dask itself only warns, in a log that QGIS hides, and then fails obscurely."""
+        if found != distributed.__version__:
+            raise EngineError(
+                f"Dask is {distributed.__version__} here but {found} on {machine}; run "
+                f'pip install "distributed=={distributed.__version__}" on every machine.'
+            )
 
     def _send_files(self, worker: str, report: Report) -> None:
         for name, file in self._files.items():

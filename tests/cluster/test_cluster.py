@@ -1,5 +1,6 @@
 """A real `dask scheduler` and `dask worker` processes, on loopback."""
 
+import shutil
 import sys
 from contextlib import closing
 
@@ -8,13 +9,14 @@ import pytest
 
 from geotoon.api import stylize_file
 from geotoon.execution.cluster import cluster_engine, roster
+from geotoon.execution.cluster.travelling_files import Luggage
 from geotoon.execution.pipe.remote import open_in_own_worker
 from geotoon.files import read_picture
 from geotoon.stylize.engines.contract import EngineRequest, Tile
 from geotoon.stylize.engines.ink import InkEngine
 from geotoon.stylize.errors import EngineError
 from geotoon.stylize.progress import quiet
-from geotoon.stylize.styles import load_style
+from geotoon.stylize.styles import DiffusionStyle, load_style
 from geotoon.tests.baked.helpers import write_baked_style
 from support.dask import Cluster
 from support.pictures import SAMPLE, noise
@@ -139,3 +141,32 @@ def test_an_empty_or_lost_cluster_is_named(cluster, source, tmp_path, monkeypatc
         with pytest.raises(EngineError, match=r"The cluster"):
             stylize_file(source, tmp_path / "a.tif", scheduler=cluster.address, progress=progress)
     assert not (tmp_path / "a.tif").exists()
+
+
+def test_another_version_of_dask_is_named(cluster, source, tmp_path):
+    cluster.add_workers(1, preload="import distributed; distributed.__version__ = '2020.1'")
+    with pytest.raises(EngineError, match=r"Dask is .* but 2020\.1 on the worker"):
+        stylize_file(source, tmp_path / "a.tif", scheduler=cluster.address)
+
+
+@pytest.mark.parametrize("file", ["x.safetensors", "", "../models/x.safetensors"])
+def test_of_a_folder_only_the_model_travels(tmp_path, file):
+    (folder := tmp_path / "models").mkdir()
+    for name in ("x.safetensors", "passwords.txt", "config.json"):
+        (folder / name).touch()
+    luggage = Luggage(DiffusionStyle().but(loras=[{"path": str(folder), "file": file}]))
+    assert luggage.files == {luggage.style["loras"][0]["path"]: folder / "x.safetensors"}
+    assert str(tmp_path) not in str(luggage.style)
+
+
+def test_the_weights_that_travel_are_those_that_are_loaded(trained_style, tmp_path):
+    from geotoon.stylize.engines.diffusion.models.model_files import locate_lora, locate_networks
+
+    pack = shutil.copytree(trained_style.parent, tmp_path / "pack")
+    for folder in [pack, *(path for path in pack.rglob("*") if path.is_dir())]:
+        (folder / "private.txt").touch()
+    style = load_style(pack / trained_style.name)
+    loaded = {*locate_networks(style, quiet).paths(), locate_lora(style.loras[0], quiet).weights}
+    sent = set(Luggage(style).files.values())
+    assert loaded <= sent
+    assert all(file.parent.name == "tokenizer" and file.suffix == ".json" for file in sent - loaded)
