@@ -25,6 +25,8 @@ NO_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 POLL_SECONDS = 0.1
 HUNG_SECONDS = 900.0
 """A worker this silent is hung. One step of the full model on an old CPU takes minutes."""
+ASLEEP_SECONDS = 30.0
+"""A longer gap between two polls means that the computer slept, which Windows counts as time."""
 CANCEL_SECONDS = 5.0
 """A worker that takes longer to drop cancelled work is stopped, and the next job starts anew."""
 
@@ -52,7 +54,7 @@ class WorkerProcess:
         self._outbox: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
         self._inboxes: dict[int, queue.SimpleQueue[Message]] = {}
         self._log: deque[bytes] = deque(maxlen=20)
-        self._heard = time.monotonic()
+        self._heard = self._polled = time.monotonic()
         # Threads do all the waiting on pipes, so a stuck worker never blocks a caller.
         self._threads = [
             threading.Thread(target=work, daemon=True)
@@ -82,7 +84,7 @@ class WorkerProcess:
         """Send a request and wait for its answer, passing progress on. Safe from any thread."""
         number = next(self._ids)
         inbox = self._inboxes[number] = queue.SimpleQueue()
-        self._heard = time.monotonic()
+        self._heard = self._polled = time.monotonic()
         self._outbox.put(Message(kind, number, data or {}, pictures))
         try:
             answer = self._await(inbox, report)
@@ -118,7 +120,11 @@ class WorkerProcess:
             stage, fraction = message.data["stage"], message.data["fraction"]
 
     def _check_health(self, listening: bool) -> None:
-        if listening and time.monotonic() - self._heard < HUNG_SECONDS:
+        now = time.monotonic()
+        if now - self._polled > ASLEEP_SECONDS:
+            self._heard = now
+        self._polled = now
+        if listening and now - self._heard < HUNG_SECONDS:
             return
         self.stop()
         self._threads[2].join(1)

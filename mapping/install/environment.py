@@ -9,8 +9,9 @@ from urllib.parse import quote
 
 from qgis.core import QgsNetworkAccessManager
 from qgis.PyQt.QtCore import QUrl
-from qgis.PyQt.QtNetwork import QNetworkProxy
+from qgis.PyQt.QtNetwork import QNetworkProxy, QNetworkProxyFactory, QNetworkProxyQuery
 
+from . import download
 from .home import OWN_PYTHON, private_home
 
 DROPPED = ("PYTHON", "__PYVENV", "VIRTUAL_ENV", "CONDA_", "PROJ_", "GDAL_", "QT_", "DYLD_")
@@ -55,10 +56,19 @@ def _worth_keeping(path: str) -> bool:
     return os.path.exists(path) and not QGIS_FOLDER.search(path)  # noqa: PTH110 - never raises
 
 
-def _proxy_variables() -> dict[str, str]:
-    """The manager has already resolved the system's proxy and any stored credentials."""
+def proxy_for(url: QUrl) -> QNetworkProxy:
+    """QGIS's proxy, with any stored credentials. A system's proxy script is asked about the URL."""
     manager = QgsNetworkAccessManager.instance()
-    proxy = manager.fallbackProxy()
+    if not manager.useSystemProxy():
+        return manager.fallbackProxy()
+    return next(
+        iter(QNetworkProxyFactory.systemProxyForQuery(QNetworkProxyQuery(url))), QNetworkProxy()
+    )
+
+
+def _proxy_variables() -> dict[str, str]:
+    """Children know no proxy scripts, so they get the answer for one address on the internet."""
+    manager, proxy = QgsNetworkAccessManager.instance(), proxy_for(QUrl(download.RELEASE))
     if proxy.type() not in PROXY_SCHEMES or not proxy.hostName():
         return {}
     login = f"{quote(proxy.user(), '')}:{quote(proxy.password(), '')}@" if proxy.user() else ""

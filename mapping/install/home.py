@@ -11,6 +11,7 @@ from typing import Any
 from qgis.PyQt.QtCore import QStandardPaths
 
 from ...stylize.errors import EngineError
+from ...stylize.pipeline.windows_files import delete, long_path
 from ..i18n import tr
 from ..settings import Setting
 
@@ -69,10 +70,7 @@ class Home:
     def discard(self, *parts: Path) -> None:
         """Delete some parts. Of a link, only the link goes."""
         for part in parts if self.ours else ():
-            if part.is_dir() and not part.is_symlink():
-                shutil.rmtree(part)
-            else:
-                part.unlink(missing_ok=True)
+            delete(part)
 
     def remove(self) -> None:
         """Delete what GeoToon created. The mark goes last, so that this can be repeated."""
@@ -106,13 +104,14 @@ def default_folder() -> str:
 
 
 def megabytes_in(folder: Path) -> float:
-    """The size of a folder, whose files may come and go meanwhile."""
-    total = 0
-    for parent, _, names in os.walk(folder):
+    """The size of a folder, whose files may come and go, and be linked from several places."""
+    sizes = {}
+    for parent, _, names in os.walk(long_path(folder)):
         for name in names:
             with suppress(OSError):
-                total += Path(parent, name).lstat().st_size
-    return total / 1e6
+                file = Path(parent, name).lstat()
+                sizes[file.st_ino or (parent, name)] = file.st_size
+    return sum(sizes.values()) / 1e6
 
 
 def free_megabytes(folder: Path) -> float:

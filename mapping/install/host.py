@@ -20,7 +20,8 @@ from ...stylize.raster.pixels import Pixels
 from ...stylize.styles import Style
 from .. import settings
 from ..i18n import tr
-from . import child_environment, engine_has_gpu, engine_python
+from .environment import child_environment
+from .home import engine_has_gpu, engine_python
 
 IDLE_SECONDS = 300.0
 

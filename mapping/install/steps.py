@@ -15,10 +15,10 @@ from ...stylize.styles.diffusion import Model
 from .. import settings
 from ..i18n import tr
 from . import host
-from .download import ARCHIVES
 from .environment import child_environment
 from .home import FOLDER, FOUND, OWN_PYTHON, Home, engine_python, private_home
 from .machine import Machine
+from .prerequisites import check_prerequisites
 from .uv import build_environment
 
 AGREED = settings.Setting[list[str]]("agreed_models", [])
@@ -35,8 +35,7 @@ def models_to_agree(style: Style) -> list[Model]:
 
 def install(folder: str, machine: Machine, report: Report, afresh: bool = False) -> None:
     """Build the private environment, or continue to. `afresh` keeps nothing but the models."""
-    if machine.platform not in ARCHIVES:
-        raise EngineError(tr("PyTorch has no current build for this kind of computer."))
+    check_prerequisites(machine)
     home = Home(folder)
     with _exclusively(report):
         home.claim()
@@ -46,8 +45,10 @@ def install(folder: str, machine: Machine, report: Report, afresh: bool = False)
             home.discard(home.environment, home.cache, home.tools)
         build_environment(home, machine, report)
         _verify(home.python, report)
-        home.discard(home.cache)
         home.mark_complete()
+        # The engine works without this, and Remove will try again.
+        with suppress(OSError):
+            home.discard(home.cache)
 
 
 def adopt(python: Path, report: Report) -> None:

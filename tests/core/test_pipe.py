@@ -6,7 +6,9 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -137,3 +139,17 @@ def test_an_impossible_picture_is_refused_before_it_is_read(shapes):
     header = json.dumps(["paint", 1, {}, shapes]).encode()
     with pytest.raises(EngineError, match="garbled"):
         read_message(io.BytesIO(PREFIX.pack(MAGIC, len(header)) + header))
+
+
+def test_a_computer_that_slept_does_not_count_as_a_hung_worker(worker, engine, monkeypatch):
+    polls = []
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + 7200 * (len(polls) > 1))
+
+    def close_the_lid_then_wake(stage, fraction):
+        polls.append(stage)
+        if len(polls) == 4:
+            os.kill(worker.pid, signal.SIGCONT)
+
+    monkeypatch.setattr(process, "time", clock)
+    os.kill(worker.pid, signal.SIGSTOP)
+    assert engine.paint(TILE, close_the_lid_then_wake).shape[:2] == TILE.pixels.shape[:2]

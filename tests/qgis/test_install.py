@@ -3,12 +3,24 @@
 import os
 import platform
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from qgis.core import QgsNetworkAccessManager
+from qgis.PyQt.QtNetwork import QNetworkProxy
 
 from geotoon.mapping import settings
-from geotoon.mapping.install import child_environment, download, engine_python, home, machine, steps
+from geotoon.mapping.install import (
+    child_environment,
+    download,
+    engine_python,
+    home,
+    machine,
+    prerequisites,
+    steps,
+)
 from geotoon.mapping.install.machine import APPLE, CPU, CUDA_12, CUDA_13, Machine
 from geotoon.stylize.errors import Cancelled, EngineError
 from geotoon.stylize.progress import quiet
@@ -201,3 +213,63 @@ def test_a_gpu_with_a_cpu_torch_names_the_remedy(stage):
     assert "Repair installs torch 2.13.0+cu130" in wording.unused_gpu(WITH_GPU)
     steps.adopt(stage.python, quiet)
     assert "Install torch 2.13.0+cu130" in wording.unused_gpu(WITH_GPU)
+
+
+def test_a_cache_that_cannot_be_deleted_does_not_undo_the_install(stage, monkeypatch):
+    def too_long(path):
+        raise OSError(3, "The system cannot find the path specified")
+
+    monkeypatch.setattr("shutil.rmtree", too_long)
+    steps.install(stage.folder, LINUX, quiet)
+    assert engine_python() and stage.home.cache.exists()
+
+
+def test_progress_counts_a_linked_file_once(tmp_path):
+    (tmp_path / "wheel").write_bytes(bytes(10**6))
+    os.link(tmp_path / "wheel", tmp_path / "same wheel")
+    assert home.megabytes_in(tmp_path) == 1
+
+
+@pytest.mark.parametrize(
+    ("system", "name", "cause"),
+    [("Darwin", "macos-arm64", "macOS 14"), ("Windows", "windows-x86_64", r"Visual C\+\+.*aka.ms")],
+)
+def test_what_torch_needs_is_checked_before_any_download(
+    stage, tmp_path, monkeypatch, system, name, cause
+):
+    monkeypatch.setattr(platform, "system", lambda: system)
+    monkeypatch.setattr(platform, "release", lambda: "22.6.0")
+    monkeypatch.setenv("SYSTEMROOT", str(tmp_path))
+    with pytest.raises(EngineError, match=cause):
+        steps.install(stage.folder, Machine(name), quiet)
+    assert (stage.requests, stage.home.root.exists()) == ([], False)
+    monkeypatch.setattr(platform, "release", lambda: "23.0.0")
+    (tmp_path / "System32").mkdir()
+    for library in prerequisites.VISUAL_CPP:
+        (tmp_path / "System32" / library).touch()
+    assert prerequisites.system_obstacle(Machine(name)) == ""
+
+
+@pytest.mark.parametrize(
+    ("offer", "cause"),
+    [("NTLM", "wants NTLM sign-in"), ('Basic realm="a"', "user name and password")],
+)
+def test_a_proxy_that_turns_the_installer_away_is_named(stage, offer, cause):
+    class Proxy(BaseHTTPRequestHandler):
+        def do_CONNECT(self):
+            self.send_response(407)
+            self.send_header("Proxy-Authenticate", offer)
+            self.end_headers()
+
+    manager = QgsNetworkAccessManager.instance()
+    before = QNetworkProxy(manager.fallbackProxy())
+    with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        proxy = QNetworkProxy(QNetworkProxy.ProxyType.HttpProxy, *server.server_address)
+        manager.setFallbackProxyAndExcludes(proxy, [], [])
+        try:
+            with pytest.raises(EngineError, match=cause):
+                steps.install(stage.folder, LINUX, quiet)
+        finally:
+            manager.setFallbackProxyAndExcludes(before, [], [])
+    assert stage.requests == []

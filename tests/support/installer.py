@@ -8,7 +8,7 @@ import tarfile
 import threading
 import zipfile
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -91,7 +91,8 @@ def staged(tmp_path, monkeypatch):
             self.end_headers()
             self.wfile.write(sent)
 
-    server = HTTPServer(("127.0.0.1", 0), Handler)
+    # Qt may open a connection that it never uses, on which a single thread would wait for ever.
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     monkeypatch.setattr(download, "RELEASE", f"http://127.0.0.1:{server.server_port}")
     folders = os.environ["PATH"].split(os.pathsep)

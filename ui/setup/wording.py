@@ -10,9 +10,9 @@ from qgis.PyQt.QtCore import QLocale
 
 from ...mapping.i18n import tr
 from ...mapping.install import OWN_PYTHON, engine_python
-from ...mapping.install.download import ARCHIVES
 from ...mapping.install.home import FOUND
 from ...mapping.install.machine import CPU, Build, Machine, cpu_seconds_per_tile
+from ...mapping.install.prerequisites import system_obstacle
 from ...stylize.styles import Style
 from ...stylize.styles.diffusion import Model
 from ..words import duration
@@ -35,8 +35,8 @@ def size(megabytes: float) -> str:
 
 def graphics(machine: Machine) -> str:
     """The card that was found, or else what to expect without one."""
-    if machine.platform not in ARCHIVES:
-        return tr("PyTorch has no current build for this kind of computer. Ink styles work.")
+    if obstacle := system_obstacle(machine):
+        return obstacle + " " + tr("Ink styles work.")
     if machine.build != CPU:
         return machine.card
     found = f"{machine.card}. {machine.obstacle}" if machine.card else tr("No usable GPU found.")
