@@ -15,7 +15,7 @@ from .mapping.settings import UNFINISHED, profile_folder
 
 if TYPE_CHECKING:
     from .ui.actions import Actions
-    from .ui.controller import Controller
+    from .ui.app.controller import Controller
 
 
 class Plugin:
@@ -40,7 +40,7 @@ class Plugin:
             QTimer.singleShot(0, lambda: self.perform("offer_to_continue"))
 
     def perform(self, action: str, *arguments: object) -> None:
-        from .ui.controller import Controller
+        from .ui.app.controller import Controller
 
         if self.actions is not None:
             self.controller = self.controller or Controller(self._iface, self.actions.by_name)

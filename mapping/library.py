@@ -9,6 +9,7 @@ from qgis.core import Qgis, QgsMessageLog
 
 from ..stylize.errors import StyleError
 from ..stylize.pipeline.destination import free_name, numbered, saving
+from ..stylize.pipeline.windows_files import delete
 from ..stylize.styles import (
     DEFAULT_STYLE,
     BakedStyle,
@@ -19,6 +20,9 @@ from ..stylize.styles import (
 )
 from .file_names import file_stem
 from .settings import STYLES, profile_folder
+
+BAKED_FILES = (".json", ".safetensors", ".png")
+"""A baked style, its weights and its picture share a name, which none of them had before."""
 
 
 def library() -> dict[Path, Style]:
@@ -45,7 +49,18 @@ def new_style_file(name: str) -> Path:
     profile_folder(STYLES).mkdir(parents=True, exist_ok=True)
     # A cancelled bake must get the same name again, to find its teacher's tiles.
     files = (profile_folder(STYLES) / f"{stem}.json" for stem in numbered(file_stem(name)))
-    return next(file for file in files if not file.exists())
+    return next(f for f in files if not any(f.with_suffix(s).exists() for s in BAKED_FILES))
+
+
+def remove(file: Path) -> None:
+    """Delete a style of the user's. Of the files that it names, only baked weights are ours."""
+    style, weights = load_style(file), file.with_suffix(".safetensors")
+    others = (other for path, other in library().items() if path != file)
+    needed = {path for other in others for path in other.local_files()}
+    baked_here = isinstance(style, BakedStyle) and Path(style.weights) == weights
+    with saving(file):
+        for suffix in BAKED_FILES if baked_here and weights not in needed else (".json",):
+            delete(file.with_suffix(suffix))
 
 
 def keep(style: Style) -> Style:

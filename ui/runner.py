@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Callable
 
 from qgis.core import QgsProject
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QDesktopServices
-from qgis.PyQt.QtWidgets import QMessageBox
+from qgis.PyQt.QtWidgets import QMessageBox, QWidget
 
 from ..mapping.i18n import tr
 from ..mapping.jobs.estimate import estimate
@@ -20,7 +21,6 @@ from ..stylize.pipeline.job import Result
 from ..stylize.styles import Style
 from .job_view import TaskBar, TilesSoFar
 from .message_bar import Buttons, Level, faults_shown, tell, tell_fault
-from .setup import ensure_engine
 from .words import cost, duration, engine_name
 
 
@@ -29,8 +29,11 @@ class Runner(QObject):
 
     compare_requested = pyqtSignal()
 
-    def __init__(self, iface: QgisInterface) -> None:
+    def __init__(
+        self, iface: QgisInterface, ensure_engine: Callable[[QWidget, Style], bool]
+    ) -> None:
         super().__init__()
+        self._ensure_engine = ensure_engine
         self._iface, self._bar = iface, iface.messageBar()
         self.queue = JobQueue(QgsProject.instance())
         self.queue.started.connect(self._show)
@@ -40,7 +43,7 @@ class Runner(QObject):
 
     def ready_for(self, style: Style) -> bool:
         """Whether the style's engine is there, after offering to install it."""
-        return ensure_engine(self._iface.mainWindow(), style)
+        return self._ensure_engine(self._iface.mainWindow(), style)
 
     def run(self, recipe: Recipe) -> None:
         if not self.ready_for(recipe.style):

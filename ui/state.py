@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -11,14 +12,17 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..mapping import settings
 from ..mapping.jobs.plan import Choices, plan
+from ..mapping.library import library
 from ..mapping.render.area import Shape
 from ..mapping.render.frame import Frame
 from ..mapping.render.recipe import Recipe
+from ..stylize.errors import StyleError
 from ..stylize.styles import DEFAULT_STYLE, Style, load_style, style_from_dict
+from .style_edits import MARK, keep_edits, plain_name, with_edits
 
 
 class State(QObject):
-    """The style and the choices live in the settings, so they outlast a restart."""
+    """The style and the choices live in the settings, and edits to a style in the project."""
 
     style_changed = pyqtSignal()
     choices_changed = pyqtSignal()
@@ -28,15 +32,53 @@ class State(QObject):
         super().__init__()
         self._canvas = iface.mapCanvas()
         self.drawn: Shape | None = None
+        self._undo: list[Style] = []
+        self._last_edit = ""
+        project = QgsProject.instance()
+        self._project_signals = project.cleared, project.readProject
+        for signal in self._project_signals:
+            signal.connect(self._follow_project)
+        with suppress(StyleError):
+            self._mark_old_edits()
+
+    def close(self) -> None:
+        for signal in self._project_signals:
+            signal.disconnect(self._follow_project)
 
     @property
     def style(self) -> Style:
         saved = settings.STYLE.get()
-        return style_from_dict(saved) if saved else load_style(DEFAULT_STYLE)
+        return with_edits(style_from_dict(saved) if saved else load_style(DEFAULT_STYLE))
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._undo)
 
     def set_style(self, style: Style) -> None:
-        settings.STYLE.set(style.to_dict())
+        """Use a style. If it differs from its namesake in the gallery, that is an edit."""
+        if original := _original_of(style):
+            keep_edits(original, style)
+        settings.STYLE.set((original or style).to_dict())
         self.style_changed.emit()
+
+    def edit_style(self, **changes: Any) -> None:
+        """The steps of one slider, with nothing between them, are undone together."""
+        before = self.style
+        if (what := f"{plain_name(before)} {list(changes)}") != self._last_edit:
+            self._undo.append(before)
+        self._last_edit = what
+        self.set_style(before.but(**changes))
+
+    def undo_edit(self) -> None:
+        self._last_edit = ""
+        if self._undo:
+            self.set_style(self._undo.pop())
+
+    def reset_style(self) -> None:
+        if original := _original_of(self.style):
+            self._undo.append(self.style)
+            self._last_edit = ""
+            self.set_style(original)
 
     @property
     def choices(self) -> Choices:
@@ -57,3 +99,19 @@ class State(QObject):
     def recipe_of_view(self) -> Recipe:
         """The canvas as it is now, whatever area is chosen."""
         return self.recipe(replace(self.choices, area="canvas", resolution="screen"))
+
+    def _follow_project(self, *_: object) -> None:
+        self._undo, self._last_edit = [], ""
+        self.style_changed.emit()
+
+    def _mark_old_edits(self) -> None:
+        """Version 0.1.0 kept an edited style in the settings, under the plain name."""
+        if saved := settings.STYLE.get():
+            style = style_from_dict(saved)
+            if (original := _original_of(style)) and original != style:
+                settings.STYLE.set(replace(style, name=original.name + MARK).to_dict())
+
+
+def _original_of(style: Style) -> Style | None:
+    styles = {other.name: other for other in library().values() if other.engine == style.engine}
+    return styles.get(style.name) or styles.get(plain_name(style))

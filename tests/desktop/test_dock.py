@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QPoint, Qt
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QFileDialog, QSlider
 
@@ -59,7 +59,7 @@ def test_the_gallery_and_the_sliders_steer_the_preview_and_the_button(desktop):
     desktop.click("dock")
     desktop.click("run")
     style = recipe_of(cartoon := desktop.finish()).style
-    assert (style.name, style.outline) == ("Poster", 0.9)
+    assert (style.name, style.outline) == ("Poster (edited)", 0.9)
 
     desktop.controller.state.set_style(style.but(outline=0))
     desktop.canvas.zoomByFactor(0.5)
@@ -168,3 +168,44 @@ def test_the_toolbox_loads_a_result_with_its_recipe(desktop):
         assert all(recipe_of(layer).style.name == "Comic" for layer in desktop.results())
         dialog.close()
         pause(50)
+
+
+def test_edits_are_kept_marked_undone_and_reset_and_stay_in_their_project(desktop):
+    dock = open_dock(desktop)
+    state, gallery = desktop.controller.state, dock.gallery
+    plain, row = state.style, gallery.currentRow()
+
+    def choose(row):
+        gallery.setCurrentRow(row)
+        pause(50)
+
+    def now():
+        return state.style.name, gallery.currentItem().text()
+
+    slider = next(s for s in dock.controls.findChildren(QSlider) if s.isVisible())
+    key, start = slider.objectName(), slider.value()
+    middle = slider.mapToGlobal(slider.rect().center()) - desktop.canvas.viewport().mapToGlobal(
+        QPoint()
+    )
+    desktop.point(middle.x(), middle.y(), "click", "5")
+    assert state.style == plain
+
+    slider.setValue(start + 5)
+    slider.setValue(start + 10)
+    edited = state.style
+    assert now() == (f"{plain.name} (edited)", f"✎ {plain.name}")
+    choose(row + 1)
+    choose(row)
+    assert state.style == edited
+    dock.controls.reset.click()
+    assert (state.style, now()) == (plain, (plain.name, plain.name))
+    dock.controls.undo.click()
+    assert state.style == edited
+    assert desktop.project.write(project := str(desktop.home / "p.qgz"))
+    dock.controls.undo.click()
+    assert state.style == plain
+
+    assert desktop.project.read(project)
+    assert dock.findChild(QSlider, key).value() == start + 10
+    desktop.project.clear()
+    assert (state.style, dock.findChild(QSlider, key).value()) == (plain, start)

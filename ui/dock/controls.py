@@ -12,6 +12,7 @@ from qgis.PyQt.QtWidgets import (
     QFormLayout,
     QHBoxLayout,
     QLabel,
+    QPushButton,
     QSlider,
     QVBoxLayout,
     QWidget,
@@ -20,6 +21,8 @@ from qgis.PyQt.QtWidgets import (
 from ...mapping.i18n import tr
 from ...stylize.styles import Style
 from ..state import State
+from ..style_edits import is_edited
+from .wheel import leave_wheel_to_scrolling
 
 STEPS_PER_UNIT = 100
 
@@ -39,7 +42,14 @@ class StyleControls(QWidget):
         self._group = group
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
+        self.undo, self.reset = QPushButton(tr("Undo")), QPushButton(tr("Reset the style"))
+        self.undo.clicked.connect(state.undo_edit)
+        self.reset.clicked.connect(state.reset_style)
+        buttons = QHBoxLayout()
+        buttons.addWidget(self.undo)
+        buttons.addWidget(self.reset)
         layout.addLayout(self._plain)
+        layout.addLayout(buttons)
         layout.addWidget(group)
         state.style_changed.connect(self._follow)
         self._follow()
@@ -48,6 +58,8 @@ class StyleControls(QWidget):
         style = self._state.style
         if type(style) is not self._kind:
             self._build(style)
+        self.undo.setEnabled(self._state.can_undo)
+        self.reset.setEnabled(is_edited(style))
         for name, show in self._setters.items():
             show(getattr(style, name))
 
@@ -64,6 +76,7 @@ class StyleControls(QWidget):
                 widget.setToolTip(tr(key.metadata["help"] or label))
                 (self._expert if key.metadata["expert"] else self._plain).addRow(tr(label), widget)
         self._group.setCollapsed(collapsed)
+        leave_wheel_to_scrolling(self)
 
     def _slider(self, key: Field[Any]) -> QWidget:
         whole = isinstance(key.default, int)
@@ -97,4 +110,4 @@ class StyleControls(QWidget):
         return box
 
     def _change(self, name: str, value: object) -> None:
-        self._state.set_style(self._state.style.but(**{name: value}))
+        self._state.edit_style(**{name: value})

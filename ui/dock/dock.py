@@ -27,6 +27,7 @@ from .controls import StyleControls
 from .gallery import Gallery
 from .preview import Preview
 from .style_menu import StyleMenu
+from .wheel import leave_wheel_to_scrolling
 
 SETTLE_MILLISECONDS = 150
 TOOLS = ("curtain", "live", "run_again", "use_style", "export", "drape", "set_up")
@@ -45,6 +46,7 @@ class Dock(QgsDockWidget):
         self.gallery = Gallery(state, runner)
         self.controls = StyleControls(state)
         self.area = AreaPanel(iface, state)
+        leave_wheel_to_scrolling(self.area)
         self.style_menu = StyleMenu(iface, state, runner)
         self.cost = QLabel()
         self.cost.setWordWrap(True)

@@ -20,6 +20,7 @@ from ...stylize.styles import Style
 from ..latest import Latest
 from ..runner import Runner
 from ..state import State
+from ..style_edits import plain_name, with_edits
 from ..words import engine_name
 
 THUMBNAIL = QSize(82, 42)
@@ -81,7 +82,11 @@ class Gallery(QListWidget):
 
     def _select(self) -> None:
         names = [style.name for style in self.styles.values()]
-        name = self._state.style.name
+        current = self._state.style
+        name = current.name if current.name in names else plain_name(current)
+        for row, style in enumerate(self.styles.values()):
+            shown = current if style.name == name else with_edits(style)
+            self.item(row).setText(style.name if shown.name == style.name else f"✎ {style.name}")
         self.blockSignals(True)
         self.setCurrentRow(names.index(name) if name in names else -1)
         self.blockSignals(False)
@@ -93,7 +98,7 @@ class Gallery(QListWidget):
 
     def _use(self, style: Style) -> None:
         if self._runner.ready_for(style):
-            self._state.set_style(style)
+            self._state.set_style(with_edits(style))
         self._select()
 
     def _show(self, images: list[QImage]) -> None:

@@ -13,7 +13,7 @@ from qgis.PyQt.QtWidgets import QAction, QFileDialog, QInputDialog, QMenu, QMess
 
 from ...mapping.file_names import file_stem, with_suffix
 from ...mapping.i18n import tr
-from ...mapping.library import keep, own_file, share
+from ...mapping.library import keep, own_file, remove, share
 from ...mapping.render.images import to_pixels
 from ...stylize.engines.ink import palette_from
 from ...stylize.errors import SourceError
@@ -22,6 +22,7 @@ from ..bake_dialog import bake_style
 from ..message_bar import faults_shown
 from ..runner import Runner
 from ..state import State
+from ..style_edits import keep_edits, plain_name
 
 STYLE_FILES = "GeoToon (*.json)"
 PALETTE_SIDE = 512
@@ -51,18 +52,17 @@ class StyleMenu(QToolButton):
     def save(self) -> None:
         style = self._state.style
         name, accepted = QInputDialog.getText(
-            self, tr("Save the style"), tr("Name"), text=style.name
+            self, tr("Save the style"), tr("Name"), text=plain_name(style)
         )
         if accepted and name.strip():
             self._adopt(style.but(name=name.strip()))
 
     def delete(self) -> None:
-        file = own_file(self._state.style.name)
+        file = own_file(plain_name(self._state.style))
         answer = QMessageBox.question(self, "GeoToon", tr("Delete this style from the gallery?"))
         if file and answer == QMessageBox.StandardButton.Yes:
-            # A baked style has its weights and its picture beside it.
-            for suffix in (".json", ".safetensors", ".png"):
-                file.with_suffix(suffix).unlink(missing_ok=True)
+            keep_edits(own := load_style(file), own)
+            remove(file)
             self._state.set_style(load_style(DEFAULT_STYLE))
             self._state.library_changed.emit()
 
@@ -83,7 +83,7 @@ class StyleMenu(QToolButton):
             if picture.isNull():
                 raise SourceError(tr("Cannot read {} as a picture.").format(path))
             small = picture.scaled(PALETTE_SIDE, PALETTE_SIDE)
-            self._state.set_style(self._state.style.but(palette=palette_from(to_pixels(small))))
+            self._state.edit_style(palette=palette_from(to_pixels(small)))
 
     def from_lora(self) -> None:
         path = self._open(tr("A LoRA for Stable Diffusion 1.5"), "LoRA (*.safetensors)")
@@ -109,7 +109,7 @@ class StyleMenu(QToolButton):
 
     def _enable(self) -> None:
         style = self._state.style
-        self._delete.setEnabled(own_file(style.name) is not None)
+        self._delete.setEnabled(own_file(plain_name(style)) is not None)
         self._palette.setEnabled(style.engine == "ink")
         self._bake.setEnabled(style.engine == "diffusion")
 

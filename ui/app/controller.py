@@ -13,26 +13,26 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QAction
 
-from ..mapping.i18n import tr
-from ..mapping.jobs.plan import for_layer
-from ..mapping.jobs.unfinished import Unfinished
-from ..mapping.render.area import Shape
-from ..mapping.render.recipe import Recipe
-from ..mapping.results.result_layers import is_result, recipe_of
-from ..stylize.errors import SourceError, StyleError
-from ..stylize.styles import Style
-from .curtain import Curtain
-from .dock import Dock
-from .draw_tool import DrawTool, PolygonTool, RectangleTool
-from .export_dialog import export_result
-from .live import LiveView
-from .message_bar import faults_shown, withdraw_all
-from .runner import Runner
-from .setup import open_setup
-from .state import State
+from ...mapping.i18n import tr
+from ...mapping.jobs.plan import for_layer
+from ...mapping.jobs.unfinished import Unfinished
+from ...mapping.render.area import Shape
+from ...mapping.render.recipe import Recipe
+from ...mapping.results.result_layers import is_result, recipe_of
+from ...stylize.errors import SourceError, StyleError
+from ...stylize.styles import Style
+from ..curtain import Curtain
+from ..dock import Dock
+from ..draw_tool import DrawTool, PolygonTool, RectangleTool
+from ..export_dialog import export_result
+from ..live import LiveView
+from ..message_bar import faults_shown, withdraw_all
+from ..runner import Runner
+from ..setup import ensure_engine, open_setup
+from ..state import State
 
 if TYPE_CHECKING:
-    from .view3d import SceneTools
+    from ..view3d import SceneTools
 
 
 class Controller:
@@ -40,7 +40,7 @@ class Controller:
 
     def __init__(self, iface: QgisInterface, actions: Mapping[str, QAction]) -> None:
         self._iface, self._actions, self._canvas = iface, actions, iface.mapCanvas()
-        self.state, self.runner = State(iface), Runner(iface)
+        self.state, self.runner = State(iface), Runner(iface, ensure_engine)
         self.runner.compare_requested.connect(lambda: actions["curtain"].setChecked(True))
         self.panel: Dock | None = None
         self.divider: Curtain | None = None
@@ -49,7 +49,7 @@ class Controller:
 
     @cached_property
     def scene(self) -> SceneTools:
-        from .view3d import SceneTools
+        from ..view3d import SceneTools
 
         return SceneTools(self._iface, self._usable_style)
 
@@ -139,6 +139,7 @@ class Controller:
         if "scene" in vars(self):
             self.scene.unload()
         self.runner.close()
+        self.state.close()
         withdraw_all(self._iface.messageBar())
         if self.panel is not None:
             self.panel.openedStateChanged.disconnect()

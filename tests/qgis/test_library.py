@@ -1,0 +1,23 @@
+"""Deleting a style deletes only what GeoToon made."""
+
+from geotoon.mapping.library import keep, new_style_file, own_file, remove
+from geotoon.stylize.styles import DiffusionStyle, load_style, save_style
+from geotoon.tests.baked.helpers import write_baked_style
+
+
+def test_a_lora_and_a_picture_of_the_same_stem_stay():
+    file = new_style_file("woodcut")
+    theirs = [file.with_suffix(suffix) for suffix in (".safetensors", ".png")]
+    for path in theirs:
+        path.touch()
+    save_style(DiffusionStyle(name="woodcut").but(loras=[str(theirs[0])]), file)
+    remove(file)
+    assert [path.exists() for path in (file, *theirs)] == [False, True, True]
+    assert new_style_file("woodcut").stem == "woodcut 2"
+
+
+def test_baked_weights_go_with_their_style(tmp_path):
+    style = keep(load_style(write_baked_style(tmp_path / "baked.json")).but(name="Baked"))
+    remove(file := own_file(style.name))
+    assert not list(file.parent.glob("Baked.*"))
+    assert list(tmp_path.glob("*.safetensors"))
