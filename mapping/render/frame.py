@@ -101,7 +101,9 @@ class Frame:
         # error, or by its squeeze, is stretched by a whole pixel. A little slack keeps the edges
         # of a layer inside. Those of the view stay inside with some amounts and not with others.
         for slack in SLACKS:
-            growth = 1 + slack / max(min(self.width, self.height), 1)
+            growth = 1 + slack / max(
+                min(self.width, self.height), max(self.width, self.height) / 8, 1
+            )
             half = self.pixel_size * max(self.squeeze, 1) * growth / 2
             x, y = self.width * half, self.height * half
             aimed.setExtent(

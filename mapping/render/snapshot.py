@@ -19,7 +19,7 @@ from qgis.core import (
 from qgis.PyQt.QtXml import QDomDocument
 
 from ...stylize.errors import SourceError
-from ..compat import SMOOTH
+from ..compat import SMOOTH, server_attribution
 from ..i18n import tr
 
 MAGNIFIED = 1.05
@@ -87,6 +87,9 @@ def _saved_and_opened(layer: QgsRasterLayer) -> QgsRasterLayer:
 def _in_memory(layer: QgsVectorLayer, style_xml: str) -> tuple[QgsVectorLayer, str]:
     """Copy the features, unsaved edits too. They are numbered anew, so their ids get a field."""
     copy = layer.materialize(QgsFeatureRequest())
+    metadata = layer.metadata()
+    metadata.setRights([*metadata.rights(), server_attribution(layer)])
+    copy.setMetadata(metadata)
     if FEATURE_ID.search(style_xml):
         provider, column = copy.dataProvider(), copy.fields().count()
         # The way to name a field's type differs between versions, except in a URI.
