@@ -2,6 +2,8 @@
 STYLE ?= comic
 PYTHON ?= python3
 BIN := .venv/bin
+# Many shells export the user's own address, which must not be published unasked.
+EMAIL :=
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 
 ifdef PIP_FIND_LINKS
@@ -9,7 +11,7 @@ export UV_FIND_LINKS ?= $(PIP_FIND_LINKS)
 endif
 export GEOTOON_TEST_PYTHON := $(CURDIR)/$(BIN)/python
 
-.PHONY: demo run zip test test-python test-system-qgis test-conda-qgis test-cuda-sim test-slow lint bench pictures
+.PHONY: demo run zip test test-python test-suites test-system-qgis test-conda-qgis test-oldest test-windows test-cuda-sim test-slow lint bench pictures
 
 demo: $(if $(filter comic,$(STYLE)),.venv/ink,.venv/diffusion)
 	$(BIN)/python scripts/demo.py "$(STYLE)"
@@ -18,15 +20,29 @@ run:
 	scripts/qgis desktop
 
 zip:
-	$(PYTHON) scripts/build_zip.py
+	$(PYTHON) scripts/build_zip.py --email "$(EMAIL)" --tracker "$(TRACKER)" \
+		--repository "$(REPOSITORY)" --homepage "$(HOMEPAGE)"
 
-test: test-python test-system-qgis test-conda-qgis
+test: export GEOTOON_TEST_SKIPS := $(CURDIR)/.venv/skipped.txt
+test: .venv/dev
+	@: >"$$GEOTOON_TEST_SKIPS"
+	@$(MAKE) --no-print-directory test-suites; status=$$?; echo; echo "What did not run:"; \
+		sort -u "$$GEOTOON_TEST_SKIPS"; \
+		echo "The slow tier (make test-slow), Wine (make test-windows), and QGIS 4."; exit $$status
+
+test-suites: test-python test-system-qgis test-conda-qgis test-oldest
 
 test-python: .venv/dev
 	$(BIN)/pytest -q --ignore tests/qgis --ignore tests/desktop
 
 test-system-qgis test-conda-qgis: test-%-qgis: .venv/dev
 	scripts/qgis $* -q tests/qgis tests/desktop
+
+test-oldest:
+	scripts/oldest -q tests/oldest
+
+test-windows: .venv/bin/uv
+	scripts/wine -q tests/windows
 
 test-cuda-sim: .venv/dev
 	$(BIN)/pytest -q -m cuda_sim -o faulthandler_timeout=0 tests/diffusion

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
@@ -15,6 +16,9 @@ COMMANDS = (stylize, styles, doctor, evaluate, bake)
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a subcommand, and return the exit status."""
+    # Redirected output on Windows is in a code page that lacks most letters of other scripts.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(
         "geotoon", description="Turns aerial imagery, maps and photos into cartoons."
     )
