@@ -158,6 +158,7 @@ def test_a_refusal_gives_the_true_cause(whole, single, change, message):
         ("base", "double_blocks.0.img_attn.qkv.weight", "it is Flux"),
         ("base", "model.diffusion_model.joint_blocks.0.x_block.mlp.fc1.weight", "Diffusion 3"),
         ("controlnet", "lora_controlnet", "Control-LoRA"),
+        ("controlnet", "control_model.task_embedding", "union ControlNet"),
     ],
 )
 def test_another_kind_of_model_is_named(single, role, key, message):

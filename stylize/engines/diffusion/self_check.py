@@ -83,9 +83,16 @@ def _denoising(networks: Networks, text: Text, runtime: Runtime) -> Callable[[in
 
 
 def _converting(networks: Networks, runtime: Runtime) -> Callable[[int], Tensor]:
-    """An image through the VAE, there and back."""
-    vae, images = networks.converter(runtime, lambda: None), _noise(runtime, 1, 3, 64, 48)
-    return lambda which: vae.decode(channels_last(vae.encode(images[which].tanh()), runtime.dtype))
+    """An image encoded and a latent decoded. One is not fed the other, which adds up errors."""
+    vae, zoom = networks.converter(runtime, lambda: None), networks.zoom
+    images = _noise(runtime, 1, 3, 8 * zoom, 6 * zoom)
+    latents = _noise(runtime, 1, networks.unet.config.in_channels, 8, 6)
+
+    def convert(which: int) -> Tensor:
+        results = vae.encode(images[which].tanh()), vae.decode(latents[which])
+        return torch.cat([result.flatten() / result.numel() ** 0.5 for result in results])
+
+    return convert
 
 
 def _noise(runtime: Runtime, *shape: int) -> list[Tensor]:

@@ -19,6 +19,7 @@ Module = Any
 Config = dict[str, Any]
 
 FAMILIES = "GeoToon runs Stable Diffusion 1.5, SDXL and models of their designs"
+UNION = "it is a union ControlNet. Use one that was trained for tiles alone"
 
 FURTHER_INPUTS = ("class_embed_type", "encoder_hid_dim", "num_class_embeds", "time_cond_proj_dim")
 """Options of a UNet that then needs more than a latent, a timestep and a prompt."""
@@ -53,7 +54,7 @@ def check_channels(inputs: int, outputs: int) -> None:
 def check_controlnet(config: Config, unet: Config) -> None:
     """Raise `ValueError` unless a ControlNet was made for UNets of this design."""
     if config.get("num_control_type"):
-        raise ValueError("it is a union ControlNet. Use one that was trained for tiles alone")
+        raise ValueError(UNION)
     if is_xl(config) != is_xl(unet):
         family = "SDXL" if is_xl(unet) else "Stable Diffusion 1.5"
         raise ValueError(f'the base is {family}, so set "controlnet" to a tile ControlNet for that')

@@ -34,6 +34,8 @@ def load_controlnet(part: Part, unet: Module) -> Module:
         stored = read_weights(part.weights)
         if "lora_controlnet" in stored:
             raise ValueError("it is a low-rank Control-LoRA. Use the full ControlNet")
+        if any(name.endswith("task_embedding") for name in stored):
+            raise ValueError(architectures.UNION)
         weights = _controlnet_weights(stored, unet.config)
         config = _config(part) or _controlnet_config(weights, unet.config)
         architectures.check_controlnet(config, unet.config)
@@ -107,7 +109,6 @@ def _controlnet_config(weights: Weights, unet: Config) -> Config:
         **architectures.mirrored(unet),
         "conditioning_embedding_out_channels": [len(weights[hint(layer)]) for layer in layers],
         "addition_embed_type": "text_time" if "add_embedding.linear_1.weight" in weights else None,
-        "num_control_type": len(weights.get("task_embedding", ())),
     }
 
 
