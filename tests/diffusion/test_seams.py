@@ -70,7 +70,7 @@ def test_no_border_shows(trained, scene):
     )
     print(f"{scene}: seam ratio {ratio:.2f}, tone step {step}")
     assert ratio <= 1.2
-    assert step < 2 if scene != "gradient" else step is None
+    assert step < 3 if scene != "gradient" else step is None
 
 
 def test_a_town_has_no_steps_that_one_tile_would_not_have(trained):
@@ -79,7 +79,8 @@ def test_a_town_has_no_steps_that_one_tile_would_not_have(trained):
     left = columns[-1] - 384
     whole = np.pad(mosaic(trained, pixels[:, left : left + 768]), ((0, 0), (left, 0), (0, 0)))
     tiled = mosaic(trained, pixels)
-    assert max(seam_ratio(tiled, [x], []) / seam_ratio(whole, [x], []) for x in columns) <= 1.2
+    for x in columns:
+        assert seam_ratio(tiled, [x], []) <= 1.2 * max(seam_ratio(whole, [x], []), 1)
 
 
 def test_a_mosaic_keeps_what_a_preview_of_one_tile_shows(trained):

@@ -121,6 +121,13 @@ def test_a_slower_backend_is_left_out(style, device, seconds, kept):
     assert opened(style)[0].runtime == replace(FLOAT32, tuned=kept)
 
 
+def test_a_busy_moment_is_not_taken_for_slowness(style, device, monkeypatch):
+    times = iter([0.02, 0.1] * 6 + [0.02, 0.01])
+    monkeypatch.setattr(self_check, "_seconds", lambda run: next(times))
+    assert opened(style)[0].runtime.tuned
+    assert "speed ratio 2.00" in verdicts.remembered()[0]
+
+
 def test_kernels_that_cannot_run_cost_only_themselves(style, device, monkeypatch, caplog):
     monkeypatch.setattr(tuned, "_ops", lambda r: broken() if r.kernels else layers.TorchOps())
     device.runtime = replace(FLOAT32, kernels=True)

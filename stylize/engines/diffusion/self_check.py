@@ -22,8 +22,8 @@ TOLERANCE = {torch.float32: 0.01, torch.float16: 0.03, torch.bfloat16: 0.1}
 """The relative error that rounding may explain. In float32, cuDNN may convolve in TF32."""
 
 TIMESTEPS = torch.tensor([700, 250])
-ROUNDS, SECONDS = 5, 0.5
-"""A time is the least of this many runs, or of as many as start within this long."""
+ROUNDS, PATIENCE = 3, 3.0
+"""Both backends are timed this often, and for up to this many seconds if the tuned one trails."""
 
 Evaluation = Callable[[Runtime], Callable[[int], Tensor]]
 """Prepares work for a runtime. The result runs it on the first or on the second of two inputs."""
@@ -49,9 +49,6 @@ def _compare(part: str, evaluation: Evaluation, tuned: Runtime, plain: Runtime) 
     reference = evaluation(plain)
     if not finite(expected := reference(1), plain.dtype):
         return _compare(part, evaluation, tuned.in_float32(), plain.in_float32())
-    # The VAE is in bands to save memory, so it is not asked to be faster.
-    timed = part == "UNet"
-    seconds = _seconds(reference) if timed else 0
     trials = []
     for kernels in sorted({tuned.kernels, False}, reverse=True):
         try:
@@ -59,7 +56,8 @@ def _compare(part: str, evaluation: Evaluation, tuned: Runtime, plain: Runtime) 
             # The first input records the CUDA graph, and the second shows what a replay reads.
             run(0)
             error = _relative_error(run(1), expected)
-            ratio = seconds / _seconds(run) if timed else None
+            # The VAE is in bands to save memory, so it is not asked to be faster.
+            ratio = _speed_ratio(reference, run) if part == "UNet" else None
             trials.append(Trial(part, kernels, error, TOLERANCE[tuned.dtype], ratio))
         # Triton and a graph's capture fail with errors of every class.
         except Exception as failure:
@@ -104,11 +102,22 @@ def _relative_error(found: Tensor, expected: Tensor) -> float:
     return float((found - expected).norm() / expected.norm().clamp(min=1e-12))
 
 
+def _speed_ratio(plain: Callable[[int], Tensor], tuned: Callable[[int], Tensor]) -> float:
+    """The best plain time over the best tuned one.
+
+    They take turns, as a verdict lasts and must not rest on a moment when the machine was busy.
+    """
+    rounds: list[tuple[float, float]] = []
+    while True:
+        rounds.append((_seconds(plain), _seconds(tuned)))
+        best_plain, best_tuned = map(min, zip(*rounds))
+        ahead = len(rounds) >= ROUNDS and best_tuned <= best_plain
+        if ahead or (len(rounds) > 1 and sum(map(sum, rounds)) > PATIENCE):
+            return best_plain / best_tuned
+
+
 def _seconds(run: Callable[[int], Tensor]) -> float:
-    times: list[float] = []
-    while len(times) < ROUNDS and sum(times) < SECONDS:
-        start = time.perf_counter()
-        # Reading a value waits for the device.
-        float(run(1).sum())
-        times.append(time.perf_counter() - start)
-    return min(times)
+    start = time.perf_counter()
+    # Reading a value waits for the device.
+    float(run(1).sum())
+    return time.perf_counter() - start
