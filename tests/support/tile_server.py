@@ -1,13 +1,13 @@
 """An XYZ and WMS server on loopback, whose pictures are green."""
 
+import io
 import threading
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
-from qgis.PyQt.QtCore import QBuffer
-from qgis.PyQt.QtGui import QColor, QImage
+from PIL import Image
 
 CAPABILITIES = """<WMS_Capabilities version="1.3.0" xmlns="http://www.opengis.net/wms"
  xmlns:xlink="http://www.w3.org/1999/xlink"><Service><Name>WMS</Name></Service><Capability>
@@ -38,9 +38,8 @@ class Tiles(BaseHTTPRequestHandler):
                 429, "text/plain", b"Slow down.", {"Retry-After": self.server.seconds}
             )
         size = int(query.get("WIDTH", 256)), int(query.get("HEIGHT", 256))
-        (image := QImage(*size, QImage.Format.Format_RGB32)).fill(QColor(0, 160, 0))
-        image.save(png := QBuffer(), "PNG")
-        picture = bytes(png.data())
+        Image.new("RGB", size, (0, 160, 0)).save(png := io.BytesIO(), "PNG")
+        picture = png.getvalue()
         if not ((query or self.path.endswith("/1/0.png")) and self.server.faults):
             return self.answer(200, "image/png", picture)
         fault = self.server.faults.pop()
