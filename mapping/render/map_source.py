@@ -14,11 +14,11 @@ from ...stylize.pipeline.source import Source
 from ...stylize.raster.grid import Window
 from ...stylize.raster.pixels import Pixels
 from ..i18n import tr
+from .crisp_overlay import Overlay
 from .images import blank_image, painting, to_image, to_pixels
 from .layer_copies import LayerCopies, Observer
 from .layer_facts import attribution, files_of
 from .layer_stack import LayerStack
-from .overlay import Overlay
 from .raster_judgement import judge
 from .recipe import Recipe
 from .renderer import Renderer
