@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 import torch
 from safetensors.torch import load_file, save_file
 
-from geotoon.tests.diffusion import checkpoints
+from geotoon.tests.diffusion import checkpoint_layouts as layouts
 
 NEWEST = "a" * 40
 BASE = "stable-diffusion-v1-5/stable-diffusion-v1-5"
@@ -51,15 +51,15 @@ def published(models, scratch):
     """Random models under the names of the published ones, with their older keys and formats."""
     base = {name: models / "base" / name for name in BASE_FILES}
     for name, words, prefix in (
-        ("vae/diffusion_pytorch_model.fp16.safetensors", checkpoints.OLD_VAE_WORDS, ""),
+        ("vae/diffusion_pytorch_model.fp16.safetensors", layouts.OLD_VAE_WORDS, ""),
         ("text_encoder/model.fp16.safetensors", {}, "text_model."),
     ):
-        weights = checkpoints.renamed(checkpoints.weights_in(base[name].parent), words, prefix)
+        weights = layouts.renamed(layouts.weights_in(base[name].parent), words, prefix)
         if prefix:
             weights[f"{prefix}embeddings.position_ids"] = torch.arange(77)[None]
         base[name] = scratch / base[name].name
         save_file(weights, base[name])
-    weights = checkpoints.weights_in(models / "controlnet")
+    weights = layouts.weights_in(models / "controlnet")
     torch.save({key: w.float() for key, w in weights.items()}, scratch / "tile.bin")
     tile = {
         "config.json": models / "controlnet/config.json",

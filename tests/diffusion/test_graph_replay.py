@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import torch
+
 from geotoon.stylize.engines.contract import Tile
 from geotoon.stylize.engines.diffusion.backends import cuda
 from geotoon.tests.diffusion.helpers import FLOAT32, largest_difference, noise, paint, start
@@ -21,6 +23,13 @@ def test_two_graphs_serve_every_step_tile_and_setting(style):
             assert largest_difference(engine.paint(Tile(pixels)), paint(variant, pixels)) == 0
             assert engine.runtime == GRAPHS
     assert [graph.replays for graph in graphs] == [2 + 2 + 3 + 2, 2 + 2 + 6 + 2]
+
+
+def test_a_replay_leaves_earlier_results_alone():
+    graphs, x = cuda.Graphs(), torch.arange(4.0)
+    with graphs_on_the_cpu():
+        results = [graphs.run("square", torch.square, x + n) for n in range(3)]
+    assert all(torch.equal(result, (x + n) ** 2) for n, result in enumerate(results))
 
 
 def test_windows_keep_their_own_results_when_graphs_are_dropped(style, monkeypatch):

@@ -15,7 +15,7 @@ from geotoon.stylize.engines.contract import EngineRequest, Tile
 from geotoon.stylize.engines.diffusion import DiffusionEngine, networks
 from geotoon.stylize.errors import Cancelled, ModelError
 from geotoon.stylize.styles import DiffusionStyle, builtin_styles, load_style
-from geotoon.tests.diffusion import checkpoints
+from geotoon.tests.diffusion import checkpoint_layouts as layouts
 from geotoon.tests.diffusion.helpers import decibels, noise, paint, start
 from geotoon.tests.diffusion.hub_server import BASE, BASE_FILES, FILM, TILE, Hub, published
 
@@ -97,7 +97,7 @@ def test_a_built_in_style_fetches_what_it_needs_once(hub, style, name):
 
 
 def test_bare_ids_are_enough_and_work_offline_afterwards(hub, style, models, tmp_path):
-    save_file(checkpoints.original_checkpoint(models / "base"), tmp_path / "all.safetensors")
+    save_file(layouts.original_checkpoint(models / "base"), tmp_path / "all.safetensors")
     hub.repositories["someone/base"] = {"all.safetensors": tmp_path / "all.safetensors"}
     own = style.but(base="someone/base", loras=["someone/lora"])
     assert np.array_equal(paint(own), paint(style))

@@ -13,7 +13,7 @@ from geotoon.benchmarks.random_models import SMALL, write_models
 from geotoon.stylize.engines.diffusion.models.checkpoints import fingerprint
 from geotoon.stylize.errors import ModelError
 from geotoon.stylize.styles import load_style
-from geotoon.tests.diffusion import checkpoints
+from geotoon.tests.diffusion import checkpoint_layouts as layouts
 from geotoon.tests.diffusion.helpers import paint, start
 
 
@@ -37,7 +37,7 @@ def edit(path, **changes):
 
 
 def test_a_single_file_checkpoint(style, models, tmp_path):
-    file = saved(checkpoints.original_checkpoint(models / "base"), tmp_path / "all.safetensors")
+    file = saved(layouts.original_checkpoint(models / "base"), tmp_path / "all.safetensors")
     for base in (file, str(tmp_path), {"path": str(tmp_path), "file": "all.safetensors"}):
         assert np.array_equal(
             paint(style.but(base=base, base_config=style.base.path)), paint(style)
@@ -46,16 +46,16 @@ def test_a_single_file_checkpoint(style, models, tmp_path):
 
 @pytest.mark.parametrize("prefix", ["control_model.", "", None])
 def test_a_single_file_controlnet(style, models, tmp_path, prefix):
-    weights = checkpoints.weights_in(models / "controlnet")
+    weights = layouts.weights_in(models / "controlnet")
     if prefix is not None:
-        weights = checkpoints.original_unet(models / "controlnet", prefix)
+        weights = layouts.original_unet(models / "controlnet", prefix)
     file = saved(weights, tmp_path / "tile.safetensors")
     assert np.array_equal(paint(style.but(controlnet=file)), paint(style))
 
 
 def test_a_vae_of_its_own(style, models, folder, copied):
     vae = shutil.move(folder / "base/vae", folder / "vae")
-    file = saved(checkpoints.original_vae(vae), folder / "vae.safetensors")
+    file = saved(layouts.original_vae(vae), folder / "vae.safetensors")
     assert np.array_equal(paint(copied.but(vae=str(vae))), paint(style))
     assert np.array_equal(paint(style.but(vae=file)), paint(style))
 
@@ -156,9 +156,7 @@ def test_changed_weights_are_noticed_and_moved_ones_are_not(style, folder, copie
     before = start(copied).info.fingerprint
     assert before == start(style).info.fingerprint
     drawn, path = paint(copied), folder / name
-    save_file(
-        {key: 2 * w for key, w in checkpoints.weights_in(path.parent).items()}, folder / "new"
-    )
+    save_file({key: 2 * w for key, w in layouts.weights_in(path.parent).items()}, folder / "new")
     (folder / "new").replace(path)
     assert start(copied).info.fingerprint != before
     assert not np.array_equal(paint(copied), drawn)

@@ -23,7 +23,7 @@ from geotoon.stylize.engines.diffusion.models import model_files
 from geotoon.stylize.errors import ModelError
 from geotoon.stylize.styles import load_style
 from geotoon.stylize.styles.diffusion import SD15_CONFIG
-from geotoon.tests.diffusion import checkpoints
+from geotoon.tests.diffusion import checkpoint_layouts as layouts
 from geotoon.tests.diffusion.helpers import FLOAT32, as_image, assert_close, noise, paint, start
 
 
@@ -117,25 +117,25 @@ def open_clip(folder):
         "fc2": "c_proj",
         "self_attn": "attn",
     }
-    weights = checkpoints.renamed(checkpoints.weights_in(folder), words)
+    weights = layouts.renamed(layouts.weights_in(folder), words)
     weights["text_projection"] = weights.pop("text_projection.weight").T.contiguous()
     for key in [key for key in weights if "q_proj" in key]:
         parts = [weights.pop(key.replace("q_proj", f"{part}_proj")) for part in "qkv"]
         weights[re.sub(r"q_proj\.", "in_proj_", key)] = torch.cat(parts)
-    return checkpoints.renamed(weights, {}, "conditioner.embedders.1.model.")
+    return layouts.renamed(weights, {}, "conditioner.embedders.1.model.")
 
 
 def test_single_files_need_no_configuration(xl, folder, tmp_path, monkeypatch):
     base, first = folder / "base", "conditioner.embedders.0.transformer.text_model."
     whole = {
-        **checkpoints.original_unet(base / "unet", "model.diffusion_model.", xl=True),
-        **checkpoints.original_vae(base / "vae", "first_stage_model."),
-        **checkpoints.renamed(checkpoints.weights_in(base / "text_encoder"), {}, first),
+        **layouts.original_unet(base / "unet", "model.diffusion_model.", xl=True),
+        **layouts.original_vae(base / "vae", "first_stage_model."),
+        **layouts.renamed(layouts.weights_in(base / "text_encoder"), {}, first),
         **open_clip(base / "text_encoder_2"),
     }
     files = {role: str(tmp_path / f"{role}.safetensors") for role in ("base", "controlnet")}
     save_file(whole, files["base"])
-    controlnet = checkpoints.original_unet(folder / "controlnet", "control_model.", xl=True)
+    controlnet = layouts.original_unet(folder / "controlnet", "control_model.", xl=True)
     save_file(controlnet, files["controlnet"])
     monkeypatch.setattr(model_files, "SDXL_CONFIG", xl.base)
     assert xl.base_config == SD15_CONFIG

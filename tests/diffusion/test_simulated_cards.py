@@ -16,7 +16,7 @@ if sys.platform != "linux" or torch.cuda.is_available():
 from geotoon import api
 from geotoon.benchmarks.diffusion_traffic import count, stock_backend
 from geotoon.benchmarks.fake_tensors import CardFault
-from geotoon.benchmarks.random_models import FULL, build, write_hollow, write_models
+from geotoon.benchmarks.random_models import FULL, SMALL_XL, build, write_hollow, write_models
 from geotoon.benchmarks.simulated_card import Card, Simulation
 from geotoon.cli.doctor import SAMPLE
 from geotoon.files import read_picture
@@ -138,7 +138,9 @@ def test_a_card_of_four_gigabytes_draws_the_largest_tile(simulate, full, tmp_pat
 )
 def test_every_shape_of_tile_fits_as_planned(simulate, full, tmp_path, name, preset):
     side = {"paper": 1600, "fast": 1200}[preset]
-    runtime = check_job(simulate, full.but(preset=preset), tmp_path, name, (side, side), tiles=4)
+    runtime = check_job(
+        simulate, full.but(preset=preset, guidance=2), tmp_path, name, (side, side), tiles=4
+    )
     assert runtime.dtype == (torch.float32 if "GTX" in name else torch.float16)
     assert runtime.tuned and runtime.tuned_vae
     assert runtime.kernels == (CARDS[name].capability >= (7, 5))
@@ -197,6 +199,14 @@ def test_a_card_that_is_too_small_is_refused_before_any_weight_is_sought(simulat
         with pytest.raises(EngineError, match=r"needs \d\.\d GiB, and 1\.6 is free"):
             DiffusionEngine(EngineRequest(full.but(base=str(tmp_path)), "cuda"))
         assert card.memory.peak == 0
+
+
+def test_sdxl_draws_on_a_card(simulate, tmp_path):
+    xl = load_style(write_models(tmp_path, SMALL_XL)).but(steps=1, guidance=2)
+    with simulate(CARDS["GTX 1660"]) as card:
+        engine, tags = run_job(card, xl, tmp_path, 1100, 200)
+    assert tags["GEOTOON_DEVICE"].endswith("float32, plain backend")
+    assert (engine.runtime, len(card.steps)) == (engine.planned, 2)
 
 
 def test_a_graph_is_not_replayed_on_weights_that_have_moved(simulate, style, monkeypatch):

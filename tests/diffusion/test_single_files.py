@@ -14,7 +14,7 @@ from geotoon.stylize.engines.diffusion.schedule import Schedule
 from geotoon.stylize.errors import ModelError
 from geotoon.stylize.progress import quiet
 from geotoon.stylize.styles import load_style
-from geotoon.tests.diffusion import checkpoints
+from geotoon.tests.diffusion import checkpoint_layouts as layouts
 from geotoon.tests.diffusion.helpers import largest_difference, paint, start
 
 FIRST = "model.diffusion_model.input_blocks.0.0.weight"
@@ -23,7 +23,7 @@ MARK = torch.zeros(0)
 
 @pytest.fixture
 def whole(models):
-    return checkpoints.original_checkpoint(models / "base")
+    return layouts.original_checkpoint(models / "base")
 
 
 @pytest.fixture
@@ -72,9 +72,9 @@ def test_a_zero_terminal_snr_checkpoint_ends_in_pure_noise(whole, single):
 @pytest.mark.parametrize("layout", ["checkpoint", "diffusers"])
 def test_a_difference_controlnet_gets_the_unets_weights_back(style, models, single, layout):
     own, unet = (
-        checkpoints.original_unet(models / part, "control_model.")
+        layouts.original_unet(models / part, "control_model.")
         if layout == "checkpoint"
-        else checkpoints.weights_in(models / part)
+        else layouts.weights_in(models / part)
         for part in ("controlnet", "base/unet")
     )
     less = {name: weight.float() - unet.get(name, 0) for name, weight in own.items()}
@@ -98,8 +98,8 @@ def test_checkpoint_names_are_those_that_diffusers_converts_from(design):
 
 @pytest.mark.parametrize("prefix", ["lora_unet_", "diffusion_model."])
 def test_a_lora_may_name_layers_as_a_checkpoint_does(models, single, prefix):
-    weights = checkpoints.weights_in(models / "base/unet")
-    older = checkpoints.original_unet(models / "base/unet", "")
+    weights = layouts.weights_in(models / "base/unet")
+    older = layouts.original_unet(models / "base/unet", "")
     generator, loras = torch.Generator().manual_seed(0), ({}, {})
     for (name, weight), old in zip(weights.items(), older):
         if weight.ndim > 1:
