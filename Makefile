@@ -1,5 +1,5 @@
 # Each target installs what it needs: Python packages into .venv, and QGIS through scripts/qgis.
-STYLE ?= comic
+STYLE ?= storybook
 PYTHON ?= python3
 BIN := .venv/bin
 # Many shells export the user's own address, which must not be published unasked.
@@ -13,7 +13,7 @@ export GEOTOON_TEST_PYTHON := $(CURDIR)/$(BIN)/python
 
 .PHONY: demo run zip test test-python test-suites test-system-qgis test-conda-qgis test-oldest test-windows test-cuda-sim test-slow lint bench pictures
 
-demo: $(if $(filter comic,$(STYLE)),.venv/ink,.venv/diffusion)
+demo: $(if $(filter storybook comic anime poster sketch watercolour,$(STYLE)),.venv/ink,.venv/diffusion)
 	$(BIN)/python scripts/demo.py "$(STYLE)"
 
 run:
@@ -60,6 +60,7 @@ lint: .venv/dev
 bench: .venv/dev
 	$(BIN)/python -m geotoon.benchmarks.diffusion
 	$(BIN)/python -m geotoon.benchmarks.ink
+	$(BIN)/python -m geotoon.benchmarks.illustrator
 	$(BIN)/python -m geotoon.benchmarks.baked
 
 pictures: .venv/ink

@@ -15,7 +15,8 @@ from pathlib import Path
 
 import numpy as np
 
-from geotoon.stylize.engines.baked import BakedEngine, bake
+from geotoon.stylize.baking import bake
+from geotoon.stylize.engines.baked import BakedEngine
 from geotoon.stylize.engines.baked.network import weight_shapes
 from geotoon.stylize.engines.baked.weights import encode_weights
 from geotoon.stylize.engines.contract import Engine, EngineRequest, Tile

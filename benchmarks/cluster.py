@@ -29,7 +29,7 @@ def main(raster: str) -> None:
         cluster.add_workers(2, preload=ECHO)
         for name in ("warm-up.tif", "timed.tif"):
             started = time.process_time()
-            result = stylize_file(raster, Path(folder, name), scheduler=cluster.address)
+            result = stylize_file(raster, Path(folder, name), "comic", scheduler=cluster.address)
             busy = time.process_time() - started
     print(f"{tiles / result.seconds:.1f} tiles/s, file to file, sharing this machine's cores")
     print(f"{1000 * busy / tiles:.0f} ms of the coordinator's CPU time a tile")

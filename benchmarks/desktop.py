@@ -8,6 +8,7 @@ With STYLE set to another style than the default, only whole layers are timed.
 import os
 import resource
 import statistics
+import sys
 import time
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from support.desktop import Desktop
 from support.launch import INSIDE, Launcher
 from support.waiting import pause
 
-STYLE = os.environ.get("STYLE", "comic")
+STYLE = os.environ.get("STYLE", "storybook")
 
 
 def test_desktop(tmp_path):
@@ -51,27 +52,35 @@ def measure():
     clock = QTimer()
     clock.timeout.connect(lambda: ticks.append(time.perf_counter()))
     clock.start(5)
-    if STYLE == "comic":
+    if choose_style(desktop):
         time_canvas(desktop, rasters[-1], ticks)
-    choose_style(desktop)
     for raster in rasters:
         time_layer(desktop, raster, ticks)
 
 
 def choose_style(desktop):
-    """Make STYLE the current one, and let long jobs start unasked."""
+    """Make STYLE the current one, and let long jobs start unasked. True if it is offline."""
     from geotoon.mapping import settings
     from geotoon.mapping.jobs import estimate
+    from geotoon.stylize.engines.registry import is_interactive
     from geotoon.stylize.styles import load_style
 
     settings.STYLE.set((style := load_style(STYLE)).to_dict())
     estimate.LONG_SECONDS = estimate.LONG_TILES = float("inf")
-    if style.engine == "diffusion":
-        desktop.use_engine()
+    desktop.use_engine()
+    return is_interactive(style)
+
+
+def forget_scenes():
+    """Each timing recognises afresh."""
+    if understanding := sys.modules.get("geotoon.stylize.pipeline.understanding"):
+        understanding.ODDS.clear()
+        understanding.SCENES.clear()
 
 
 def click(desktop, action, ticks):
     """The time from a click to its layer, and the window's longest stall meanwhile."""
+    forget_scenes()
     ticks[:] = [time.perf_counter()]
     taken = seconds(lambda: (desktop.click(action), desktop.finish()))
     stall = max(later - earlier for earlier, later in zip(ticks, [*ticks[1:], time.perf_counter()]))
@@ -85,11 +94,13 @@ def time_canvas(desktop, raster, ticks):
     desktop.add_raster(raster)
     desktop.canvas.setFixedSize(1922, 1082)
     pause(700)
-    desktop.canvas.zoomByFactor(0.35)
-    desktop.redraw()
-    size = desktop.canvas.mapSettings().outputSize()
-    for which in ("first", "second", "third"):
-        print(f"Toolbar, {size.width()}×{size.height()}, {which}: {click(desktop, 'run', ticks)}")
+    desktop.canvas.zoomToFullExtent()
+    for zoom in (1, 0.35):
+        desktop.canvas.zoomByFactor(zoom)
+        desktop.redraw()
+        size = desktop.canvas.mapSettings().outputSize()
+        times = ", ".join(click(desktop, "run", ticks) for _ in range(3))
+        print(f"Toolbar, {size.width()}×{size.height()}, {zoom} of the raster's width: {times}")
     desktop.click("live")
     live = desktop.controller.live_view.picture
     desktop.wait_until(lambda: live.frame)
@@ -121,6 +132,7 @@ def time_layer(desktop, raster, ticks):
 
     desktop.project.clear()
     layer = desktop.add_raster(raster)
+    forget_scenes()
     parameters = {"INPUT": layer, "STYLE": STYLE, "OUTPUT": "TEMPORARY_OUTPUT"}
     taken = seconds(lambda: processing.run("geotoon:stylizelayer", parameters))
     print(f"{layer.name()}: Processing {taken:.2f} s, toolbar {click(desktop, 'run_layer', ticks)}")

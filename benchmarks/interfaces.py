@@ -31,7 +31,7 @@ def main() -> None:
     """Print a row for each raster."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rasters", nargs="+", type=Path)
-    parser.add_argument("--style", default="comic")
+    parser.add_argument("--style", default="storybook")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "cartoon.tif")

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from ..stylize.engines.baked import DEFAULT_MINUTES, bake
+from ..stylize.baking import DEFAULT_MINUTES, bake
 from ..stylize.engines.contract import EngineRequest
 from ..stylize.pipeline.destination import check_output
 from ..stylize.progress import Report
@@ -67,7 +67,7 @@ def _train(
     pictures: Sequence[Pixels], options: dict[str, Any], report: Report
 ) -> tuple[dict[str, Any], Sequence[Pixels]]:
     """Loads torch within the time budget, and after any bad argument has been refused."""
-    from ..execution.opener import needs_extra
+    from ..execution.local import needs_extra
 
     with needs_extra("diffusion"):
         from ..stylize.engines.baked.training import train

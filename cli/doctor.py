@@ -9,13 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ..execution.opener import describe_installation, open_engine
+from ..execution.local import describe_installation
+from ..execution.opener import open_engine
 from ..stylize.engines.contract import EngineRequest
+from ..stylize.engines.registry import abilities
 from ..stylize.errors import EngineError
 from ..stylize.pipeline.loop import Drawing, draw_in_memory
 from ..stylize.pipeline.source import ArraySource
 from ..stylize.raster.grid import TILE
-from ..stylize.styles import DEFAULT_STYLE, DiffusionStyle, Style
+from ..stylize.styles import DEFAULT_STYLE, Style
 from ..stylize.version import VERSION
 from .options import add_style_options, chosen_style
 from .progress_bar import progress_bar
@@ -47,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
     on_record = found.pop("self_checks", [])
     for name, value in found.items():
         print(f"Diffusion, {name}: {value}")
-    if found and isinstance(style, DiffusionStyle):
+    if found and abilities(style).needs_worker:
         check_diffusion(style, args.device)
     else:
         print_self_checks(on_record)
@@ -56,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
     print("All is well.")
 
 
-def check_diffusion(style: DiffusionStyle, device: str) -> None:
+def check_diffusion(style: Style, device: str) -> None:
     """Draw a tile after a new self-check, since a driver or a compiler may have changed."""
     from ..stylize.engines.diffusion import forget_verdicts
 
@@ -89,7 +91,7 @@ def check_one_tile(style: Style, device: str) -> None:
     ]
     likeness = np.corrcoef(*coarse)[0, 1] if coarse[1].std() else 0.0
     print(
-        f"One tile of {style.name}, by the {style.engine} engine on {drawing.engine.info.device}: "
+        f"One tile of {style.name}, by the {style.engine} engine on {drawing.info.device}: "
         f"{seconds:.2f} s, likeness {likeness:.2f}, mean change {change:.0f} of 255"
     )
     if likeness < LEAST_LIKENESS:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..stylize.errors import StyleError
-from ..stylize.styles import InkStyle, Style, load_style
+from ..stylize.styles import Style, load_style
 
 
 def add_style_options(parser: argparse.ArgumentParser, default: str | None) -> None:
@@ -30,6 +30,48 @@ def add_style_options(parser: argparse.ArgumentParser, default: str | None) -> N
         help="change a key of the style, as in outline=0.8 or treatment=map; may be repeated",
     )
     parser.add_argument("--palette", metavar="PICTURE", help="take an ink style's colours from it")
+    add_device_option(parser)
+
+
+def add_input_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that `input_options` reads, apart from `--device`, and `--recogniser`."""
+    parser.add_argument(
+        "--recogniser",
+        choices=("quick", "fine"),
+        help="fine is better, and downloads 244 MB of models",
+    )
+    parser.add_argument(
+        "--pixel-size",
+        type=float,
+        default=0.0,
+        metavar="SIZE",
+        help="of the result, in map units; or the metres that a plain photo's pixel spans",
+    )
+    parser.add_argument(
+        "--bands", type=band_numbers, default=(), metavar="R,G,B", help="one band or three, from 1"
+    )
+    parser.add_argument(
+        "--nodata",
+        metavar="VALUE|none",
+        help="the value of pixels to leave out; none draws them all, a collar too",
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace OUTPUT if it exists")
+    parser.add_argument("--scheduler", default="", metavar="ADDRESS", help="run on a Dask cluster")
+
+
+def band_numbers(text: str) -> tuple[int, ...]:
+    """Read numbers with commas between them."""
+    return tuple(int(number) for number in text.split(","))
+
+
+def input_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords that the API's functions on files share."""
+    names = "pixel_size", "bands", "nodata", "device", "scheduler", "overwrite"
+    return {name: getattr(args, name) for name in names}
+
+
+def add_device_option(parser: argparse.ArgumentParser) -> None:
+    """Add `--device`."""
     parser.add_argument(
         "--device", default="auto", help="auto, cpu, cuda, cuda:N, cuda:all (every GPU) or mps"
     )
@@ -38,13 +80,20 @@ def add_style_options(parser: argparse.ArgumentParser, default: str | None) -> N
 def chosen_style(args: argparse.Namespace) -> Style:
     """The style that the options describe."""
     style, changes = load_style(args.style), dict(args.set)
-    if args.preset and style.engine == "diffusion":
+    if args.preset and hasattr(style, "preset"):
         changes["preset"] = args.preset
+    if recogniser := getattr(args, "recogniser", None):
+        if not hasattr(style, "recogniser"):
+            raise StyleError(
+                f"--recogniser needs an ink or illustrator style, and {style.name} is not one."
+            )
+        changes["recogniser"] = recogniser
     if args.palette:
         from ..files import read_picture
         from ..stylize.engines.ink import palette_from
+        from ..stylize.engines.registry import abilities
 
-        if not isinstance(style, InkStyle):
+        if not abilities(style).takes_palette:
             raise StyleError(f"--palette needs an ink style, and {style.name} is not one.")
         changes["palette"] = palette_from(read_picture(args.palette))
     return style.but(**changes)

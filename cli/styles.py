@@ -18,7 +18,9 @@ def run(args: argparse.Namespace) -> None:
     if args.style:
         print(json.dumps(load_style(args.style).to_dict(), indent=2))
         return
+    from ..stylize.engines.registry import listing_order
+
     styles = {name: load_style(name) for name in builtin_styles()}
-    for name, style in sorted(styles.items(), key=lambda item: item[1].engine != "ink"):
+    for name, style in sorted(styles.items(), key=lambda item: listing_order(item[1])):
         default = " (default)" if name == DEFAULT_STYLE else ""
-        print(f"{name:<14}{style.engine:<11}{style.description}{default}")
+        print(f"{name:<15}{style.engine:<13}{style.description}{default}")

@@ -7,7 +7,8 @@ from typing import IO
 
 from ..stylize.engines.contract import Engine, Queued
 from ..stylize.progress import Report
-from .opener import describe_installation, open_engine
+from .local import describe_installation
+from .opener import open_engine
 from .pipe.messages import Message, unpack_request, unpack_tile
 from .pipe.server import Answer, Server
 
@@ -23,7 +24,7 @@ def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
         return asdict(engines[0].info), []
 
     def paint(message: Message, report: Report) -> Answer:
-        return {}, [engines[0].paint(unpack_tile(message.data, message.pictures[0]), report)]
+        return {}, [engines[0].paint(unpack_tile(message), report)]
 
     def describe(message: Message, report: Report) -> Answer:
         return describe_installation(), []
@@ -31,7 +32,7 @@ def serve(requests: IO[bytes], answers: IO[bytes]) -> None:
     def train(message: Message, report: Report) -> Answer:
         from ..stylize.engines.baked import training
 
-        return training.train(message.pictures, message.data, report)
+        return training.train(message.arrays, message.data, report)
 
     handlers = {"open": open_, "paint": paint, "describe": describe, "train": train}
     Server(answers, handlers).serve(requests)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -10,13 +11,17 @@ from xml.etree import ElementTree  # nosec B405 - it reads only what GDAL has ju
 import numpy as np
 import rasterio
 import rasterio.shutil
+import rasterio.warp
 from rasterio._err import CPLE_BaseError
+from rasterio.control import GroundControlPoint
 from rasterio.enums import MaskFlags
-from rasterio.errors import RasterioIOError
+from rasterio.errors import CRSError, RasterioIOError
+from rasterio.rpc import RPC
 
 from ..stylize.analysis.raster_file import BAND_DOMAINS, Band, credit_in
 from ..stylize.errors import SourceError
 from ..stylize.raster.grid import Window
+from ..stylize.raster.ground import Ground, Point, ground_of
 
 DECODER_MEGABYTES = 2000
 """The most that a file which can only be decoded whole may take."""
@@ -76,6 +81,43 @@ def georeference(dataset: rasterio.DatasetReader) -> dict[str, Any]:
     elif points:
         placed.update(gcps=points, crs=points_crs or rasterio.CRS())
     return {name: value for name, value in placed.items() if value is not None}
+
+
+def enlarged_georeference(place: dict[str, Any], across: float, down: float) -> dict[str, Any]:
+    """The same place, for more pixels."""
+    place = dict(place)
+    if "transform" in place:
+        place["transform"] *= rasterio.Affine.scale(1 / across, 1 / down)
+    if "gcps" in place:
+        place["gcps"] = [
+            GroundControlPoint(p.row * down, p.col * across, p.x, p.y, p.z, p.id, p.info)
+            for p in place["gcps"]
+        ]
+    if "rpcs" in place:
+        terms = place["rpcs"].to_dict()
+        for axis, times in (("samp", across), ("line", down)):
+            # These count from the middle of the first pixel, and not from its corner.
+            terms[f"{axis}_off"] = (terms[f"{axis}_off"] + 0.5) * times - 0.5
+            terms[f"{axis}_scale"] *= times
+        place["rpcs"] = RPC(**terms)
+    return place
+
+
+def ground(dataset: rasterio.DatasetReader) -> Ground:
+    """Where a dataset lies. The size of its pixels is known only if it has a CRS."""
+
+    def to_degrees(point: Point) -> Point:
+        with suppress(CPLE_BaseError, CRSError):
+            if dataset.crs:
+                (longitude,), (latitude,) = rasterio.warp.transform(
+                    dataset.crs, "EPSG:4326", *zip(point)
+                )
+                return longitude, latitude
+        return math.nan, math.nan
+
+    if dataset.transform.is_identity:
+        return Ground()
+    return ground_of(dataset.get_transform(), dataset.width, dataset.height, to_degrees)
 
 
 def credit(dataset: rasterio.DatasetReader) -> str:

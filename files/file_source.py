@@ -11,7 +11,7 @@ from ..stylize.pipeline.source import Source
 from ..stylize.raster.grid import Window
 from ..stylize.raster.pixels import Pixels
 from ..stylize.raster.resampling import pixel_aspect
-from .dataset import credit, georeference, list_files
+from .dataset import credit, georeference, ground, list_files
 from .viewing import Orientation, srgb_converter
 
 
@@ -34,6 +34,13 @@ class FileSource(Source):
         # A photo with a colour profile has been graded already.
         graded = self._to_srgb and reading.first.dtype == "uint16"
         self._range = (np.zeros(3), np.full(3, 65535)) if graded else reading.range
+        if reading.stretched and not graded:
+            self.value_range = tuple(np.ravel(self._range).tolist())
+        self.ground = ground(dataset)
+
+    def raw_sample(self) -> np.ndarray:
+        """Valid values, as bands × pixels, for finding one stretch for several files."""
+        return self._reading.sample(self._reading.fills)
 
     def read(self, window: Window) -> Pixels:
         pixels = self._orientation.read(self._read_stored, window)
@@ -50,7 +57,7 @@ class FileSource(Source):
             pixels = self._palette[values[0]]
             pixels[..., 3] = np.minimum(pixels[..., 3], alpha)
             return pixels
-        black, white = (end[:, None, None] for end in self._range)
+        black, white = np.reshape(self.value_range or self._range, (2, -1, 1, 1))
         if values.dtype != np.uint8 or black.any() or (white != 255).any():
             scaled = (np.where(alpha > 0, values, black) - black) * (255 / (white - black))
             values = np.rint(scaled.clip(0, 255))

@@ -6,11 +6,13 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
 
+from ..stylize.analysis.measurements import TAG, Measurements
 from ..stylize.analysis.reading import Reading
 from ..stylize.errors import SourceError
 from ..stylize.pipeline.source import check_size
@@ -37,6 +39,12 @@ def open_source(
     """Open anything that GDAL reads. `Reading` says what `bands` and `nodata` mean."""
     with _open_dataset(path) as dataset, random_access(dataset, report) as pixels:
         yield FileSource(dataset, Reading(RasterioFile(dataset, pixels), bands, nodata, report))
+
+
+def read_measurements(path: str | os.PathLike[str]) -> tuple[Measurements, list[Path]]:
+    """What was measured for a result, and the files that it is made of."""
+    with _open_dataset(path) as dataset:
+        return Measurements.from_json(dataset.tags().get(TAG), path), [*map(Path, dataset.files)]
 
 
 def read_picture(path: str | os.PathLike[str]) -> Pixels:

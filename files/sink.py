@@ -13,10 +13,12 @@ from rasterio.enums import Resampling
 from ..stylize.errors import OutputError
 from ..stylize.pipeline.geotiff import CREATION_OPTIONS, OVERVIEW_OPTIONS, overview_factors
 from ..stylize.pipeline.picture_formats import PICTURE_FORMATS, PictureFormat, write_world_file
+from ..stylize.pipeline.source import output_grid
 from ..stylize.pipeline.windows_files import delete
 from ..stylize.progress import Report
 from ..stylize.raster.grid import Window
 from ..stylize.raster.pixels import Pixels, on_white
+from .dataset import enlarged_georeference
 from .file_source import FileSource
 
 SUFFIXES = (".tif", ".tiff", *PICTURE_FORMATS)
@@ -34,19 +36,23 @@ class FileSink:
     PNG and JPEG can be written only from top to bottom, so they are copied from a plain TIFF.
     """
 
-    def __init__(self, source: FileSource, path: Path, tags: dict[str, str]) -> None:
+    def __init__(
+        self, source: FileSource, path: Path, tags: dict[str, str], enlarge: float = 1
+    ) -> None:
         self._path, self._source = path, source
+        _, _, width, height = output_grid(source, enlarge).whole
+        self._place = enlarged_georeference(
+            source.georeference, width / source.width, height / source.height
+        )
         self._format = picture = PICTURE_FORMATS.get(path.suffix.lower())
         self._tiff = path.with_name("tiles.tif") if picture else path
         options, count = dict(CREATION_OPTIONS), 4
         if picture:
-            picture.check_size(source.width, source.height)
+            picture.check_size(width, height)
             options.update(COMPRESS="NONE", PREDICTOR=1)
             tags, count = picture.tags(tags), picture.bands
-        size = {"width": source.width, "height": source.height, "count": count, "dtype": "uint8"}
-        self._dataset = rasterio.open(
-            self._tiff, "w", "GTiff", **size, **source.georeference, **options
-        )
+        size = {"width": width, "height": height, "count": count, "dtype": "uint8"}
+        self._dataset = rasterio.open(self._tiff, "w", "GTiff", **size, **self._place, **options)
         self._dataset.update_tags(**tags)
 
     def write(self, window: Window, pixels: Pixels) -> None:
@@ -77,5 +83,5 @@ class FileSink:
         with rasterio.Env(GDAL_PAM_ENABLED=self._source.placed):
             rasterio.shutil.copy(self._tiff, self._path, picture.driver, **picture.options)
         delete(self._tiff)
-        if transform := self._source.georeference.get("transform"):
+        if transform := self._place.get("transform"):
             write_world_file(self._path, transform.to_gdal())

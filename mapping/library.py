@@ -7,6 +7,7 @@ from pathlib import Path
 
 from qgis.core import Qgis, QgsMessageLog
 
+from ..stylize.engines.registry import listing_order
 from ..stylize.errors import StyleError
 from ..stylize.pipeline.destination import free_name, numbered, saving
 from ..stylize.pipeline.windows_files import delete
@@ -28,7 +29,7 @@ BAKED_FILES = (".json", ".safetensors", ".png")
 def library() -> dict[Path, Style]:
     """Every style by its file. One that no longer loads is left out, and logged."""
     builtin = {path: load_style(path) for path in builtin_styles().values()}
-    order = sorted(builtin, key=lambda p: (p.stem != DEFAULT_STYLE, builtin[p].engine != "ink"))
+    order = sorted(builtin, key=lambda p: (p.stem != DEFAULT_STYLE, listing_order(builtin[p])))
     styles = {path: builtin[path] for path in order}
     for path in sorted(profile_folder(STYLES).glob("*.json")):
         try:

@@ -21,11 +21,12 @@ def strings() -> Iterator[str]:
                 match node:
                     case ast.Call(ast.Name("tr" | "report"), [ast.Constant(str(text)), *_]):
                         yield text
+    yield from KINDS
     for kind in KINDS.values():
         for key in fields(kind):
             if key.metadata.get("label"):
                 yield from (key.metadata["label"], key.metadata["help"])
-                yield from key.metadata.get("options", ())
+                yield from (o for o in key.metadata.get("options", ()) if isinstance(o, str))
 
 
 if __name__ == "__main__":

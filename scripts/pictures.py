@@ -9,22 +9,18 @@ from PIL import Image, ImageDraw, ImageFont
 
 from geotoon.api import builtin_styles, load_style, stylize_array
 from geotoon.files import read_picture
+from geotoon.stylize.engines.registry import abilities, style_that_runs
 
 ROOT = Path(__file__).resolve().parents[1]
 IMAGES = ROOT / "docs" / "images"
-WIDTH, GAP = 1400, 8
+WIDTH, GAP = 1600, 8
+METRES = 0.1935
 
 
-def scene(name: str, height: int) -> Image.Image:
-    """A sample, at a height in pixels."""
-    photo = Image.fromarray(read_picture(ROOT / "sample" / name)).convert("RGB")
-    return photo.resize((photo.width * height // photo.height, height), Image.Resampling.LANCZOS)
-
-
-def drawn(photo: Image.Image, name: str) -> Image.Image:
-    """The cartoon of a photo, with a caption that names its style and its engine."""
-    style = load_style(name)
-    cartoon = Image.fromarray(stylize_array(np.asarray(photo), style))
+def drawn(photo: Image.Image, name: str, **settings: str) -> Image.Image:
+    """The cartoon of the photo, with a caption that names its style and its engine."""
+    style, _ = style_that_runs(load_style(name).but(**settings), artwork=False)
+    cartoon = Image.fromarray(stylize_array(np.asarray(photo), style, pixel_size=METRES))
     return captioned(cartoon, f"{style.name}, {style.engine} engine")
 
 
@@ -48,8 +44,9 @@ def save_row(name: str, pictures: list[Image.Image]) -> None:
 
 
 if __name__ == "__main__":
-    town, forest = scene("town.jpg", 720), scene("yellowstone.tif", 720)
-    save_row("before-after", [captioned(town, "Photo"), drawn(town, "comic")])
-    for style in builtin_styles():
-        if load_style(style).engine == "ink":
-            save_row(f"style-{style}", [drawn(town, style), drawn(forest, style)])
+    canal = Image.fromarray(read_picture(ROOT / "sample" / "amsterdam.tif")).convert("RGB")
+    save_row("before-after", [captioned(canal, "Photo"), drawn(canal, "storybook")])
+    save_row("style-storybook", [drawn(canal, "storybook")])
+    for name in builtin_styles():
+        if abilities(load_style(name)).draws_maps:
+            save_row(f"style-{name}", [drawn(canal, name), drawn(canal, name, recogniser="quick")])

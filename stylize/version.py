@@ -1,3 +1,3 @@
 """The release number. A test keeps `metadata.txt` equal to it."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

@@ -15,7 +15,7 @@ from ..mapping.install.host import open_engine, request_for, train_in_worker
 from ..mapping.library import new_style_file
 from ..mapping.render.map_source import MapSource
 from ..mapping.task import Task
-from ..stylize.engines.baked import DEFAULT_MINUTES, BakeResult, bake
+from ..stylize.baking import DEFAULT_MINUTES, BakeResult, bake
 from ..stylize.styles import load_style
 from .job_view import TaskBar
 from .message_bar import tell, tell_fault

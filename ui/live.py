@@ -13,7 +13,8 @@ from ..mapping.install.host import open_engine, request_for
 from ..mapping.render.images import to_image
 from ..mapping.render.map_source import MapSource
 from ..mapping.render.recipe import Recipe
-from ..stylize.analysis.tone import Tone
+from ..stylize.analysis.measurements import Measurements
+from ..stylize.engines.registry import is_interactive
 from ..stylize.errors import GeoToonError
 from ..stylize.pipeline.loop import Drawing, draw_in_memory
 from ..stylize.progress import Report
@@ -25,13 +26,13 @@ SETTLE_MILLISECONDS = 30
 
 
 class LiveView(QObject):
-    """Shows nothing while the style is a diffusion one, or there is nothing to draw."""
+    """Shows nothing while the style needs the worker, or there is nothing to draw."""
 
     def __init__(self, canvas: QgsMapCanvas, state: State) -> None:
         super().__init__()
         self._state = state
         self.picture = MapPicture(canvas, z=10)
-        self._measured: tuple[Recipe, Tone] | None = None
+        self._measured: tuple[Recipe, Measurements] | None = None
         self._latest = Latest()
         self._latest.done.connect(self._show)
         self._latest.failed.connect(self._clear)
@@ -56,7 +57,7 @@ class LiveView(QObject):
         self._settle.start()
 
     def _redraw(self) -> None:
-        if self._state.style.engine == "diffusion":
+        if not is_interactive(self._state.style):
             self._clear()
             return
         try:
@@ -65,29 +66,31 @@ class LiveView(QObject):
             self._clear()
         else:
             self._latest.request(
-                partial(_draw, source, self._tone_for(source.recipe)), source.cancel
+                partial(_draw, source, self._measured_for(source.recipe)), source.cancel
             )
 
-    def _tone_for(self, recipe: Recipe) -> Tone | None:
-        """Keep the tone while the view is near where it was measured, so a pan does not flicker."""
+    def _measured_for(self, recipe: Recipe) -> Measurements | None:
+        """Keep the measurements while the view stays near, so that a pan does not flicker."""
         if self._measured is None:
             return None
-        before, tone = self._measured
-        same = (before.layers, before.style.treatment) == (recipe.layers, recipe.style.treatment)
+        before, measured = self._measured
+        same = before.layers == recipe.layers
         zoom = recipe.frame.pixel_size / before.frame.pixel_size
-        near = 1 / 4 <= zoom <= 4 and before.frame.outline().intersects(recipe.frame.outline())
-        return tone if same and near else None
+        near = 0.8 <= zoom <= 1.25 and before.frame.outline().intersects(recipe.frame.outline())
+        return measured if same and near else None
 
-    def _show(self, drawn: tuple[Recipe, Tone, QImage]) -> None:
-        recipe, tone, image = drawn
-        if self._tone_for(recipe) is None:
-            self._measured = recipe, tone
+    def _show(self, drawn: tuple[Recipe, Measurements, QImage]) -> None:
+        recipe, measured, image = drawn
+        if self._measured_for(recipe) is None:
+            self._measured = recipe, measured
         self.picture.show_image(image, recipe.frame)
 
     def _clear(self) -> None:
         self.picture.show_image(QImage(), None)
 
 
-def _draw(source: MapSource, tone: Tone | None, report: Report) -> tuple[Recipe, Tone, QImage]:
-    drawing = Drawing(source, request_for(source.recipe.style), open_engine, report, tone)
-    return source.recipe, drawing.tone, to_image(draw_in_memory(drawing))
+def _draw(
+    source: MapSource, measured: Measurements | None, report: Report
+) -> tuple[Recipe, Measurements, QImage]:
+    drawing = Drawing(source, request_for(source.recipe.style), open_engine, report, measured)
+    return source.recipe, drawing.measured, to_image(draw_in_memory(drawing))

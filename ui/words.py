@@ -33,4 +33,4 @@ def cost(recipe: Recipe, estimate: Estimate) -> str:
 
 def engine_name(engine: str) -> str:
     """An engine as the interface calls it."""
-    return {"ink": tr("ink"), "diffusion": tr("diffusion"), "baked": tr("baked")}[engine]
+    return tr(engine)

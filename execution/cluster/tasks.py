@@ -11,7 +11,7 @@ from typing import Any
 
 from ...stylize.engines.contract import Engine, EngineInfo, Queued, Tile
 from ...stylize.raster.pixels import Pixels
-from ..opener import open_engine
+from ..local import open_local_engine
 from ..pipe.messages import unpack_request
 
 _FILES = tempfile.TemporaryDirectory(prefix="geotoon-")
@@ -32,7 +32,7 @@ class Loaded:
             self._changed.wait_for(lambda: self._request == request or not self._users)
             if self._request != request:
                 self._request = None
-                self._engine = Queued(open_engine(unpack_request(request, Path(_FILES.name))))
+                self._engine = Queued(open_local_engine(unpack_request(request, Path(_FILES.name))))
                 self._request = request
             self._users += 1
         try:

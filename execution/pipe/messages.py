@@ -1,4 +1,4 @@
-"""The wire format: a length, a JSON header, then the raw bytes of the pictures that it lists."""
+"""The wire format: a length, a JSON header, then the raw bytes of the arrays that it lists."""
 
 from __future__ import annotations
 
@@ -15,14 +15,16 @@ import numpy as np
 from ...stylize.analysis.tone import Tone
 from ...stylize.engines.contract import EngineInfo, EngineRequest, Tile
 from ...stylize.errors import EngineError
+from ...stylize.raster.canvas import Canvas
 from ...stylize.raster.grid import Layout
-from ...stylize.raster.pixels import Pixels
+from ...stylize.raster.ground import Ground
 from ...stylize.styles import style_from_dict
 
 PREFIX = struct.Struct("<4sI")
 MAGIC = b"TOON"
 MAX_HEADER = 2**20
-MAX_PICTURES = 2**30
+MAX_BYTES = 2**30
+TYPES = ("|u1", "<f4", "<f8")
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,16 @@ class Message:
     kind: str
     id: int = 0
     data: dict[str, Any] = field(default_factory=dict)
-    pictures: Sequence[Pixels] = ()
+    arrays: Sequence[np.ndarray] = ()
 
 
 def write_message(stream: IO[bytes], message: Message) -> None:
     """Send one message. The caller keeps other writers out."""
-    shapes = [picture.shape for picture in message.pictures]
+    shapes = [(array.dtype.str, array.shape) for array in message.arrays]
     header = json.dumps([message.kind, message.id, message.data, shapes]).encode()
     stream.write(PREFIX.pack(MAGIC, len(header)) + header)
-    for picture in message.pictures:
-        stream.write(np.ascontiguousarray(picture).data)
+    for array in message.arrays:
+        stream.write(np.ascontiguousarray(array).ravel().data)
     stream.flush()
 
 
@@ -54,14 +56,20 @@ def read_message(stream: IO[bytes]) -> Message:
         kind, number, data, shapes = json.loads(_exactly(stream, size))
         if (type(kind), type(number), type(data), type(shapes)) != (str, int, dict, list):
             raise ValueError("wrong header")
-        if any(len(s) != 3 or any(type(n) is not int or n < 1 for n in s) for s in shapes):
+        if any(
+            t not in TYPES
+            or len(s) > 3
+            or any(type(n) is not int or not 0 <= n <= MAX_BYTES for n in s)
+            for t, s in shapes
+        ):
             raise ValueError("wrong shape")
-        if sum(map(math.prod, shapes)) > MAX_PICTURES:
+        sizes = [math.prod(shape) * np.dtype(dtype).itemsize for dtype, shape in shapes]
+        if sum(sizes) > MAX_BYTES:
             raise ValueError("too large")
     except (ValueError, TypeError, RecursionError) as error:
         raise EngineError(f"The worker's messages are garbled ({error}).") from error
-    pictures = [np.frombuffer(_exactly(stream, math.prod(s)), np.uint8).reshape(s) for s in shapes]
-    return Message(kind, number, data, pictures)
+    arrays = [np.frombuffer(_exactly(stream, n), t).reshape(s) for n, (t, s) in zip(sizes, shapes)]
+    return Message(kind, number, data, arrays)
 
 
 def _exactly(stream: IO[bytes], size: int) -> bytes:
@@ -86,11 +94,24 @@ def unpack_info(data: dict[str, Any]) -> EngineInfo:
     return EngineInfo(**{**data, "layout": Layout(**data["layout"])})
 
 
-def pack_place(tile: Tile) -> dict[str, Any]:
-    """All of a tile but its pixels, as JSON data."""
-    return {"x": int(tile.x), "y": int(tile.y), "tone": asdict(tile.tone)}
+def pack_tile(tile: Tile) -> tuple[dict[str, Any], list[np.ndarray]]:
+    """A tile as the data and the arrays of a message."""
+    data = {
+        "x": int(tile.x),
+        "y": int(tile.y),
+        "tone": asdict(tile.tone),
+        "ground": asdict(tile.ground),
+    }
+    return {**data, "part": tile.part, "guides": list(tile.guides)}, [
+        tile.pixels,
+        *tile.guides.values(),
+    ]
 
 
-def unpack_tile(place: dict[str, Any], pixels: Pixels) -> Tile:
-    """The inverse of `pack_place`."""
-    return Tile(pixels, place["x"], place["y"], Tone(**place["tone"]))
+def unpack_tile(message: Message) -> Tile:
+    """The inverse of `pack_tile`."""
+    data, (pixels, *guides) = message.data, message.arrays
+    place = data["x"], data["y"], Tone(**data["tone"]), Ground(**data["ground"])
+    return Tile(
+        pixels, *place, dict(zip(data["guides"], guides)), data["part"] and Canvas(*data["part"])
+    )

@@ -11,7 +11,7 @@ from typing import Callable
 from ...stylize.engines.contract import Engine, EngineRequest, Tile
 from ...stylize.progress import Report, quiet
 from ...stylize.raster.pixels import Pixels
-from .messages import pack_place, pack_request, unpack_info
+from .messages import pack_request, pack_tile, unpack_info
 from .process import WorkerProcess
 
 
@@ -29,7 +29,7 @@ class RemoteEngine:
         self.info = unpack_info(worker.call("open", pack_request(request), report=report).data)
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
-        return self._worker.call("paint", pack_place(tile), [tile.pixels], report).pictures[0]
+        return self._worker.call("paint", *pack_tile(tile), report).arrays[0]
 
     def close(self) -> None:
         self._release()

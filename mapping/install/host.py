@@ -11,9 +11,8 @@ import numpy as np
 
 from ...execution.pipe.process import POLL_SECONDS, WorkerProcess
 from ...execution.pipe.remote import RemoteEngine, open_in_own_worker
-from ...stylize.engines.baked import BakedEngine
 from ...stylize.engines.contract import Engine, EngineRequest
-from ...stylize.engines.registry import open_light_engine
+from ...stylize.engines.registry import ENGINES, is_interactive, needs_torch, start_in_numpy
 from ...stylize.errors import EngineError
 from ...stylize.progress import Report, quiet
 from ...stylize.raster.pixels import Pixels
@@ -72,18 +71,18 @@ def _launch() -> WorkerProcess:
 
 
 def request_for(style: Style) -> EngineRequest:
-    """A request for a style. The device and the cluster in the settings are for diffusion."""
-    if style.engine != "diffusion":
+    """A request for a style. The device and the cluster in the settings are for the worker."""
+    if is_interactive(style):
         return EngineRequest(style)
     return EngineRequest(style, settings.DEVICE.get(), settings.SCHEDULER.get())
 
 
 def open_engine(request: EngineRequest, report: Report = quiet) -> Engine:
     """Start an engine. Call it off the main thread: the worker may take minutes to be ready."""
-    if light := open_light_engine(request, engine_has_gpu):
-        if isinstance(light, BakedEngine) and NUMPY_IS_THE_SYSTEMS:
+    if not needs_torch(request, engine_has_gpu):
+        if ENGINES[request.engine].multiplies_matrices and NUMPY_IS_THE_SYSTEMS:
             return open_in_own_worker(SYSTEM_PYTHON, child_environment(), request, report)
-        return light
+        return start_in_numpy(request, report)
     with ExitStack() as loan:
         worker = loan.enter_context(HOST.borrow(report))
         engine = RemoteEngine(worker, request, report, lambda: kept.close())
@@ -97,4 +96,4 @@ def train_in_worker(
     """The training step of a bake, which needs torch."""
     with HOST.borrow(report) as worker:
         answer = worker.call("train", options, pictures, report)
-    return answer.data, answer.pictures
+    return answer.data, answer.arrays

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ...execution.pipe.process import WorkerProcess
-from ...stylize.errors import EngineError
+from ...stylize.engines.registry import ENGINES, downloads, is_interactive, recogniser_of
+from ...stylize.errors import EngineError, StyleError
 from ...stylize.progress import Report
-from ...stylize.styles import DiffusionStyle, Style
+from ...stylize.styles import Style, style_from_dict
 from ...stylize.styles.diffusion import Model
 from .. import settings
 from ..i18n import tr
@@ -28,9 +30,9 @@ QGIS_PROGRAM = re.compile(r"qgis[^/]*\.app/|(^|/)qgis[^/]*$", re.IGNORECASE)
 
 def models_to_agree(style: Style) -> list[Model]:
     """The style's downloads that the user has yet to accept. A cluster fetches its own."""
-    if not isinstance(style, DiffusionStyle) or settings.SCHEDULER.get():
+    if settings.SCHEDULER.get():
         return []
-    return [model for model in style.models if model.on_hub and model.path not in AGREED.get()]
+    return [model for model in downloads(style) if model.path not in AGREED.get()]
 
 
 def install(folder: str, machine: Machine, report: Report, afresh: bool = False) -> None:
@@ -65,7 +67,10 @@ def adopt(python: Path, report: Report) -> None:
 def fetch_models(style: Style, report: Report) -> None:
     """Download and load the style's models, by opening its engine once."""
     if models := models_to_agree(style):
-        host.open_engine(host.request_for(style), report).close()
+        request = host.request_for(style)
+        for recogniser in {"", recogniser_of(style)}:
+            if ENGINES[(one := replace(request, recogniser=recogniser)).engine].needs_worker:
+                host.open_engine(one, report).close()
         AGREED.set([*AGREED.get(), *(model.path for model in models)])
 
 
@@ -79,8 +84,9 @@ def remove(report: Report) -> None:
     if engine_python() is None:
         AGREED.set([])
         FOUND.set({})
-        if settings.STYLE.get().get("engine", "ink") != "ink":
-            settings.STYLE.set({})
+        with suppress(StyleError):
+            if not is_interactive(style_from_dict(settings.STYLE.get())):
+                settings.STYLE.set({})
 
 
 def _verify(python: Path, report: Report) -> None:

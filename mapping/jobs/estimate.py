@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...stylize.engines.contract import EngineRequest, Tile
+from ...stylize.engines.registry import is_interactive, recogniser_of
 from ...stylize.raster.grid import TILE, Tiling
 from ...stylize.raster.pixels import with_alpha
-from ...stylize.styles import DiffusionStyle, Style
+from ...stylize.styles import DiffusionStyle, InkStyle, Style
 from .. import settings
 from ..install.host import open_engine
 from ..render.recipe import Recipe
@@ -25,6 +26,9 @@ LONG_TILES = 4
 
 FIRST_PIXELS, LEAST_PIXELS = 256**2, TILE**2 // 2
 """Small jobs are mostly fixed costs: they give a first guess, but never replace a better one."""
+
+ILLUSTRATOR_OVER_INK = 4
+"""A guess for the first job, as the recogniser takes too long to start to be tried."""
 
 
 @dataclass(frozen=True)
@@ -44,10 +48,7 @@ def estimate(recipe: Recipe) -> Estimate:
     """Size up a recipe."""
     frame, style = recipe.frame, recipe.style
     pixels, tiles = frame.width * frame.height, len(Tiling(frame.width, frame.height))
-    kind, effort = _work(style)
-    if kind not in settings.SPEEDS.get() and not isinstance(style, DiffusionStyle):
-        _try_out(style)
-    speed = settings.SPEEDS.get().get(kind)
+    speed, effort = _speed(style), _work(style)[1]
     seconds = None if speed is None else speed * effort * pixels / 1e6
     return Estimate(tiles, pixels * BYTES_PER_PIXEL, seconds)
 
@@ -60,10 +61,21 @@ def learn_speed(style: Style, seconds: float, pixels: int) -> None:
         settings.SPEEDS.set({**speeds, kind: seconds / effort / (pixels / 1e6)})
 
 
+def _speed(style: Style) -> float | None:
+    """Seconds a megapixel, if this computer has shown them or can do so at once."""
+    kind, _ = _work(style)
+    if kind not in settings.SPEEDS.get() and is_interactive(style):
+        if recogniser_of(style):
+            ink = _speed(InkStyle())
+            return ink and ILLUSTRATOR_OVER_INK * ink
+        _try_out(style)
+    return settings.SPEEDS.get().get(kind)
+
+
 def _work(style: Style) -> tuple[str, float]:
     """A name for styles of one speed on one device, and this style's multiple of that."""
     if not isinstance(style, DiffusionStyle):
-        return style.engine, 1.0
+        return recogniser_of(style) or style.engine, 1.0
     where = settings.SCHEDULER.get() or settings.DEVICE.get()
     return f"{style.base.path} {style.preset} {where}", style.steps * (
         1.6 if style.guidance > 1 else 1

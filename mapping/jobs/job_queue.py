@@ -10,6 +10,7 @@ from pathlib import Path
 from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
+from ...stylize.analysis.measurements import Measurements
 from ...stylize.errors import GeoToonError
 from ...stylize.pipeline.destination import free_name, saving
 from ...stylize.pipeline.job import Job, Result, Watcher, run_job, unwatched
@@ -38,7 +39,8 @@ def draw_map(
 ) -> Result:
     """Run the job loop from a map to a GeoTIFF. `watch` sees each finished tile."""
     recipe = source.recipe
-    job = Job(request_for(recipe.style), output, overwrite)
+    like = Measurements.from_json(recipe.like, tr("The cartoon to match")) if recipe.like else None
+    job = Job(request_for(recipe.style), output, overwrite, like=like)
     with bounded_memory() as tidy:
 
         def after_tile(window: Window, pixels: Pixels) -> None:

@@ -9,11 +9,13 @@ import numpy as np
 from qgis.core import QgsGeometry, QgsProject
 from qgis.PyQt.QtGui import QImage
 
-from ...stylize.analysis.tone import Tone
-from ...stylize.pipeline.loop import Drawing, draw_in_memory, survey
+from ...stylize.analysis.measurements import Measurements
+from ...stylize.pipeline.loop import Drawing, draw_in_memory
 from ...stylize.pipeline.source import ArraySource, Mosaic
+from ...stylize.pipeline.survey import survey
 from ...stylize.progress import Report
 from ...stylize.raster.grid import Window
+from ...stylize.raster.ground import Ground
 from ...stylize.raster.pixels import Pixels
 from ...stylize.styles import Style
 from ..install.host import open_engine, request_for
@@ -44,34 +46,37 @@ class Swatch:
     """Rendered pixels, with the tone of their surroundings."""
 
     pixels: Pixels
-    tone: Tone
-    aspect: float
+    measured: Measurements
+    ground: Ground
 
     @classmethod
     def capture(cls, source: MapSource, report: Report) -> Swatch:
-        mosaic, (width, height) = Mosaic(source), (source.width, source.height)
-        tone = survey(mosaic, report)
+        mosaic, (width, height) = Mosaic.of(source), (source.width, source.height)
+        measured = survey(source, mosaic, report)
         middle = _around(width / 2, height / 2, SIDE, SIDE, width, height)
-        return cls(mosaic.read(middle), tone, source.aspect)
+        return cls(mosaic.read(middle), measured, source.ground.moved(middle.x, middle.y))
 
     def same_as(self, other: Swatch | None) -> bool:
         return other is not None and np.array_equal(self.pixels, other.pixels)
 
-    def middle(self, width: int, height: int, margin: int = 24) -> Swatch:
+    def middle(self, width: int, height: int, margin: int = 48) -> Swatch:
         """A smaller swatch, with a margin that keeps its own edges out of sight."""
         rows, columns = self.pixels.shape[:2]
         size = width + 2 * margin, height + 2 * margin
         window = _around(columns / 2, rows / 2, *size, columns, rows)
-        return replace(self, pixels=self.pixels[window.within(Window(0, 0, columns, rows))])
+        pixels = self.pixels[window.within(Window(0, 0, columns, rows))]
+        return Swatch(pixels, self.measured, self.ground.moved(window.x, window.y))
 
     def draw(self, style: Style, report: Report) -> QImage:
         source = ArraySource(self.pixels)
-        source.aspect = self.aspect
-        drawing = Drawing(source, request_for(style), open_engine, report, self.tone)
+        source.aspect, source.ground = self.measured.aspect, self.ground
+        drawing = Drawing(source, request_for(style), open_engine, report, self.measured)
         started = time.perf_counter()
         cartoon = draw_in_memory(drawing)
         seconds = time.perf_counter() - started
-        learn_speed(drawing.style, seconds, source.width * source.height)
+        # A scene is remembered from one preview to the next, which a job cannot count on.
+        if not drawing.understanding:
+            learn_speed(drawing.style, seconds, source.width * source.height)
         return to_image(cartoon)
 
 

@@ -1,4 +1,4 @@
-"""What the two algorithms share: the style, the output, and running the job."""
+"""What the algorithms share: the style, the output, and running the job."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import json
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,18 +21,18 @@ from qgis.core import (
     QgsProcessingParameterDefinition,
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterDestination,
+    QgsProcessingParameterRasterLayer,
     QgsProcessingParameterString,
     QgsProject,
 )
 from qgis.PyQt.QtCore import Qt
 
 from ...stylize.errors import Cancelled, GeoToonError, ModelError, OutputError, StyleError
+from ...stylize.progress import Report
 from ...stylize.styles import DEFAULT_STYLE, Style, builtin_styles, load_style
 from ..i18n import tr
 
 if TYPE_CHECKING:
-    from ...stylize.pipeline.job import Result
-    from ..render.map_source import MapSource
     from ..render.recipe import Recipe
 
 Parameters = dict[str, Any]
@@ -70,12 +71,17 @@ class StylizeAlgorithm(QgsProcessingAlgorithm):
         )
         changes.setFlags(changes.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
         self.addParameter(changes)
+        like = QgsProcessingParameterRasterLayer("LIKE", tr("Cartoon to match"), optional=True)
+        self.addParameter(like)
+        self.add_permissions()
+        self.addParameter(QgsProcessingParameterRasterDestination("OUTPUT", tr("Cartoon")))
+
+    def add_permissions(self) -> None:
         consent = tr("Download the style's models, and accept their licences")
         self.addParameter(QgsProcessingParameterBoolean("DOWNLOAD_MODELS", consent, False))
         self.addParameter(
             QgsProcessingParameterBoolean("OVERWRITE", tr("Replace an existing file"), False)
         )
-        self.addParameter(QgsProcessingParameterRasterDestination("OUTPUT", tr("Cartoon")))
 
     def common_help(self) -> str:
         return tr(
@@ -91,7 +97,12 @@ class StylizeAlgorithm(QgsProcessingAlgorithm):
         from ..render.map_source import MapSource
 
         with _as_processing_fault():
-            recipe, layers = self.recipe(self._style(parameters, context), parameters, context)
+            recipe, layers = self.recipe(self.style(parameters, context), parameters, context)
+            if parameters.get("LIKE"):
+                from ..results.result_layers import measurements_of
+
+                like = self.parameterAsRasterLayer(parameters, "LIKE", context)
+                recipe = replace(recipe, like=measurements_of(like))
             if not self.parameterAsBoolean(parameters, "DOWNLOAD_MODELS", context):
                 _check_consent(recipe.style)
             spares = {layer.id(): layer for layer in layers}
@@ -106,13 +117,12 @@ class StylizeAlgorithm(QgsProcessingAlgorithm):
         output = self.parameterAsOutputLayer(parameters, "OUTPUT", context)
         overwrite = self.parameterAsBoolean(parameters, "OVERWRITE", context)
         recipe, has_labels = self._source.recipe, bool(self._source.copies.labelled)
-        try:
-            with _as_processing_fault():
-                result = _draw(self._source, Path(output).absolute(), overwrite, feedback)
-        finally:
-            # QGIS keeps algorithms and their errors for long, and these layers hold files open.
-            feedback.canceled.disconnect(self._source.cancel)
-            del self._source
+        with self.running(feedback) as report:
+            from ..jobs.job_queue import draw_map
+
+            if Path(output).suffix.lower() not in (".tif", ".tiff"):
+                raise OutputError(tr("The result is a GeoTIFF, so its name must end in .tif."))
+            result = draw_map(self._source, Path(output).absolute(), report, overwrite)
         for notice in result.notices:
             feedback.pushWarning(notice)
         feedback.pushInfo(result.summary())
@@ -123,7 +133,25 @@ class StylizeAlgorithm(QgsProcessingAlgorithm):
             context.setLayersToLoadOnCompletion(loads)
         return {"OUTPUT": str(result.path)}
 
-    def _style(self, parameters: Parameters, context: QgsProcessingContext) -> Style:
+    @contextmanager
+    def running(self, feedback: QgsProcessingFeedback) -> Iterator[Report]:
+        """Tell progress, take cancelling, show faults, and then let go of the layers."""
+
+        def report(stage: str, fraction: float) -> None:
+            if feedback.isCanceled():
+                raise Cancelled(tr("Cancelled."))
+            feedback.setProgress(100 * fraction)
+
+        feedback.canceled.connect(self._source.cancel, Qt.ConnectionType.DirectConnection)
+        try:
+            with _as_processing_fault():
+                yield report
+        finally:
+            # QGIS keeps algorithms and their errors for long, and these layers hold files open.
+            feedback.canceled.disconnect(self._source.cancel)
+            del self._source
+
+    def style(self, parameters: Parameters, context: QgsProcessingContext) -> Style:
         from ..library import library
 
         name = self.parameterAsString(parameters, "STYLE", context).strip()
@@ -169,22 +197,6 @@ def _check_consent(style: Style) -> None:
             "style in the GeoToon panel, or set DOWNLOAD_MODELS."
         )
         raise ModelError(text.format(", ".join(names)))
-
-
-def _draw(
-    source: MapSource, output: Path, overwrite: bool, feedback: QgsProcessingFeedback
-) -> Result:
-    from ..jobs.job_queue import draw_map
-
-    def report(stage: str, fraction: float) -> None:
-        if feedback.isCanceled():
-            raise Cancelled(tr("Cancelled."))
-        feedback.setProgress(100 * fraction)
-
-    feedback.canceled.connect(source.cancel, Qt.ConnectionType.DirectConnection)
-    if output.suffix.lower() not in (".tif", ".tiff"):
-        raise OutputError(tr("The result is a GeoTIFF, so its name must end in .tif."))
-    return draw_map(source, output, report, overwrite)
 
 
 def project_of(context: QgsProcessingContext) -> QgsProject:

@@ -64,7 +64,9 @@ class StylizeLayer(StylizeAlgorithm):
         extent = self.parameterAsExtent(parameters, "EXTENT", context, layer.crs())
         extent = extent.intersect(layer.extent()) if parameters.get("EXTENT") else layer.extent()
         shape = Shape(QgsGeometry.fromRect(extent), layer.crs())
-        size = self.parameterAsDouble(parameters, "PIXEL_SIZE", context)
+        size = parameters.get("PIXEL_SIZE") and self.parameterAsDouble(
+            parameters, "PIXEL_SIZE", context
+        )
         grid = shape.grid(size) if size else native_grid([layer], shape, project_of(context))
         frame = shape.frame_on(grid, project_of(context))
         bands = self.parameterAsString(parameters, "BANDS", context).replace(",", " ").split()

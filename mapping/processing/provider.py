@@ -9,10 +9,11 @@ from qgis.PyQt.QtGui import QIcon
 
 from .layer import StylizeLayer
 from .map import StylizeMap
+from .recognise_layer import RecogniseLayer
 
 
 class Provider(QgsProcessingProvider):
-    """`geotoon:stylizelayer` and `geotoon:stylizemap`."""
+    """`geotoon:stylizelayer`, `geotoon:stylizemap` and `geotoon:recognise`."""
 
     def id(self) -> str:
         return "geotoon"
@@ -33,3 +34,4 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         self.addAlgorithm(StylizeLayer())
         self.addAlgorithm(StylizeMap())
+        self.addAlgorithm(RecogniseLayer())

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCoordinateTransformContext,
+    QgsCsException,
     QgsGeometry,
     QgsMapSettings,
     QgsPointXY,
@@ -14,7 +18,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QSize
 
+from ...stylize.raster.canvas import Canvas
 from ...stylize.raster.grid import Window
+from ...stylize.raster.ground import Ground, Point, ground_of
 from ...stylize.raster.resampling import pixel_aspect
 
 SLACKS = [2e-4 * 1.01**n for n in range(128)]
@@ -65,6 +71,32 @@ class Frame:
     @property
     def aspect(self) -> float:
         return pixel_aspect(self.geotransform, self.width, self.height, self.crs.isGeographic())
+
+    @property
+    def ground(self) -> Ground:
+        degrees = QgsCoordinateReferenceSystem("EPSG:4326")
+        transform = QgsCoordinateTransform(self.crs, degrees, QgsCoordinateTransformContext())
+
+        def to_degrees(point: Point) -> Point:
+            with suppress(QgsCsException):
+                if transform.isValid():
+                    found = transform.transform(QgsPointXY(*point))
+                    return found.x(), found.y()
+            return math.nan, math.nan
+
+        return ground_of(self.geotransform, self.width, self.height, to_degrees)
+
+    def finer(self, canvas: Canvas) -> Frame:
+        """A part of this frame, on smaller pixels."""
+        corner, size = self.to_map(canvas.left, canvas.top), self.pixel_size / canvas.zoom
+        return replace(
+            self,
+            left=corner.x(),
+            top=corner.y(),
+            pixel_size=size,
+            width=canvas.width,
+            height=canvas.height,
+        )
 
     def to_map(self, column: float, row: float) -> QgsPointXY:
         left, a, b, top, d, e = self.geotransform

@@ -52,6 +52,14 @@ class LayerStack:
             if _is_heatmap(layer) or (small and _depends_on_view(layer))
         }
 
+    @property
+    def rasters(self) -> list[QgsRasterLayer]:
+        return [layer for layer in self._layers if isinstance(layer, QgsRasterLayer)]
+
+    def on(self, frame: Frame) -> LayerStack:
+        """The same layers on another frame."""
+        return LayerStack(self._layers, frame, self._renderer, self._blanks)
+
     def draw(self, window: Window, image: QImage) -> QImage:
         """Return an image with the layers drawn over it, without their labels."""
         frame = self._frame.crop(window)

@@ -11,6 +11,7 @@ from qgis.PyQt.QtCore import QPointF
 from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPainterPath, QPolygonF
 
 from ...stylize.pipeline.source import Source
+from ...stylize.raster.canvas import Canvas
 from ...stylize.raster.grid import Window
 from ...stylize.raster.pixels import Pixels
 from ..i18n import tr
@@ -22,7 +23,10 @@ from .layer_stack import LayerStack
 from .raster_judgement import judge
 from .recipe import Recipe
 from .renderer import Renderer
-from .snapshot import magnify_smoothly
+from .snapshot import magnification, magnify_smoothly
+
+FINER = 0.85
+"""A raster whose pixels span less than this share of the frame's has more to show."""
 
 
 class MapSource(Source):
@@ -38,7 +42,7 @@ class MapSource(Source):
         """`spares` stand in, by id, for layers that the project does not have."""
         self.recipe, self._frame = recipe, recipe.frame
         self.width, self.height = self._frame.width, self._frame.height
-        self.aspect = self._frame.aspect
+        self.aspect, self.ground = self._frame.aspect, self._frame.ground
         self.copies = LayerCopies(recipe, project, spares or {}, observe)
         self._renderer = Renderer(recipe, project)
         self._outside = _outside(recipe)
@@ -63,6 +67,16 @@ class MapSource(Source):
         if not any(isinstance(layer, QgsRasterLayer) for layer in self.copies.drawn):
             image.fill(QColor(self.recipe.background))
         return self._masked(stack.draw(window, image), window)
+
+    @property
+    def has_finer(self) -> bool:  # type: ignore[override]
+        view, rasters = self._frame.aim(self._renderer.settings), self._drawn.rasters
+        return any(not layer.width() or magnification(layer, view) < FINER for layer in rasters)
+
+    def read_finer(self, canvas: Canvas) -> Pixels:
+        stack = self._drawn.on(self._frame.finer(canvas))
+        whole = Window(0, 0, canvas.width, canvas.height)
+        return to_pixels(stack.draw(whole, blank_image(whole.width, whole.height)))
 
     def overlay(self, window: Window, cartoon: Pixels) -> Pixels:
         if self._overlay is None:

@@ -47,6 +47,8 @@ class Recipe:
     bare_file: bool = False
     nodata: str = ""
     """A number, or "none", in place of what the rasters declare or show."""
+    like: str = ""
+    """What was measured for the cartoon that this one matches, as that one's tag holds it."""
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self), "style": self.style.to_dict()})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 from pathlib import Path
 
+from osgeo import gdal
 from qgis.core import (
     QgsBilinearRasterResampler,
     QgsCubicRasterResampler,
@@ -14,10 +15,14 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QStandardPaths
 
+from ...stylize.analysis.measurements import TAG, Measurements
+from ...stylize.errors import SourceError
 from ...stylize.pipeline.destination import numbered
 from ...stylize.pipeline.geotiff import MARKER
 from ...stylize.pipeline.job import Result
 from .. import settings
+from ..gdal_io import gdal_errors
+from ..i18n import tr
 from ..label_cover import HAS_LABELS
 from ..render.recipe import Recipe
 
@@ -35,6 +40,15 @@ def recipe_of(layer: QgsMapLayer | None) -> Recipe | None:
     """The recipe that a result layer remembers."""
     text = layer.customProperty(RECIPE_PROPERTY) if layer is not None else None
     return Recipe.from_json(text) if text else None
+
+
+def measurements_of(layer: QgsMapLayer | None) -> str:
+    """What was measured for a result, as its file records it."""
+    if layer is None or not is_result(layer):
+        raise SourceError(tr("The layer to match is not a cartoon."))
+    with gdal_errors():
+        text = gdal.Open(layer.source()).GetMetadataItem(TAG)
+    return Measurements.from_json(text, layer.name()).to_json()
 
 
 def set_up_result_layer(layer: QgsRasterLayer, recipe: Recipe, has_labels: bool) -> None:

@@ -99,9 +99,9 @@ class Reading:
     @cached_property
     def outliers(self) -> list[Fill]:
         """An undeclared value, such as -9999, that lies far from all measurements."""
-        if self._nodata is not None or not self._measured:
+        if self._nodata is not None or not self.stretched:
             return []
-        value = outlying_fill(self._sample(self.declared))
+        value = outlying_fill(self.sample(self.declared))
         return [] if value is None else [Fill(value)]
 
     @cached_property
@@ -113,8 +113,8 @@ class Reading:
     @cached_property
     def range(self) -> tuple[np.ndarray, np.ndarray]:
         """The values of black and of white in each band."""
-        if self._measured:
-            black, white = display_range(self._sample(self.fills))
+        if self.stretched:
+            black, white = display_range(self.sample(self.fills))
         else:
             top = 2 ** int(self.first.tags.get("NBITS", 8)) - 1
             black, white = np.zeros(len(self.bands)), np.full(len(self.bands), top)
@@ -145,7 +145,8 @@ class Reading:
         return f"{self._file.name} has {what} where it has no data, so that was left transparent."
 
     @property
-    def _measured(self) -> bool:
+    def stretched(self) -> bool:
+        """Whether the values are measurements, whose range is found from a sample."""
         return not self.has_palette and self.first.dtype != "uint8"
 
     def _opacity(self, window: Window) -> np.ndarray:
@@ -164,7 +165,7 @@ class Reading:
             self._report("Reading", done / len(patches))
             yield patch
 
-    def _sample(self, fills: Sequence[Fill]) -> np.ndarray:
+    def sample(self, fills: Sequence[Fill]) -> np.ndarray:
         """Valid values as bands × pixels, in runs along rows."""
         reads = (self.read(patch, fills) for patch in self._patches())
         valid = (values[:, alpha > 0] for values, alpha in reads if alpha.any())

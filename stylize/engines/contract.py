@@ -1,15 +1,19 @@
-"""What an engine is: a function from pixels to pixels that knows no geography."""
+"""What an engine is: a function from a tile to pixels."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import Callable, Protocol
+from typing import Any, Callable, Protocol
 
 from ..analysis.tone import Tone
+from ..array_types import NDArray
 from ..progress import Report, quiet
+from ..raster.canvas import Canvas
 from ..raster.grid import Layout
+from ..raster.ground import Ground
 from ..raster.pixels import Pixels
 from ..styles import Style
 
@@ -24,6 +28,16 @@ class Tile:
     x: int = 0
     y: int = 0
     tone: Tone = field(default_factory=Tone)
+    ground: Ground = field(default_factory=Ground)
+    """Whatever is random or periodic is seeded by this, and not by `x` and `y`."""
+    guides: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """What is known of the ground apart from its colours; see `analysis/scene.py`."""
+    part: Canvas | None = None
+    """What to paint, if not the tile's own pixels, all of them."""
+
+    @property
+    def canvas(self) -> Canvas:
+        return self.part or Canvas(0, 0, self.pixels.shape[1], self.pixels.shape[0])
 
 
 @dataclass(frozen=True)
@@ -35,6 +49,12 @@ class EngineRequest:
     scheduler: str = ""
     megapixels: float = 1.0
     """The size of the job, which decides whether slow preparation repays itself."""
+    recogniser: str = ""
+    """Start this recogniser instead of the style's engine. It paints odds, at half size."""
+
+    @property
+    def engine(self) -> str:
+        return self.recogniser or self.style.engine
 
 
 @dataclass(frozen=True)
@@ -55,7 +75,7 @@ class Engine(Protocol):
     info: EngineInfo
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
-        """Return the tile's cartoon as RGB of the same size."""
+        """Return the cartoon as RGB, on the tile's canvas."""
 
     def close(self) -> None:
         """End the job. Loaded networks may stay warm for the next one."""

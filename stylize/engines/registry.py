@@ -1,27 +1,153 @@
-"""The engines that need only NumPy, and so run in any process."""
+"""What each engine can do. No other code branches on an engine's name."""
 
 from __future__ import annotations
 
+import importlib
+from dataclasses import dataclass, fields
 from typing import Callable
 
-from ..styles import BakedStyle, InkStyle
-from .baked import BakedEngine
+from ..analysis.recognisers.models import MODELS
+from ..errors import EngineError, StyleError
+from ..progress import Report, quiet
+from ..styles import IllustratorStyle, InkStyle, Style, load_style
+from ..styles.diffusion import Model
 from .contract import Engine, EngineRequest
-from .ink import InkEngine
 
 GPU_MEGAPIXELS = 16
-"""A smaller job in a baked style is drawn sooner than torch is loaded."""
+"""Where NumPy can do a job too, a smaller one is drawn sooner than torch is loaded."""
+
+MAP_STYLE = "comic"
+"""Draws flat artwork for the engines that cannot."""
+
+DEBIAN_PACKAGES = {"PIL": "python3-pil"}
 
 
-def open_light_engine(request: EngineRequest, has_gpu: Callable[[], bool]) -> Engine | None:
-    """Start the engine, unless the request is one for torch."""
-    style = request.style
-    if isinstance(style, InkStyle):
-        return InkEngine(style)
-    if not isinstance(style, BakedStyle):
+@dataclass(frozen=True)
+class Abilities:
+    """An engine is named as "module:starter", and imported only when it is asked for."""
+
+    numpy: str = ""
+    """The form that runs in any process, QGIS included."""
+    torch: str = ""
+    """The form that needs torch, and so the worker."""
+    draws_maps: bool = False
+    scalable: bool = False
+    """It paints on a canvas of any fineness. Other engines' pixels are enlarged afterwards."""
+    wants_scene: bool = False
+    multiplies_matrices: bool = False
+    """In NumPy, which is slow at that inside Debian's QGIS."""
+    can_be_baked: bool = False
+    takes_palette: bool = False
+
+    @property
+    def needs_worker(self) -> bool:
+        return not self.numpy
+
+    @property
+    def interactive(self) -> bool:
+        """Whether it is quick enough to follow a slider, or a pan."""
+        return not self.needs_worker
+
+
+ENGINES = {
+    "illustrator": Abilities(
+        ".illustrator:start", scalable=True, wants_scene=True, takes_palette=True
+    ),
+    "ink": Abilities(".ink:start", draws_maps=True, scalable=True, takes_palette=True),
+    "baked": Abilities(".baked:start", ".baked.training:start", multiplies_matrices=True),
+    "diffusion": Abilities(torch=".diffusion:DiffusionEngine", can_be_baked=True),
+    "quick": Abilities(".recognition.quick_engine:QuickEngine", multiplies_matrices=True),
+    "fine": Abilities(torch=".recognition.fine_engine:FineEngine"),
+}
+"""In the order in which their styles are listed. The last two are recognisers."""
+
+
+def abilities(style: Style) -> Abilities:
+    """What a style's engine can do."""
+    return ENGINES[style.engine]
+
+
+def listing_order(style: Style) -> int:
+    """A key that sorts styles by their engines."""
+    return list(ENGINES).index(style.engine)
+
+
+def recogniser_of(style: Style) -> str:
+    """The recogniser that a style draws with, or that its underpainting does; "" for none."""
+    if under := underpainting(style):
+        return recogniser_of(under)
+    name = getattr(style, "recogniser", "none")
+    return "" if name == "none" else name
+
+
+def downloads(style: Style) -> list[Model]:
+    """The models that a style and its recogniser take from the hub."""
+    models = *getattr(style, "models", ()), *MODELS.get(recogniser_of(style), ())
+    return [model for model in models if model.on_hub]
+
+
+def is_interactive(style: Style) -> bool:
+    """Whether a style, with its recogniser, is quick enough to follow a slider or a pan."""
+    return all(ENGINES[name].interactive for name in (style.engine, recogniser_of(style)) if name)
+
+
+def underpainting(style: Style) -> Style | None:
+    """The style that draws a picture before this one sees it."""
+    if not (name := getattr(style, "underpaint", "")):
         return None
+    under = load_style(name)
+    if abilities(under).needs_worker:
+        raise StyleError(f'"underpaint" must name a style that draws offline, and {name} does not.')
+    return under
+
+
+def style_that_runs(style: Style, artwork: bool) -> tuple[Style, str]:
+    """The style for a photo or for flat artwork, and a notice if that is not what was asked for."""
+    if isinstance(style, InkStyle):
+        kind = IllustratorStyle if recogniser_of(style) and not artwork else InkStyle
+        ran = kind(**{key.name: getattr(style, key.name) for key in fields(InkStyle)})
+        notice = "This is flat artwork, so the ink engine drew it as a map."
+        return style if type(style) is kind else ran, notice * (
+            artwork and bool(recogniser_of(style))
+        )
+    if artwork and not abilities(style).draws_maps:
+        return load_style(MAP_STYLE).but(boldness=style.boldness), (
+            f"This is flat artwork, so the ink engine drew it as a map. To draw it with "
+            f'{style.name} instead, set the treatment to "photo".'
+        )
+    return style, ""
+
+
+def needs_torch(request: EngineRequest, has_gpu: Callable[[], bool]) -> bool:
+    """Whether a request is one for the engine's form in torch."""
+    engine = ENGINES[request.engine]
+    if not (engine.numpy and engine.torch):
+        return engine.needs_worker
     if request.device == "auto":
-        on_gpu = request.megapixels > GPU_MEGAPIXELS and has_gpu()
-    else:
-        on_gpu = request.device != "cpu"
-    return None if on_gpu else BakedEngine(style)
+        return request.megapixels > GPU_MEGAPIXELS and has_gpu()
+    return request.device != "cpu"
+
+
+def start_in_numpy(request: EngineRequest, report: Report = quiet) -> Engine:
+    """Start an engine in this process."""
+    check_libraries(request.engine)
+    return start(ENGINES[request.engine].numpy, request, report)
+
+
+def check_libraries(engine: str) -> None:
+    """Say what to install, if this Python cannot import an engine. A Linux QGIS may lack SciPy."""
+    try:
+        importlib.import_module(ENGINES[engine].numpy.partition(":")[0], __package__)
+    except ModuleNotFoundError as error:
+        missing = (error.name or "").partition(".")[0]
+        package = DEBIAN_PACKAGES.get(missing, f"python3-{missing}")
+        raise EngineError(
+            f"The {engine} engine needs {missing}. Install it, as {package} on Debian and Ubuntu, "
+            "or choose an ink style such as Comic."
+        ) from error
+
+
+def start(starter: str, request: EngineRequest, report: Report) -> Engine:
+    """Import and call one of the registry's starters."""
+    module, _, name = starter.partition(":")
+    return getattr(importlib.import_module(module, __package__), name)(request, report)

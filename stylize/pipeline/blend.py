@@ -8,9 +8,15 @@ import numpy as np
 
 from ..raster.grid import Tiling, Window
 from ..raster.pixels import Pixels
+from .tone_matching import ToneMatcher
 
 
-def blend(tiling: Tiling, painted: Callable[[Window], Pixels | None], area: Window) -> Pixels:
+def blend(
+    tiling: Tiling,
+    painted: Callable[[Window], Pixels | None],
+    area: Window,
+    tones: ToneMatcher | None = None,
+) -> Pixels:
     """Mix the windows that share an area into RGBA, transparent where none was painted."""
     feathered = tiling.columns.layout.feather > 0
     mixed = np.zeros((area.height, area.width, 4), np.float32 if feathered else np.uint8)
@@ -25,7 +31,10 @@ def blend(tiling: Tiling, painted: Callable[[Window], Pixels | None], area: Wind
         share = Window(area.x + xs[0], area.y + ys[0], len(xs), len(ys))
         if feathered:
             weight = np.outer(down[ys], across[xs])[..., None]
-            mixed[share.within(area)] += pixels[share.within(window)] * weight
+            own = pixels[share.within(window)].astype(np.float32)
+            if tones and len(tiling) > 1:
+                own[..., :3] += tones.correction((column, row), share)
+            mixed[share.within(area)] += own.clip(0, 255, out=own) * weight
         else:
             mixed[share.within(area)] = pixels[share.within(window)]
     if not feathered:

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import math
 import time
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Protocol
 
+from ..analysis.measurements import Measurements
 from ..engines.contract import EngineOpener, EngineRequest
 from ..progress import Report, quiet
 from ..raster.grid import Window
 from ..raster.pixels import Pixels
-from ..raster.resampling import squared_size
 from ..styles import Style
 from .destination import Destination, check_output, saving
 from .geotiff import result_bytes
 from .loop import Drawing
 from .provenance import provenance
-from .source import Source, check_size
+from .source import Source, output_grid
 
 
 class Sink(Protocol):
@@ -53,6 +52,9 @@ class Job:
     overwrite: bool = False
     inputs: tuple[Path, ...] = ()
     """Files that it reads besides those of the source and the style, such as a palette."""
+    like: Measurements | None = None
+    """What an earlier result measured, for this one to match it."""
+    enlarge: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Result:
     device: str
     seconds: float
     drawing_seconds: float
-    """The part of `seconds` after the engine was ready."""
+    """The part of `seconds` after the engine was ready, or all if it began by recognising."""
     reused_tiles: int
     """Tiles taken from an earlier, broken run."""
     notices: tuple[str, ...]
@@ -89,36 +91,37 @@ def run_job(
 ) -> Result:
     """Draw a source into a file. After any failure, the same call continues where it stopped."""
     started = time.perf_counter()
-    check_size(source.width, source.height)
+    size = output_grid(source, job.enlarge).whole[2:]
     with saving(job.output), ExitStack() as stack:
         inputs = [*source.files, *job.request.style.local_files(), *job.inputs]
         check_output(job.output, job.overwrite, inputs)
         destination = stack.enter_context(closing(Destination(job.output, job.overwrite)))
-        room = result_bytes(job.output.suffix, source.width, source.height)
+        room = result_bytes(job.output.suffix, *size)
         # Once before the engine starts, which may take minutes, and again with its overlaps.
-        destination.reserve(
-            math.prod(squared_size(source.width, source.height, source.aspect)), room
+        destination.reserve(size[0] * size[1], room)
+        drawing = Drawing(
+            source, job.request, open_engine, report, job.like, job.enlarge, destination.store
         )
-        with closing(Drawing(source, job.request, open_engine, report)) as drawing:
-            destination.reserve(sum(w.width * w.height for w in drawing.tiling), room)
+        with closing(drawing):
+            destination.reserve(drawing.stored_pixels, room)
             ready = time.perf_counter()
             sink = stack.enter_context(closing(open_sink(destination.draft, provenance(drawing))))
-            with closing(drawing.tiles(destination.store)) as tiles:
+            with closing(drawing.tiles()) as tiles:
                 for window, pixels in tiles:
                     sink.write(window, pixels)
                     watch(window, pixels)
         sink.finish(report)
         path = destination.publish(source.placed)
-    notices = [*source.notices(), *filter(None, [drawing.notice])]
+    notices = [*source.notices(), *drawing.notices]
     if path != job.output:
         notices.append(f"{job.output.name} is in use, so the result was saved as {path.name}.")
     ended = time.perf_counter()
     return Result(
         path=path,
         style=drawing.style,
-        device=drawing.engine.info.device,
+        device=drawing.info.device,
         seconds=ended - started,
-        drawing_seconds=ended - ready,
+        drawing_seconds=ended - (started if drawing.understanding else ready),
         reused_tiles=len(drawing.reused),
         notices=tuple(notices),
     )

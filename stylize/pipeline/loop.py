@@ -1,33 +1,56 @@
-"""The job loop: source → tiles → engine → blend. Every interface runs this one."""
+"""The job loop: source → understand → draw → blend. Every interface runs this one.
+
+A job has four grids of pixels over the same ground. The source's is resampled to the drawing's,
+which has square pixels as large as the boldness asks. The engine sees those, and paints on a
+canvas, which is as fine as the output if the engine can do that. The output is the last.
+"""
 
 from __future__ import annotations
 
-import threading
+import math
 from collections import deque
 from collections.abc import Generator
-from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING, Callable
 
 import numpy as np
 
-from ..analysis.tone import Tone, measure_tone
-from ..engines.contract import EngineOpener, EngineRequest, Queued, Tile
-from ..errors import Cancelled, SourceError
+from ..analysis.cover import BANDS
+from ..analysis.measurements import Measurements
+from ..engines.contract import EngineOpener, EngineRequest, Tile
+from ..engines.registry import (
+    abilities,
+    check_libraries,
+    recogniser_of,
+    style_that_runs,
+    underpainting,
+)
 from ..progress import Report, quiet
-from ..raster.grid import Tiling, Window
-from ..raster.pixels import Pixels, with_alpha
-from ..raster.resampling import Stretch, squared_size
-from ..styles import DEFAULT_STYLE, load_style
+from ..raster.grid import PYRAMID, Tiling, Window
+from ..raster.ground import Ground
+from ..raster.pixels import Pixels
+from ..raster.resampling import Resampler, squaring
 from .blend import blend
-from .source import SAMPLES, Mosaic, Source, check_size
+from .painter import Painter
+from .source import Mosaic, Source, check_size, grid_of, output_grid
 from .store import TileStore, tile_digest
+from .survey import survey
+from .tone_matching import ToneMatcher
 
-POLL_SECONDS = 0.1
+if TYPE_CHECKING:
+    from .understanding import Understanding
+
+MOST_ZOOM = 64
+"""Of the output's pixels to a drawn one. Past this a tile would hold a single stroke."""
 
 
 class Drawing:
-    """One source on its way through one engine. Close it to release the engine."""
+    """One source on its way through one engine. Close it to release the engine.
+
+    `like` stands in for measuring the source. Painted windows wait in `store`, or in memory.
+    """
 
     def __init__(
         self,
@@ -35,124 +58,184 @@ class Drawing:
         request: EngineRequest,
         open_engine: EngineOpener,
         report: Report = quiet,
-        tone: Tone | None = None,
+        like: Measurements | None = None,
+        enlarge: float = 1.0,
+        store: TileStore | None = None,
+        layer: str = "",
     ) -> None:
-        check_size(source.width, source.height)
-        self.source, self._mosaic, self._report = source, Mosaic(source), report
-        self.tone = tone or survey(self._mosaic, report)
-        self.style, self.notice = request.style, ""
-        self._choose_treatment()
-        size = source.width, source.height
-        squared = squared_size(*size, source.aspect)
-        self._to_engine, self._from_engine = Stretch(size, squared), Stretch(squared, size)
-        request = replace(request, style=self.style, megapixels=squared[0] * squared[1] / 1e6)
-        self.engine = Queued(open_engine(request, report))
-        self.tiling = Tiling(*squared, self.engine.info.layout)
-        self._stopped = threading.Event()
-        self._progress: dict[Window, float] = {}
-        self.reused: list[Window] = []
+        self.source, self._report, self._source_grid = source, report, grid_of(source)
+        self.output = output_grid(source, enlarge)
+        self._mosaic = Mosaic.of(source)
+        self.measured = self._measure(like)
+        treatment = request.style.treatment
+        artwork = self.measured.tone.artwork if treatment == "auto" else treatment == "map"
+        self.tone = replace(self.measured.tone, artwork=artwork)
+        self.style, notice = style_that_runs(request.style, artwork)
+        self.notices = [notice] if notice else []
+        self.boldness = self._boldness(enlarge)
+        across, down = (zoom / self.boldness for zoom in squaring(self.measured.aspect))
+        drawn = self._source_grid.zoomed(across, down)
+        check_size(drawn.whole.width, drawn.whole.height)
 
-    def tiles(self, store: TileStore) -> Generator[tuple[Window, Pixels]]:
+        # The engine sees only the finished underpainting, so a cluster needs none of its files.
+        style = self.style.but(underpaint="") if underpainting(self.style) else self.style
+        request = replace(request, style=style, megapixels=math.prod(drawn.whole[2:]) / 1e6)
+        with ExitStack() as stack:
+            store = stack.enter_context(closing(TileStore())) if store is None else store
+            picture = self._underpainted(open_engine, store, stack)
+            self.understanding = self._understand(request, open_engine, store)
+            engine = open_engine(request, report)
+            self.info = engine.info
+            digest = partial(tile_digest, style=self.style, info=self.info)
+            self._painter = stack.enter_context(closing(Painter(engine, store, layer, digest)))
+            self._resources = stack.pop_all()
+
+        self._grid = (
+            self._source_grid.zoomed(across, down, PYRAMID) if self.info.layout.reach else drawn
+        )
+        self._read = picture.on(self._source_grid, self._grid)
+        self.canvas = self.output.finer(drawn) if abilities(self.style).scalable else drawn
+        self.tiling = Tiling(*self.canvas.whole[2:], self.info.layout)
+        self._tones = ToneMatcher(self.tiling, self._painter.painted)
+        self._to_output = Resampler(self.canvas, self.output)
+        self._from_source = Resampler(self._source_grid, self.output, alpha=False)
+        if self.understanding:
+            self.understanding.draw_on(self._grid)
+
+    @property
+    def reused(self) -> list[Window]:
+        """The windows that an earlier, broken run had painted."""
+        return self._painter.reused
+
+    @property
+    def stored_pixels(self) -> int:
+        """How many pixels of four bytes the store will hold."""
+        under = self.source.width * self.source.height if underpainting(self.style) else 0
+        odds = (
+            math.prod(self.understanding.cover_grid.whole[2:]) * BANDS // 4
+            if self.understanding
+            else 0
+        )
+        return sum(window.width * window.height for window in self.tiling) + under + odds
+
+    def tiles(self) -> Generator[tuple[Window, Pixels]]:
         """Yield each tile of the cartoon as RGBA, reading ahead to keep the engine busy."""
-        lanes = self.engine.info.lanes
-        painting: dict[Window, Future[None]] = {}
-        waiting: deque[tuple[Window, Pixels, list[Future[None]]]] = deque()
-        pool = ThreadPoolExecutor(lanes, "geotoon")
+        waiting: deque[Callable[[], tuple[Window, Pixels]]] = deque()
+        for tile in Tiling(*self.output.whole[2:]):
+            waiting.append(self._begin(tile))
+            if len(waiting) > self._painter.lanes:
+                yield self._overlaid(*waiting.popleft()())
+        while waiting:
+            yield self._overlaid(*waiting.popleft()())
 
-        def painted(window: Window) -> Pixels | None:
-            return store.get(window) if window in painting else None
+    def read(self, tile: Window) -> Pixels:
+        """Draw one part of the cartoon, out of turn."""
+        return self._begin(tile)()[1]
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def _begin(self, tile: Window) -> Callable[[], tuple[Window, Pixels]]:
+        """Start the windows under a tile of the output. Returns what finishes it."""
+        places = self._tones.needs(self.tiling.touching(self._to_output.needs(tile)))
+        windows = [self.tiling.window(*place) for place in places]
+        for window in windows:
+            if window not in self._painter:
+                self._painter.start(window, self._tile(window))
+        alpha = self._from_source.read(lambda part: self._mosaic.read(part)[..., 3:], tile)[
+            ..., 0
+        ].copy()
 
         def finish() -> tuple[Window, Pixels]:
-            tile, alpha, futures = waiting.popleft()
-            self._wait(futures)
-            pixels = self._from_engine.read(partial(blend, self.tiling, painted), tile)
+            self._painter.wait(
+                windows, lambda done: self._report("Drawing", done / len(self.tiling))
+            )
+            blended = partial(blend, self.tiling, self._painter.painted, tones=self._tones)
+            pixels = self._to_output.read(blended, tile)
             pixels[..., 3] = alpha
             if not alpha.all():
                 pixels.view(np.uint32)[alpha == 0] = 0
-            return tile, self.source.overlay(tile, pixels)
+            return tile, pixels
 
-        try:
-            for tile in self._mosaic.tiles:
-                places = self.tiling.touching(self._from_engine.needs(tile))
-                windows = [self.tiling.window(*place) for place in places]
-                for window in windows:
-                    if window not in self._progress:
-                        pixels = self._to_engine.read(self._mosaic.read, window)
-                        empty = not pixels[..., 3].any()
-                        self._progress[window] = float(empty)
-                        if not empty:
-                            painting[window] = pool.submit(self._paint, window, pixels, store)
-                alpha = self._mosaic.tile(tile)[..., 3].copy()
-                waiting.append((tile, alpha, [painting[w] for w in windows if w in painting]))
-                if len(waiting) > lanes:
-                    yield finish()
-            while waiting:
-                yield finish()
-        finally:
-            self._stopped.set()
-            pool.shutdown(cancel_futures=True)
+        return finish
 
-    def close(self) -> None:
-        self.engine.close()
+    def _overlaid(self, tile: Window, pixels: Pixels) -> tuple[Window, Pixels]:
+        return tile, self.source.overlay(tile, pixels)
 
-    def _choose_treatment(self) -> None:
-        if self.style.treatment != "auto":
-            self.tone = replace(self.tone, artwork=self.style.treatment == "map")
-        if self.tone.artwork and self.style.engine != "ink":
-            self.notice = (
-                f"This is flat artwork, so the ink engine drew it as a map. To draw it with "
-                f'{self.style.name} instead, set the treatment to "photo".'
+    def _tile(self, window: Window) -> Tile | None:
+        """What the engine needs in order to paint a window of the canvas, unless it is empty."""
+        part, reach = self.canvas.canvas(window, self._grid), self.info.layout.reach
+        seen = part.covering(reach, PYRAMID if reach else 1).intersect(self._grid.whole)
+        pixels = self._read(seen)
+        if not pixels[part.covering(1).intersect(seen).within(seen)][..., 3].any():
+            return None
+        x, y = self._grid.columns.first + seen.x, self._grid.rows.first + seen.y
+        ground = Ground(x, y, self.measured.metres / self._grid.columns.zoom)
+        tone = replace(self.tone, block=max(self.tone.block / self.boldness, 1.0))
+        guides = self.understanding.guides(self._grid, seen) if self.understanding else {}
+        return Tile(pixels, seen.x, seen.y, tone, ground, guides, part.within(seen))
+
+    def _measure(self, like: Measurements | None) -> Measurements:
+        if like is None:
+            return survey(self.source, self._mosaic, self._report)
+        if len(like.value_range) == len(self.source.value_range):
+            self.source.value_range = like.value_range
+        return like.on(self.source.ground.metres, self.source.aspect)
+
+    def _boldness(self, enlarge: float) -> float:
+        if self.style.boldness != "auto":
+            return min(float(self.style.boldness), MOST_ZOOM / enlarge)
+        # A network draws pixels, which would only be blurred by enlarging them.
+        free = abilities(self.style).scalable and not self.tone.artwork
+        return min(max(self.measured.boldness if free else 1.0, 1 / enlarge), MOST_ZOOM / enlarge)
+
+    def _underpainted(
+        self, open_engine: EngineOpener, store: TileStore, stack: ExitStack
+    ) -> Mosaic:
+        """The picture that the engine sees: the source, or a cartoon of it."""
+        if not (style := underpainting(self.style)):
+            return self._mosaic
+        under = EngineRequest(style.but(treatment="photo"), "cpu")
+        drawing = Drawing(
+            self.source, under, open_engine, _unseen(self._report), self.measured, 1, store, "under"
+        )
+        stack.enter_context(closing(drawing))
+        self.notices += drawing.notices
+        return Mosaic(drawing.read, self.source.width, self.source.height)
+
+    def _understand(
+        self, request: EngineRequest, open_engine: EngineOpener, store: TileStore
+    ) -> Understanding | None:
+        if not abilities(self.style).wants_scene:
+            return None
+        # Late, since the other engines draw without SciPy.
+        check_libraries(self.style.engine)
+        from .understanding import Understanding
+
+        view = getattr(self.style, "view", "auto")
+        if view == "auto" and not self.measured.metres:
+            self.notices.append(
+                "This picture has no scale, so no roofs or trees were stamped on it. If it looks "
+                "straight down, give its pixel size."
             )
-            self.style = load_style(DEFAULT_STYLE)
-
-    def _paint(self, window: Window, pixels: Pixels, store: TileStore) -> None:
-        def report(stage: str, fraction: float) -> None:
-            if self._stopped.is_set():
-                raise Cancelled("Cancelled.")
-            self._progress[window] = fraction
-
-        tile = Tile(pixels, window.x, window.y, self.tone)
-        digest = tile_digest(tile, self.style, self.engine.info)
-        if store.has(window, digest):
-            self.reused.append(window)
-        else:
-            store.put(window, digest, with_alpha(self.engine.paint(tile, report)))
-        self._progress[window] = 1.0
-
-    def _wait(self, futures: list[Future[None]]) -> None:
-        while True:
-            done, running = wait(futures, POLL_SECONDS, FIRST_EXCEPTION)
-            for future in done:
-                future.result()
-            self._report("Drawing", sum(self._progress.values()) / len(self.tiling))
-            if not running:
-                return
+        recogniser = recogniser_of(self.style)
+        scene = Understanding(
+            self.source, self._mosaic, self.measured, recogniser, view != "oblique"
+        )
+        scene.recognise(request, open_engine, store, self._report)
+        return scene
 
 
-def survey(mosaic: Mosaic, report: Report = quiet) -> Tone:
-    """Measure the tone of a whole picture from tiles spread over it."""
-    samples: list[Pixels] = []
-    for window in mosaic.tiles.scattered():
-        report("Reading", len(samples) / min(SAMPLES, len(mosaic.tiles)))
-        pixels = mosaic.tile(window)
-        if pixels[..., 3].any():
-            samples.append(pixels)
-        if len(samples) == SAMPLES:
-            break
-    if not samples:
-        raise SourceError("There is nothing to draw: every pixel in the area is nodata.")
-    return measure_tone(samples)
+def _unseen(report: Report) -> Report:
+    """An underpainting is drawn on demand, so its progress is not that of the job."""
+    return lambda stage, fraction: report(stage, fraction) if stage != "Drawing" else None
 
 
 def draw_in_memory(drawing: Drawing) -> Pixels:
     """Run a drawing to its end, close it, and return the whole cartoon as RGBA."""
-    whole = Window(0, 0, drawing.source.width, drawing.source.height)
-    cartoon = np.empty((whole.height, whole.width, 4), np.uint8)
-    store = TileStore()
-    try:
-        for window, pixels in drawing.tiles(store):
+    whole = drawing.output.whole
+    with closing(drawing):
+        cartoon = np.empty((whole.height, whole.width, 4), np.uint8)
+        for window, pixels in drawing.tiles():
             cartoon[window.within(whole)] = pixels
-    finally:
-        drawing.close()
-        store.close()
     return cartoon

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 
+from ..analysis import measurements
+from ..engines.registry import recogniser_of
 from ..raster.grid import Axis
 from ..version import VERSION
 from .geotiff import MARKER
@@ -12,7 +14,7 @@ from .loop import Drawing
 
 def provenance(drawing: Drawing) -> dict[str, str]:
     """The tags that say how a result was made. Results get shared, so they name no folder."""
-    style, info, source = drawing.style, drawing.engine.info, drawing.source
+    style, info, source = drawing.style, drawing.info, drawing.source
 
     def borders(axis: Axis, length: int) -> list[int]:
         return [round(axis.border(i) * length / axis.length) for i in range(1, len(axis))]
@@ -24,12 +26,15 @@ def provenance(drawing: Drawing) -> dict[str, str]:
         "GEOTOON_STYLE": style.name,
         "GEOTOON_SETTINGS": json.dumps(style.to_dict_without_folders()),
         "GEOTOON_TREATMENT": "map" if drawing.tone.artwork else "photo",
+        "GEOTOON_RECOGNISER": recogniser_of(style),
+        "GEOTOON_BOLDNESS": f"{drawing.boldness:g}",
+        measurements.TAG: drawing.measured.to_json(),
         "GEOTOON_DEVICE": info.device,
         "GEOTOON_MODELS_FINGERPRINT": info.fingerprint,
         "GEOTOON_BORDERS": json.dumps(
             {
-                "x": borders(drawing.tiling.columns, source.width),
-                "y": borders(drawing.tiling.rows, source.height),
+                "x": borders(drawing.tiling.columns, drawing.output.whole.width),
+                "y": borders(drawing.tiling.rows, drawing.output.whole.height),
             }
         ),
         "TIFFTAG_SOFTWARE": f"GeoToon {VERSION}",

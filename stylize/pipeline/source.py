@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import SourceError
-from ..raster.grid import STRIP, TILE, Tiling, Window
+from ..raster.canvas import Canvas
+from ..raster.grid import STRIP, TILE, Layout, Tiling, Window
+from ..raster.ground import Ground
 from ..raster.pixels import Pixels
+from ..raster.resampling import Grid, Reader, Resampler, Ruler
 
 MAX_PIXELS = 100_000_000_000
 """The largest job: about 1,000 km² at 10 cm."""
 
 MAX_SIDE = 2**24
-SAMPLES = 16
+MOST_ENLARGEMENT = 16
 
 
 class Source:
@@ -26,6 +29,11 @@ class Source:
     height: int
     aspect: float = 1.0
     """A pixel's height on the ground over its width."""
+    ground: Ground = Ground()
+    has_finer: bool = False
+    """Whether `read_finer` may show more than the source's own pixels do."""
+    value_range: tuple[float, ...] = ()
+    """As in `Measurements`. A source that has one reads by whatever is put here."""
     attribution: str = ""
     placed: bool = True
     """Whether it has a place on the ground, which a plain photo has not."""
@@ -34,6 +42,10 @@ class Source:
 
     def read(self, window: Window) -> Pixels:
         """RGBA pixels, transparent where there is no data."""
+        raise NotImplementedError
+
+    def read_finer(self, canvas: Canvas) -> Pixels:
+        """A part of the picture on smaller, square pixels."""
         raise NotImplementedError
 
     def notices(self) -> list[str]:
@@ -65,9 +77,21 @@ class Mosaic:
     fixed tiles makes overlapping windows agree.
     """
 
-    def __init__(self, source: Source) -> None:
-        self.tiles = Tiling(source.width, source.height)
-        self.tile = lru_cache(maxsize=2 * STRIP + 6)(source.read)
+    def __init__(self, read: Reader, width: int, height: int, side: int = TILE) -> None:
+        self.tiles = Tiling(width, height, Layout(side))
+        self.tile = lru_cache(maxsize=(2 * STRIP + 6) * (TILE // side) ** 2)(read)
+
+    @classmethod
+    def of(cls, source: Source) -> Mosaic:
+        return cls(source.read, source.width, source.height)
+
+    def on(self, before: Grid, after: Grid) -> Reader:
+        """Reads the picture, which lies on one grid, on another."""
+        read = partial(Resampler(before, after).read, self.read)
+        if after.columns.zoom == after.rows.zoom == 1:
+            return read
+        # Windows overlap, and what they share is resampled once.
+        return Mosaic(read, *after.whole[2:], TILE // 4).read
 
     def read(self, window: Window) -> Pixels:
         pixels = np.empty((window.height, window.width, 4), np.uint8)
@@ -76,6 +100,23 @@ class Mosaic:
             shared = tile.intersect(window)
             pixels[shared.within(window)] = self.tile(tile)[shared.within(tile)]
         return pixels
+
+
+def grid_of(source: Source) -> Grid:
+    """The source's own pixels."""
+    return Grid(Ruler(source.ground.x, source.width), Ruler(source.ground.y, source.height))
+
+
+def output_grid(source: Source, enlarge: float) -> Grid:
+    """The result's pixels. Refuses a job that is too large."""
+    if not 0 < enlarge <= MOST_ENLARGEMENT:
+        raise SourceError(
+            f"The enlargement must be above 0 and at most {MOST_ENLARGEMENT}, not {enlarge:g}."
+        )
+    check_size(source.width, source.height)
+    grid = grid_of(source).enlarged(enlarge)
+    check_size(grid.whole.width, grid.whole.height)
+    return grid
 
 
 def check_size(width: int, height: int, pixel_size: float = 0.0, unit: str = "") -> None:

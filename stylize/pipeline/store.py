@@ -6,6 +6,7 @@ import hashlib
 import json
 import sqlite3
 import threading
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -23,14 +24,24 @@ FORMAT = 1
 
 def tile_digest(tile: Tile, style: Style, info: EngineInfo) -> str:
     """A hash of all that decides a painted tile, so that a stale one is never taken for it."""
-    painter = [VERSION, style.to_dict(), info.fingerprint]
-    digest = hashlib.sha256(json.dumps([painter, asdict(tile.tone)], sort_keys=True).encode())
-    digest.update(np.ascontiguousarray(tile.pixels).data)
+    facts = [style.to_dict(), info.fingerprint, asdict(tile.tone), asdict(tile.ground), tile.part]
+    return digest_of([facts, list(tile.guides)], [tile.pixels, *tile.guides.values()])
+
+
+def digest_of(facts: Any, arrays: Iterable[np.ndarray]) -> str:
+    """A hash of JSON data and some arrays, under this version of GeoToon."""
+    digest = hashlib.sha256(json.dumps([VERSION, facts], sort_keys=True).encode())
+    for array in arrays:
+        digest.update(repr(array.shape).encode())
+        digest.update(np.ascontiguousarray(array).ravel().data)
     return digest.hexdigest()
 
 
 class TileStore:
-    """RGBA tiles by window, in SQLite: writes are atomic, and its lock dies with the process."""
+    """Tiles by window, in SQLite: writes are atomic, and its lock dies with the process.
+
+    The cartoon is the layer with no name. Others hold its scene and its underpainting.
+    """
 
     def __init__(self, path: Path | str = ":memory:") -> None:
         self._lock = threading.Lock()
@@ -50,16 +61,16 @@ class TileStore:
             self._db.close()
             raise
 
-    def has(self, window: Window, digest: str) -> bool:
+    def has(self, window: Window, digest: str, layer: str = "") -> bool:
         query = "SELECT 1 FROM tiles WHERE place = ? AND digest = ?"
-        return self._execute(query, window, digest) is not None
+        return self._execute(query, layer, window, digest) is not None
 
-    def put(self, window: Window, digest: str, pixels: Pixels) -> None:
-        self._execute("REPLACE INTO tiles VALUES (?, ?, ?)", window, digest, pixels.data)
+    def put(self, window: Window, digest: str, pixels: Pixels, layer: str = "") -> None:
+        self._execute("REPLACE INTO tiles VALUES (?, ?, ?)", layer, window, digest, pixels.data)
 
-    def get(self, window: Window) -> Pixels:
-        (data,) = self._execute("SELECT pixels FROM tiles WHERE place = ?", window)
-        return np.frombuffer(data, np.uint8).reshape(window.height, window.width, 4)
+    def get(self, window: Window, layer: str = "") -> Pixels:
+        (data,) = self._execute("SELECT pixels FROM tiles WHERE place = ?", layer, window)
+        return np.frombuffer(data, np.uint8).reshape(window.height, window.width, -1)
 
     def __len__(self) -> int:
         with self._lock:
@@ -68,6 +79,6 @@ class TileStore:
     def close(self) -> None:
         self._db.close()
 
-    def _execute(self, query: str, window: Window, *values: Any) -> Any:
+    def _execute(self, query: str, layer: str, window: Window, *values: Any) -> Any:
         with self._lock:
-            return self._db.execute(query, (",".join(map(str, window)), *values)).fetchone()
+            return self._db.execute(query, (layer + ",".join(map(str, window)), *values)).fetchone()

@@ -16,6 +16,9 @@ TILE = 1024
 ALIGN = 64
 """Windows start at multiples of this, so that neighbours share one latent grid or pyramid."""
 
+PYRAMID = 16
+"""Pixels around a window start at multiples of this on the ground, so that halving agrees."""
+
 STRIP = 8
 """Tiles are visited in vertical strips this wide, which bounds what must stay in memory."""
 
@@ -33,6 +36,9 @@ class Window(NamedTuple):
         right = min(self.x + self.width, other.x + other.width)
         bottom = min(self.y + self.height, other.y + other.height)
         return Window(x, y, max(right - x, 0), max(bottom - y, 0))
+
+    def moved(self, x: int, y: int) -> Window:
+        return self._replace(x=self.x + x, y=self.y + y)
 
     def within(self, outer: Window) -> tuple[slice, slice]:
         """Index this rectangle in an array that holds `outer`."""
@@ -53,6 +59,8 @@ class Layout:
     overlap: int = 0
     feather: int = 0
     least: int = 0
+    reach: int = 0
+    """The pixels that the engine must see around a window, and does not paint."""
 
     @property
     def stride(self) -> int:

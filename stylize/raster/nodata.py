@@ -4,27 +4,34 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..array_types import NDArray
+from .pixels import Pixels
+from .planes import Floats, blur, double, halve
+
+LOCAL = 3
+"""The `levels` of a fill that reaches 16 pixels or more, and feels nothing beyond 30."""
+
+FARTHER = 0.02
+"""The weight of each wider blur, which so counts only where the narrower ones find nothing."""
 
 
-def fill_nodata(pixels: NDArray[np.uint8], levels: int = 12) -> NDArray[np.uint8]:
-    """Return RGB in which transparent pixels take the mean colour of the nearest opaque block.
+def fill_nodata(pixels: Pixels, levels: int = 11) -> Pixels:
+    """Return RGB in which transparent pixels take the colour of the nearest opaque ones.
 
-    Blocks are aligned squares of up to 2 ** `levels` pixels; beyond them the fill is grey.
+    This is pull-push interpolation on a pyramid of `levels` halvings; beyond it the fill is grey.
+    Tiles that start at multiples of 2 ** `levels` agree.
     """
-    known = pixels[..., 3:] > 0
+    known = pixels[..., 3] > 0
     if known.all():
         return pixels[..., :3]
-    weighted = np.concatenate([pixels[..., :3] * known, known], axis=-1, dtype=np.float32)
-    return np.rint(_spread(weighted, levels)).astype(np.uint8)
+    weighted = np.moveaxis(pixels, 2, 0).astype(np.float32, order="C") * known
+    weighted[3] = known
+    spread = _spread(weighted, levels)
+    colours = (spread[:3] + 128e-30) / (spread[3] + 1e-30) + 0.5
+    return np.where(known[..., None], pixels[..., :3], np.moveaxis(colours.astype(np.uint8), 0, 2))
 
 
-def _spread(weighted: NDArray[np.float32], levels: int) -> NDArray[np.float32]:
-    height, width = weighted.shape[:2]
-    weight = weighted[..., 3:]
-    coarse = np.full((1, 1, 3), 128, np.float32)
-    if levels and not weight.all():
-        even = np.pad(weighted, ((0, height % 2), (0, width % 2), (0, 0)))
-        halved = even[::2, ::2] + even[::2, 1::2] + even[1::2, ::2] + even[1::2, 1::2]
-        coarse = _spread(halved, levels - 1).repeat(2, 0).repeat(2, 1)[:height, :width]
-    return np.where(weight > 0, weighted[..., :3] / np.maximum(weight, 1), coarse)
+def _spread(weighted: Floats, levels: int) -> Floats:
+    near = blur(weighted, 1, 1)
+    if levels:
+        near += double(FARTHER * _spread(halve(near), levels - 1), near.shape)
+    return near

@@ -1,15 +1,16 @@
-"""Shows the engine square ground pixels, so that a round pond is drawn round in any CRS."""
+"""Lays grids of different pixel sizes over one picture, and resamples between them."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Callable
+from typing import Callable, NamedTuple, cast
 
 import numpy as np
 
-from .grid import Window
+from .canvas import Canvas
+from .grid import TILE, Layout, Tiling, Window
 from .pixels import Pixels
 
 Reader = Callable[[Window], Pixels]
@@ -17,6 +18,8 @@ Reader = Callable[[Window], Pixels]
 TOLERANCE = 1.05
 MAX_STRETCH = 6.0
 """Reached at 80° of latitude. The work grows with the stretch, which is endless at a pole."""
+
+SLACK = 1e-6
 
 
 def pixel_aspect(geotransform: Sequence[float], width: int, height: int, degrees: bool) -> float:
@@ -27,58 +30,152 @@ def pixel_aspect(geotransform: Sequence[float], width: int, height: int, degrees
     return math.hypot(x_by_row * east, y_by_row) / math.hypot(x_by_column * east, y_by_column)
 
 
-def squared_size(width: int, height: int, aspect: float) -> tuple[int, int]:
-    """The size at which pixels are square on the ground. The coarser axis is enlarged."""
-    if aspect > TOLERANCE:
-        return width, round(height * min(aspect, MAX_STRETCH))
-    if aspect < 1 / TOLERANCE:
-        return round(width / max(aspect, 1 / MAX_STRETCH)), height
-    return width, height
+def squaring(aspect: float) -> tuple[float, float]:
+    """The zooms along x and y that make pixels square on the ground, by enlarging."""
+    if 1 / TOLERANCE <= aspect <= TOLERANCE:
+        return 1.0, 1.0
+    return min(max(1 / aspect, 1), MAX_STRETCH), min(max(aspect, 1), MAX_STRETCH)
+
+
+class Ruler(NamedTuple):
+    """One axis of a grid. The source's pixel edge n lies at n × `zoom` + `phase` on it.
+
+    Positions are worked out from numbers on the ground, and never from a tile's or a job's
+    corner, so that every job that covers a place computes the same bits for it.
+    """
+
+    first: int
+    length: int
+    zoom: float = 1.0
+    phase: float = 0.0
+
+    def zoomed(self, zoom: float, align: int = 1) -> Ruler:
+        """The part of an endless axis, fixed to the ground, that covers this one of the source."""
+        first = math.floor(self.first * zoom + SLACK) // align * align
+        return Ruler(first, math.ceil((self.first + self.length) * zoom - SLACK) - first, zoom)
+
+    def enlarged(self, times: float) -> Ruler:
+        """An axis with exactly the ends of this one of the source, and more pixels between."""
+        length = max(round(self.length * times), 1)
+        zoom = length / self.length
+        first = round(self.first * zoom)
+        return Ruler(first, length, zoom, first - self.first * zoom)
+
+    def onto(self, other: Ruler, places: np.ndarray) -> np.ndarray:
+        """Where places on this axis, counted from its start, lie on the ground of another."""
+        return (self.first + places - self.phase) / self.zoom * other.zoom + other.phase
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """Resamples between two sizes that differ along one axis at most, a window at a time."""
+class Grid:
+    """Pixels over a picture. Windows on it count from its first pixel."""
 
-    before: tuple[int, int]
-    after: tuple[int, int]
-
-    def needs(self, window: Window) -> Window:
-        """The part of the picture before stretching that a window depends on."""
-        if self.before == self.after:
-            return window
-        taps, _ = self._taps(window)
-        start, size = int(taps.min()), int(np.ptp(taps)) + 1
-        if self._axis:
-            return window._replace(y=start, height=size)
-        return window._replace(x=start, width=size)
-
-    def read(self, read: Reader, window: Window) -> Pixels:
-        """Resample with a triangle filter. Transparent pixels lend no colour."""
-        pixels = read(self.needs(window))
-        if self.before == self.after:
-            return pixels
-        taps, weights = self._taps(window)
-        lines = (pixels if self._axis else pixels.swapaxes(0, 1)).astype(np.float32)
-        lines[..., :3] *= lines[..., 3:]
-        mixed = np.zeros((taps.shape[1], *lines.shape[1:]), np.float32)
-        for tap, weight in zip(taps - taps.min(), weights):
-            mixed += lines[tap] * weight[:, None, None]
-        mixed[..., :3] /= np.maximum(mixed[..., 3:], 1e-6)
-        result = np.rint(mixed).astype(np.uint8)
-        return np.ascontiguousarray(result if self._axis else result.swapaxes(0, 1))
+    columns: Ruler
+    rows: Ruler
 
     @property
-    def _axis(self) -> int:
-        """0 to stretch along x, 1 along y."""
-        return int(self.before[1] != self.after[1])
+    def whole(self) -> Window:
+        return Window(0, 0, self.columns.length, self.rows.length)
 
-    def _taps(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
-        axis = self._axis
-        step = self.before[axis] / self.after[axis]
-        radius = max(step, 1.0)
-        centres = (window[axis] + np.arange(window[axis + 2]) + 0.5) * step - 0.5
-        reach = math.ceil(radius)
-        taps = np.floor(centres).astype(int) + np.arange(1 - reach, reach + 1)[:, None]
-        weights = np.maximum(1 - np.abs(taps - centres) / radius, 0)
-        return taps.clip(0, self.before[axis] - 1), (weights / weights.sum(0)).astype(np.float32)
+    def zoomed(self, across: float, down: float, align: int = 1) -> Grid:
+        return Grid(self.columns.zoomed(across, align), self.rows.zoomed(down, align))
+
+    def enlarged(self, times: float) -> Grid:
+        return Grid(self.columns.enlarged(times), self.rows.enlarged(times))
+
+    def finer(self, other: Grid) -> Grid:
+        """Along each axis, this grid unless the other has smaller pixels."""
+        pairs = (self.columns, other.columns), (self.rows, other.rows)
+        return Grid(
+            *(
+                max(pair, key=lambda ruler: ruler.zoom + SLACK * (ruler is pair[0]))
+                for pair in pairs
+            )
+        )
+
+    def canvas(self, window: Window, other: Grid) -> Canvas:
+        """A window of this grid, in the pixels of another."""
+        left = self.columns.onto(other.columns, np.array(window.x)) - other.columns.first
+        top = self.rows.onto(other.rows, np.array(window.y)) - other.rows.first
+        zooms = self.columns.zoom / other.columns.zoom, self.rows.zoom / other.rows.zoom
+        return Canvas(
+            round(float(left), 5), round(float(top), 5), window.width, window.height, *zooms
+        )
+
+
+@dataclass(frozen=True)
+class Resampler:
+    """Reads windows of one grid from another, with a triangle filter. Edges are mirrored."""
+
+    before: Grid
+    after: Grid
+    alpha: bool = True
+    """The last band is alpha, and transparent pixels lend no colour."""
+
+    def needs(self, window: Window) -> Window:
+        """The part of the first grid that a window of the second depends on."""
+        if self.before == self.after:
+            return window
+        (columns, _), (rows, _) = self._taps(window)
+        x, y = int(columns.min()), int(rows.min())
+        return Window(x, y, int(columns.max()) + 1 - x, int(rows.max()) + 1 - y)
+
+    def read(self, read: Reader, window: Window) -> Pixels:
+        if self.before == self.after:
+            return read(window)
+        shrink = self.after.columns.zoom / self.before.columns.zoom
+        result = None
+        # In pieces, so that reducing a picture many times never holds much of it.
+        layout = Layout(max(round(TILE * min(shrink, 1)) // 2, 1))
+        for piece in Tiling(window.width, window.height, layout):
+            part = self._read_piece(read, piece.moved(window.x, window.y))
+            if result is None:
+                result = np.empty((window.height, window.width, part.shape[2]), np.uint8)
+            result[piece.within(window._replace(x=0, y=0))] = part
+        return cast(Pixels, result)
+
+    def _read_piece(self, read: Reader, window: Window) -> Pixels:
+        values: np.ndarray = read(self.needs(window))
+        taps = self._taps(window)
+        mixes = any(len(places) > 1 for places, _ in taps)
+        weighed = mixes and self.alpha and values[..., -1].min() < 255
+        if weighed:
+            values = values.astype(np.float32)
+            values[..., :-1] *= values[..., -1:]
+        for axis, (places, weights) in enumerate(reversed(taps)):
+            values = _filter(values, places - places.min(), weights, axis)
+        if weighed:
+            values[..., :-1] /= np.maximum(values[..., -1:], 1e-6)
+        return (values + 0.501).astype(np.uint8) if mixes else values
+
+    def _taps(self, window: Window) -> list[tuple[np.ndarray, np.ndarray]]:
+        return [
+            _taps(self.before.columns, self.after.columns, window.x, window.width),
+            _taps(self.before.rows, self.after.rows, window.y, window.height),
+        ]
+
+
+def _taps(before: Ruler, after: Ruler, start: int, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each new pixel, the old ones that it is made of and their weights: taps × pixels."""
+    centres = after.onto(before, start + np.arange(size) + 0.5) - 0.5
+    radius = max(before.zoom / after.zoom, 1.0)
+    reach = math.ceil(radius)
+    places = np.floor(centres).astype(np.int64) + np.arange(1 - reach, reach + 1)[:, None]
+    weights = np.maximum(1 - np.abs(places - centres) / radius, 0)
+    used = weights.any(1)
+    places = (places[used] - before.first) % (2 * before.length)
+    places = np.minimum(places, 2 * before.length - 1 - places)
+    return places, (weights[used] / weights.sum(0)).astype(np.float32)
+
+
+def _filter(values: np.ndarray, places: np.ndarray, weights: np.ndarray, axis: int) -> np.ndarray:
+    if len(places) == 1:
+        return values.take(places[0], axis)
+    # NumPy is slow over a short last axis, so the weights are spelt out along the rows.
+    shaped = (
+        weights[:, :, None, None] if axis == 0 else weights[..., None].repeat(values.shape[2], 2)
+    )
+    total = values.take(places[0], axis) * shaped[0]
+    for place, weight in zip(places[1:], shaped[1:]):
+        total += values.take(place, axis) * weight
+    return total

@@ -3,6 +3,7 @@
 from .baked import BakedStyle
 from .base import Style
 from .diffusion import DiffusionStyle
+from .illustrator import IllustratorStyle
 from .ink import InkStyle
 from .style_files import DEFAULT_STYLE, builtin_styles, load_style, save_style, style_from_dict
 
@@ -10,6 +11,7 @@ __all__ = [
     "DEFAULT_STYLE",
     "BakedStyle",
     "DiffusionStyle",
+    "IllustratorStyle",
     "InkStyle",
     "Style",
     "builtin_styles",

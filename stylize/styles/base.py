@@ -6,14 +6,24 @@ from dataclasses import asdict, dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any, Callable, ClassVar, TypeVar
 
-from .schema import choice, read_record, text
+from .schema import choice, key, number, read_record, text
 
 FORMAT = 1
 """The version of the style file format. A file without the key is version 1."""
 
-PATH_KEYS = ("path", "weights")
+PATH_KEYS = ("path", "weights", "underpaint")
 
 S = TypeVar("S", bound="Style")
+
+
+BOLDNESS = 0.5, 16
+
+
+def parse_boldness(value: Any, folder: Path) -> float | str:
+    """Accept "auto", or a number."""
+    if isinstance(value, str) and value != "auto":
+        raise ValueError(f'must be "auto" or a number, not {value!r}')
+    return value if value == "auto" else number(1.0, *BOLDNESS).metadata["parse"](value, folder)
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,14 @@ class Style:
         label="Treat as",
         help="Flat artwork, such as a street map, keeps its colours and is outlined in ink.",
         expert=True,
+    )
+    boldness: float | str = key(
+        parse_boldness,
+        "auto",
+        options=("auto", 1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0),
+        expert=False,
+        label="Boldness",
+        help="How many times larger the lines and shapes are drawn. Auto suits the imagery.",
     )
 
     def to_dict(self) -> dict[str, Any]:

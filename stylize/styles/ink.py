@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from .base import Style
-from .schema import key, list_of, number
+from .schema import choice, key, list_of, number
 
 MAX_COLOURS = 32
 
@@ -32,6 +32,13 @@ def _expert(default: float, label: str, help: str) -> Any:
     return number(default, 0, 1, label, help, expert=True)
 
 
+def recogniser_key(default: str) -> Any:
+    """The key that says what finds the roofs, trees and water."""
+    others = (name for name in ("none", "quick", "fine") if name != default)
+    help = "Finds roofs, trees and water. Fine is slower and better, and downloads its models."
+    return choice(default, *others, label="Recogniser", help=help, expert=True)
+
+
 @dataclass(frozen=True)
 class InkStyle(Style):
     """Flat colour and drawn outlines, from classical filters. The defaults draw `comic`."""
@@ -48,7 +55,16 @@ class InkStyle(Style):
     wash: float = _expert(0.0, "Wash", "Uneven pigment that gathers at the rims of shapes.")
     hatching: float = _expert(0.0, "Hatching", "Pen strokes across dark areas.")
     grain: float = _expert(0.0, "Grain", "The texture of the paper. Maps always have some.")
-    shadow: float = _expert(0.5, "Map shadow", "The shadow that shapes cast on flat artwork.")
+    shadow: float = _expert(0.5, "Shadow", "The shadow that roofs, trees and a map's shapes cast.")
+
+    recogniser: str = recogniser_key("none")
+    view: str = choice(
+        "auto",
+        "oblique",
+        label="Seen from",
+        help="Roofs and trees are stamped only on pictures that look straight down.",
+        expert=True,
+    )
 
     ink: str = key(parse_colour, "#17122b")
     ink_opacity: float = number(1.0, 0, 1)

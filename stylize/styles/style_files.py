@@ -11,12 +11,15 @@ from ..errors import StyleError
 from .baked import BakedStyle
 from .base import FORMAT, Style
 from .diffusion import DiffusionStyle
+from .illustrator import IllustratorStyle
 from .ink import InkStyle
 from .schema import read_record, suggest
 
-DEFAULT_STYLE = "comic"
+DEFAULT_STYLE = "storybook"
 BUILTIN = Path(__file__).parent / "builtin"
-KINDS: dict[str, type[Style]] = {k.engine: k for k in (InkStyle, DiffusionStyle, BakedStyle)}
+KINDS: dict[str, type[Style]] = {
+    k.engine: k for k in (IllustratorStyle, InkStyle, DiffusionStyle, BakedStyle)
+}
 
 
 def builtin_styles() -> dict[str, Path]:

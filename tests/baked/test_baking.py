@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from geotoon.stylize.engines.baked import BakedEngine, bake, baking, samples, teacher
+from geotoon.stylize.baking import bake, distillation, samples, teacher
+from geotoon.stylize.engines.baked import BakedEngine
 from geotoon.stylize.engines.baked.weights import encode_weights
 from geotoon.stylize.engines.contract import EngineRequest, Tile
 from geotoon.stylize.errors import Cancelled, EngineError, OutputError, SourceError
@@ -62,7 +63,7 @@ class School(Plain):
 @pytest.fixture
 def school(tmp_path, monkeypatch):
     school = School(tmp_path / "out.json")
-    for module in (baking, samples, teacher):
+    for module in (distillation, samples, teacher):
         monkeypatch.setattr(module, "time", school)
     return school
 

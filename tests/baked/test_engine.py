@@ -6,11 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from geotoon.stylize.engines.baked import BakedEngine
-from geotoon.stylize.engines.baked.baked_engine import FILL_LEVELS, LAYOUT
 from geotoon.stylize.engines.baked.network import REACH, weight_shapes
 from geotoon.stylize.engines.contract import Tile
 from geotoon.stylize.errors import Cancelled
-from geotoon.stylize.raster.grid import ALIGN
 from geotoon.stylize.styles import load_style
 from geotoon.tests.baked.helpers import assert_same_but_for_rounding, write_baked_style
 from support.pictures import Plain, draw, noise
@@ -55,11 +53,6 @@ def test_a_pan_changes_nothing(engine, x, y):
     pixels, inner = noise(340, 100), (slice(REACH, -REACH),) * 2
     before, after = engine.paint(Tile(pixels))[y:, x:], engine.paint(Tile(pixels[y:, x:]))
     assert_same_but_for_rounding(before[inner], after[inner])
-
-
-def test_the_layout_is_a_hard_cut_beyond_all_reach():
-    assert (LAYOUT.feather, LAYOUT.stride % ALIGN) == (0, 0)
-    assert LAYOUT.overlap // 2 >= REACH + 2**FILL_LEVELS
 
 
 @pytest.mark.parametrize("axes", [(0, 1, 2), (1, 0, 2)])

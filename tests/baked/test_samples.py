@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from geotoon.stylize.engines.baked.samples import MOST_TILES, pick_samples
+from geotoon.stylize.baking.samples import MOST_TILES, pick_samples
 from geotoon.stylize.errors import SourceError
 from geotoon.stylize.pipeline.source import ArraySource, Source
 from geotoon.stylize.progress import quiet

@@ -8,9 +8,9 @@ from PIL import Image
 from skimage.filters import gaussian
 from skimage.metrics import structural_similarity
 
-from geotoon.stylize.engines.baked.scores import score
-from geotoon.stylize.engines.baked.sheet import encode_png
-from geotoon.stylize.engines.baked.teacher import Pair
+from geotoon.stylize.baking.sheet import encode_png
+from geotoon.stylize.baking.student_scores import score
+from geotoon.stylize.baking.teacher import Pair
 from support.pictures import disc, noise
 
 SOURCE = disc(64, 64, 25, 15)

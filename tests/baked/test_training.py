@@ -11,9 +11,9 @@ from geotoon.api import stylize_array
 from geotoon.cli.main import main
 from geotoon.execution.pipe.process import WorkerProcess
 from geotoon.files import read_picture
+from geotoon.stylize.baking.student_scores import score
+from geotoon.stylize.baking.teacher import Pair
 from geotoon.stylize.engines.baked import BakedEngine
-from geotoon.stylize.engines.baked.scores import score
-from geotoon.stylize.engines.baked.teacher import Pair
 from geotoon.stylize.engines.contract import Tile
 from geotoon.stylize.errors import Cancelled, EngineError
 from geotoon.stylize.styles import BakedStyle
@@ -137,12 +137,12 @@ def test_a_worker_trains_over_its_pipe(pictures):
     finally:
         worker.stop()
     facts, (file,) = train(pictures, options(2))
-    assert (answer.data, answer.pictures[0].shape) == (facts, file.shape)
+    assert (answer.data, answer.arrays[0].shape) == (facts, file.shape)
 
 
 def test_the_command_bakes_a_style_that_draws(photo, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(trainer, "MOST_STEPS", 5)
-    monkeypatch.setattr("geotoon.stylize.engines.baked.samples.MOST_TILES", 4)
+    monkeypatch.setattr("geotoon.stylize.baking.samples.MOST_TILES", 4)
     monkeypatch.chdir(tmp_path)
     assert main(["bake", str(SAMPLE), "--style", "comic", "--output", "new/mine.json"]) == 0
     assert "SSIM to the teacher 0." in capsys.readouterr().out

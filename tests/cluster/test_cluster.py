@@ -58,10 +58,12 @@ def test_a_newcomer_takes_over_from_the_last_worker(cluster, source, tmp_path):
             workers.append(cluster.start_worker())
 
     result = stylize_file(
-        source, tmp_path / "a.tif", scheduler=cluster.address, progress=replace_the_worker
+        source, tmp_path / "a.tif", "comic", scheduler=cluster.address, progress=replace_the_worker
     )
     assert len(workers) == 2
-    assert np.array_equal(read(result.path), read(stylize_file(source, tmp_path / "b.tif").path))
+    assert np.array_equal(
+        read(result.path), read(stylize_file(source, tmp_path / "b.tif", "comic").path)
+    )
 
 
 def test_local_weights_are_sent_so_that_no_disk_is_shared(cluster, tmp_path):
@@ -112,7 +114,7 @@ def test_the_plugins_worker_reaches_the_cluster(cluster):
 def test_another_version_is_refused(cluster, source, tmp_path):
     cluster.add_workers(1, preload="import geotoon.stylize.version as v; v.VERSION = '9.9'")
     with pytest.raises(EngineError, match=r"but 9\.9 on the worker"):
-        stylize_file(source, tmp_path / "a.tif", scheduler=cluster.address)
+        stylize_file(source, tmp_path / "a.tif", "comic", scheduler=cluster.address)
 
 
 def test_other_weights_are_refused(cluster, source, tmp_path):
@@ -123,13 +125,13 @@ def test_other_weights_are_refused(cluster, source, tmp_path):
     cluster.add_workers(1)
     cluster.add_workers(1, preload=other)
     with pytest.raises(EngineError, match="other model weights"):
-        stylize_file(source, tmp_path / "a.tif", scheduler=cluster.address)
+        stylize_file(source, tmp_path / "a.tif", "comic", scheduler=cluster.address)
 
 
 def test_an_empty_or_lost_cluster_is_named(cluster, source, tmp_path, monkeypatch):
     monkeypatch.setattr(roster, "PATIENCE_SECONDS", 0.3)
     with pytest.raises(EngineError, match="has no workers"):
-        stylize_file(source, tmp_path / "a.tif", scheduler=cluster.address)
+        stylize_file(source, tmp_path / "a.tif", "comic", scheduler=cluster.address)
     monkeypatch.setattr(cluster_engine, "CONNECT_SECONDS", 2)
     cluster.add_workers(1)
 
@@ -139,14 +141,16 @@ def test_an_empty_or_lost_cluster_is_named(cluster, source, tmp_path, monkeypatc
 
     for progress in (lose_the_scheduler, lambda *_: None):
         with pytest.raises(EngineError, match=r"The cluster"):
-            stylize_file(source, tmp_path / "a.tif", scheduler=cluster.address, progress=progress)
+            stylize_file(
+                source, tmp_path / "a.tif", "comic", scheduler=cluster.address, progress=progress
+            )
     assert not (tmp_path / "a.tif").exists()
 
 
 def test_another_version_of_dask_is_named(cluster, source, tmp_path):
     cluster.add_workers(1, preload="import distributed; distributed.__version__ = '2020.1'")
     with pytest.raises(EngineError, match=r"Dask is .* but 2020\.1 on the worker"):
-        stylize_file(source, tmp_path / "a.tif", scheduler=cluster.address)
+        stylize_file(source, tmp_path / "a.tif", "comic", scheduler=cluster.address)
 
 
 @pytest.mark.parametrize("file", ["x.safetensors", "", "../models/x.safetensors"])

@@ -1,17 +1,15 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
+from geotoon.stylize.analysis.measurements import Measurements
 from geotoon.stylize.analysis.tone import Tone
 from geotoon.stylize.engines.contract import EngineRequest
-from geotoon.stylize.engines.registry import open_light_engine
+from geotoon.stylize.engines.registry import needs_torch
 from geotoon.stylize.errors import SourceError
 from geotoon.stylize.pipeline.loop import Drawing
 from geotoon.stylize.pipeline.source import ArraySource, check_size
-from geotoon.stylize.pipeline.store import TileStore
-from geotoon.stylize.raster.grid import Layout, Window
-from geotoon.stylize.raster.resampling import Stretch, pixel_aspect
+from geotoon.stylize.raster.grid import Layout
+from geotoon.stylize.raster.resampling import pixel_aspect
 from geotoon.stylize.styles import DiffusionStyle, load_style
 from geotoon.tests.baked.helpers import write_baked_style
 from support.pictures import FEATHERED, HARD, WIDTHS, Plain, disc, draw, noise, span
@@ -58,7 +56,7 @@ def test_every_tile_gets_the_same_tone():
 def test_reading_ahead_is_bounded():
     engine = Plain(lanes=2)
     drawing = Drawing(ArraySource(noise(40000, 4)), EngineRequest(load_style("comic")), engine.open)
-    ahead = [len(engine.tiles) - done for done, _ in enumerate(drawing.tiles(TileStore()))]
+    ahead = [len(engine.tiles) - done for done, _ in enumerate(drawing.tiles())]
     assert len(ahead) == 40
     assert max(ahead) <= 5
 
@@ -74,9 +72,11 @@ def test_reading_ahead_is_bounded():
 )
 def test_flat_artwork_goes_to_ink_and_says_so(treatment, artwork, ran):
     engine, request = Plain(), EngineRequest(DiffusionStyle(name="Mine", treatment=treatment))
-    drawing = Drawing(ArraySource(noise(8, 8)), request, engine.open, tone=Tone(artwork=artwork))
+    drawing = Drawing(
+        ArraySource(noise(8, 8)), request, engine.open, like=Measurements(Tone(artwork=artwork))
+    )
     assert engine.request.style.engine == drawing.style.engine == ran
-    assert ("ink engine" in drawing.notice) == (ran == "ink")
+    assert ("ink engine" in "".join(drawing.notices)) == (ran == "ink")
 
 
 def test_a_circle_at_60_degrees_north_reaches_the_engine_round():
@@ -85,17 +85,6 @@ def test_a_circle_at_60_degrees_north_reaches_the_engine_round():
     result = draw(source, engine)
     assert span(engine.tiles[0].pixels) == pytest.approx((400, 400), abs=3)
     assert np.abs(result.astype(int) - source.pixels).mean() < 0.5
-
-
-@settings(max_examples=20)
-@given(st.integers(1, 90), st.integers(1, 90), st.booleans(), st.data())
-def test_stretching_by_windows_equals_stretching_whole(before, after, upright, data):
-    sizes = ((7, before), (7, after)) if upright else ((before, 7), (after, 7))
-    stretch, source, whole = Stretch(*sizes), ArraySource(noise(*sizes[0])), Window(0, 0, *sizes[1])
-    x, y = (data.draw(st.integers(0, side - 1)) for side in sizes[1])
-    part = Window(x, y, 9, 9).intersect(whole)
-    expected = stretch.read(source.read, whole)[part.within(whole)]
-    assert np.array_equal(stretch.read(source.read, part), expected)
 
 
 def test_a_stretched_job_of_several_windows_is_whole():
@@ -127,4 +116,4 @@ def test_a_baked_style_needs_torch_only_where_a_gpu_pays(tmp_path, device, megap
     request = EngineRequest(
         load_style(write_baked_style(tmp_path / "b.json")), device, "", megapixels
     )
-    assert (open_light_engine(request, lambda: gpu) is not None) == light
+    assert needs_torch(request, lambda: gpu) != light

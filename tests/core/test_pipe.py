@@ -15,7 +15,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from geotoon.execution.opener import open_engine, open_on_each
+from geotoon.execution.local import open_on_each
+from geotoon.execution.opener import open_engine
 from geotoon.execution.pipe import process
 from geotoon.execution.pipe.messages import MAGIC, PREFIX, Message, read_message, write_message
 from geotoon.execution.pipe.process import WorkerProcess
@@ -120,7 +121,7 @@ def test_a_message_survives_the_wire():
     sent = Message("paint", 7, {"name": "地図"}, [TILE.pixels[::2, :, :3]])
     got = read_message(io.BytesIO(encoded(sent)))
     assert (got.kind, got.id, got.data) == ("paint", 7, {"name": "地図"})
-    assert np.array_equal(got.pictures[0], sent.pictures[0])
+    assert np.array_equal(got.arrays[0], sent.arrays[0])
 
 
 @settings(max_examples=400)

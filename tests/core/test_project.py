@@ -2,6 +2,7 @@
 
 import ast
 import configparser
+import re
 import sys
 import zipfile
 from xml.etree import ElementTree
@@ -14,18 +15,23 @@ from support.pictures import ROOT
 
 TORCH = "torch triton diffusers transformers safetensors huggingface_hub accelerate tqdm"
 DIFFUSION, TRAINING = "stylize/engines/diffusion", "stylize/engines/baked/training"
+FINE, RECOGNITION = "stylize/analysis/recognisers/fine", "stylize/engines/recognition"
+ILLUSTRATOR = "stylize/engines/illustrator"
 MAY_IMPORT = {
-    "stylize": "numpy stylize",
+    "stylize": "numpy stylize scipy shapely",
+    "stylize/engines/ink": "numpy stylize stylize/engines/ink",
+    ILLUSTRATOR: f"numpy stylize stylize/engines/ink {ILLUSTRATOR} matplotlib",
+    FINE: f"numpy scipy stylize {FINE} {TORCH}",
+    RECOGNITION: f"stylize {FINE} {DIFFUSION} {TORCH}",
     DIFFUSION: f"numpy stylize {DIFFUSION} {TORCH}",
     TRAINING: f"numpy stylize {DIFFUSION} {TRAINING} {TORCH}",
-    "execution": f"numpy stylize execution execution/cluster {DIFFUSION} {TRAINING} torch",
+    "execution": f"stylize execution execution/pipe execution/cluster {DIFFUSION} {TRAINING} torch",
     "execution/pipe": "numpy stylize execution/pipe",
     "execution/cluster": "stylize execution execution/cluster execution/pipe distributed",
-    "mapping": "numpy stylize execution/pipe mapping osgeo qgis.core qgis.PyQt",
-    "ui": "numpy stylize mapping ui qgis",
-    "files": "numpy stylize files rasterio PIL",
+    "mapping": "numpy shapely stylize execution/pipe mapping osgeo qgis.core qgis.PyQt",
+    "ui": "numpy stylize stylize/engines/ink mapping ui qgis",
+    "files": "numpy stylize files rasterio PIL pyogrio shapely",
 }
-MAY_IMPORT["execution"] += " execution/pipe"
 
 
 def layer_of(path):
@@ -61,7 +67,7 @@ def test_the_resource_list_is_complete():
     assert listed == {f"icons/{icon.name}" for icon in (ROOT / "icons").iterdir()}
 
 
-def test_the_zip_meets_the_plugin_repositorys_rules(tmp_path):
+def test_the_zip_holds_what_qgis_needs(tmp_path):
     path = build_zip(tmp_path)
     with zipfile.ZipFile(path) as archive:
         names = archive.namelist()
@@ -76,3 +82,20 @@ def test_the_zip_meets_the_plugin_repositorys_rules(tmp_path):
     assert {"geotoon/__init__.py", "geotoon/LICENSE", f"geotoon/{general['icon']}"} <= set(names)
     assert all(name.startswith("geotoon/") for name in names)
     assert not [name for name in names if "/.git" in name or name.endswith((".pyc", ".so", ".exe"))]
+
+
+def test_the_wheel_has_every_package():
+    listed = re.findall(r'^    "(geotoon[\w.]*)",$', (ROOT / "pyproject.toml").read_text(), re.M)
+    folders = [
+        f.parent for n in ("cli", "execution", "files", "stylize") for f in (ROOT / n).rglob("*.py")
+    ]
+    assert {".".join(("geotoon", *f.relative_to(ROOT).parts)) for f in folders} <= set(listed)
+
+
+def test_only_the_registry_branches_on_an_engines_name():
+    files = [
+        f
+        for n in ("cli", "execution", "files", "mapping", "stylize", "ui")
+        for f in (ROOT / n).rglob("*.py")
+    ]
+    assert not [f.name for f in files if re.search(r'engine (==|!=|in) \(?"', f.read_text("utf-8"))]

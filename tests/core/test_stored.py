@@ -6,6 +6,7 @@ from contextlib import closing
 import numpy as np
 
 from geotoon.api import stylize_array
+from geotoon.stylize.analysis.measurements import Measurements
 from geotoon.stylize.pipeline.store import TileStore
 from geotoon.stylize.raster.grid import Window
 from geotoon.stylize.styles import load_style
@@ -41,3 +42,13 @@ def test_a_baked_style_draws_what_it_drew():
     ramp = np.arange(8 * 8 * 3, dtype=np.uint8).reshape(8, 8, 3)
     drawn = stylize_array(ramp, STORED / "baked-style-1.json", treatment="photo")
     np.testing.assert_allclose(drawn[3, 3:5], [[71, 92, 116], [73, 93, 118]], atol=1)
+
+
+def test_an_illustrator_style():
+    style = load_style(STORED / "illustrator-style-1.json")
+    assert (style.boldness, style.recogniser, style.view) == (1.5, "fine", "oblique")
+
+
+def test_measurements():
+    measured = Measurements.from_json((STORED / "measurements-1.json").read_text(), "a.tif")
+    assert (measured.tone.gamma, measured.boldness, measured.value_range) == (0.8, 4, (100, 2000))

@@ -46,7 +46,7 @@ def test_a_file_as_editors_save_it(tmp_path, encoding, newline):
         ('{"engine": "ink", "outline": NaN}', '"outline" must be a number'),
         ('{"engine": "ink", "outline": true}', '"outline" must be a number'),
         ('{"engine": "diffusion", "steps": 2.5}', '"steps" must be a whole number'),
-        ('{"engine": "oil"}', '"engine" must be one of ink, diffusion, baked'),
+        ('{"engine": "oil"}', '"engine" must be one of illustrator, ink, diffusion, baked'),
         ('{"engine": "ink", "format": 2}', "Upgrade"),
         ('{"engine": "ink",}', "not valid JSON.*line 1"),
         ("[]", "must be a JSON object"),

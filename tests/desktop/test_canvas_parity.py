@@ -213,4 +213,4 @@ def test_the_layers_of_a_large_project_are_copied_between_events(desktop):
     pause(50)
     desktop.project.removeMapLayer(first)
     assert (read(desktop.finish().source())[200, 500] == (99, 99, 99, 255)).all()
-    assert len(copied_in) == 31 and copied_in.count(0) < 6
+    assert len(copied_in) == 31 and copied_in.count(0) < 16

@@ -165,7 +165,7 @@ def test_the_toolbox_loads_a_result_with_its_recipe(desktop):
         count = len(desktop.results())
         dialog.runButton().click()
         desktop.wait_until(lambda count=count: len(desktop.results()) > count)
-        assert all(recipe_of(layer).style.name == "Comic" for layer in desktop.results())
+        assert all(recipe_of(layer).style.name == "Storybook" for layer in desktop.results())
         dialog.close()
         pause(50)
 

@@ -111,3 +111,23 @@ def test_the_real_installer_from_agreement_to_removal(desktop, trained_style):
     desktop.click("set_up")
     assert engine_python() is None
     assert not any(folder.iterdir())
+
+
+def test_set_up_ends_with_a_try_out_of_the_diffusion_styles(desktop, trained_style):
+    from geotoon.mapping.install import steps
+    from geotoon.ui.app import controller
+
+    desktop.use_engine()
+    choose_style(trained_style)
+    desktop.add_raster()
+    desktop.canvas.setFixedSize(128, 128)
+    desktop.redraw()
+    controller.open_setup = lambda parent: steps.AGREED.set(["owner/model"])
+    desktop.click("set_up")
+    cells = desktop.controller.sheet.cells
+    desktop.wait_until(lambda: all(button.isEnabled() for button, _ in cells[:3]))
+    desktop.screenshot("try-out-diffusion")
+    assert len(cells) == 15
+    assert not any(button.isEnabled() for button, _ in cells[3:]), "Nobody agreed to these."
+    cells[2][0].click()
+    assert desktop.controller.state.style.strength == 1.4

@@ -83,8 +83,9 @@ def test_a_town_has_no_steps_that_one_tile_would_not_have(trained):
         assert seam_ratio(tiled, [x], []) <= 1.2 * max(seam_ratio(whole, [x], []), 1)
 
 
-def test_a_mosaic_keeps_what_a_preview_of_one_tile_shows(trained):
+def test_water_meets_a_town_without_a_step_and_keeps_what_a_preview_shows(trained):
     pixels = coast()
     preview, drawn = mosaic(trained, pixels[:, :1344]), mosaic(trained, pixels)
     assert largest_difference(drawn[:, :768], preview[:, :768]) == 0
-    print("coast: tone step", tone_step(pixels, drawn, borders(trained)[-1:], []))
+    print("coast: tone step", step := tone_step(pixels, drawn, borders(trained)[-1:], []))
+    assert step < 2

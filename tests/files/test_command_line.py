@@ -27,7 +27,7 @@ def geotoon(capsys):
 def test_stylize_names_the_engine_that_ran(geotoon, tmp_path):
     status, out, err = geotoon("stylize", SAMPLE, tmp_path / "new folder é" / "地図.tif")
     assert (status, err) == (0, "")
-    assert "Comic, by the ink engine on cpu" in out
+    assert "Storybook, by the illustrator engine on cpu" in out
 
 
 def test_settings_and_a_palette_change_the_picture(geotoon, tmp_path):
@@ -55,7 +55,7 @@ def test_styles_lists_them_all_and_prints_a_file_that_loads(geotoon, tmp_path):
 
 def test_doctor_draws_a_tile(geotoon):
     status, out, _ = geotoon("doctor")
-    assert (status, "One tile of Comic" in out, "All is well" in out) == (0, True, True)
+    assert (status, "One tile of Storybook" in out, "All is well" in out) == (0, True, True)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_bad_input_gets_one_line_and_leaves_nothing(
 def test_a_killed_command_continues_to_the_same_pixels(geotoon, tmp_path, how, status):
     source = write(tmp_path / "in.tif", np.tile(read_picture(SAMPLE)[:400], (1, 24, 1)))
     output, store = tmp_path / "o.tif", tmp_path / "o.tif.unfinished" / "tiles.sqlite"
-    command = [sys.executable, "-m", "geotoon", "stylize", source, output]
+    command = [sys.executable, "-m", "geotoon", "stylize", source, output, "--style=comic"]
     with subprocess.Popen(
         command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     ) as run:
@@ -104,8 +104,8 @@ def test_a_killed_command_continues_to_the_same_pixels(geotoon, tmp_path, how, s
             time.sleep(0.005)
         run.send_signal(how)
     assert (run.returncode, output.exists()) == (status, False)
-    assert "tiles kept from before" in geotoon("stylize", source, output)[1]
-    geotoon("stylize", source, tmp_path / "whole.tif")
+    assert "tiles kept from before" in geotoon("stylize", source, output, "--style=comic")[1]
+    geotoon("stylize", source, tmp_path / "whole.tif", "--style=comic")
     assert np.array_equal(read(output), read(tmp_path / "whole.tif"))
 
 

@@ -11,13 +11,8 @@ from PIL import Image
 from geotoon.api import stylize_file
 from geotoon.stylize.errors import OutputError
 from geotoon.stylize.pipeline import windows_files
-from geotoon.stylize.pipeline.destination import (
-    Destination,
-    check_output,
-    free_name,
-    is_unfinished,
-)
-from geotoon.stylize.styles import DiffusionStyle
+from geotoon.stylize.pipeline.destination import Destination, check_output, free_name, is_unfinished
+from geotoon.stylize.styles import DiffusionStyle, load_style
 from support.pictures import Plain, noise
 from support.rasters import PLACE, write
 
@@ -159,7 +154,8 @@ def test_the_disk_check_covers_the_job(tmp_path, monkeypatch, suffix, latitude):
 
     monkeypatch.setattr("geotoon.api.open_engine", Plain().open)
     monkeypatch.setattr("geotoon.files.sink.delete", lambda file: (measure(), file.unlink()))
-    stylize_file(source, folder / f"o{suffix}", progress=measure)
+    style = load_style("comic").but(boldness=1)
+    stylize_file(source, folder / f"o{suffix}", style, progress=measure)
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=max(used)))
     with pytest.raises(OutputError, match="This job needs"):
-        stylize_file(source, folder / f"again{suffix}")
+        stylize_file(source, folder / f"again{suffix}", style)

@@ -49,7 +49,7 @@ def test_the_geotiff_is_tiled_compressed_rgba_with_overviews_and_credit(tmp_path
         assert result.overviews(1) == [2, 4, 8]
         assert result.read(4, out_shape=(130, 157)).min() == 255
         tags = result.tags()
-    assert (tags["GEOTOON_ENGINE"], tags["GEOTOON_STYLE"]) == ("ink", "Comic")
+    assert (tags["GEOTOON_ENGINE"], tags["GEOTOON_STYLE"]) == ("illustrator", "Storybook")
     assert "NEON" in tags["TIFFTAG_COPYRIGHT"]
     assert [file.name for file in tmp_path.iterdir()] == ["o.tif"]
 
@@ -134,9 +134,9 @@ def test_nodata_is_white_in_a_jpeg(tmp_path):
 
 
 def test_an_array_gets_the_same_cartoon_as_its_file(tmp_path):
-    path = write(tmp_path / "in.tif", pixels := read_picture(SAMPLE)[:300, :300, :3])
-    from_file = read(stylize_file(path, tmp_path / "o.tif", outline=0.9).path)
-    assert np.array_equal(stylize_array(pixels, outline=0.9), from_file[..., :3])
+    path = write(tmp_path / "in.tif", pixels := read_picture(SAMPLE)[:300, :300, :3], place={})
+    from_file = read(stylize_file(path, tmp_path / "o.tif", "comic", outline=0.9).path)
+    assert np.array_equal(stylize_array(pixels, "comic", outline=0.9), from_file[..., :3])
     with pytest.raises(SourceError, match="Expected uint8"):
         stylize_array(pixels / 255)
 

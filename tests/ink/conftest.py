@@ -6,6 +6,7 @@ from geotoon.files import read_picture
 from geotoon.stylize.analysis.tone import Tone
 from geotoon.stylize.engines.contract import Tile
 from geotoon.stylize.engines.ink import InkEngine
+from geotoon.stylize.raster.ground import Ground
 from geotoon.stylize.styles import builtin_styles, load_style
 from support.pictures import ROOT
 
@@ -28,7 +29,7 @@ def paint():
 
     def paint(pixels, style="comic", tone=None, x=0, y=0, **settings):
         engine = InkEngine(load_style(style).but(**settings))
-        return engine.paint(Tile(pixels, x, y, tone or Tone())).astype(int)
+        return engine.paint(Tile(pixels, x, y, tone or Tone(), Ground(x, y))).astype(int)
 
     return paint
 

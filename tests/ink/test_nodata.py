@@ -12,8 +12,8 @@ def test_opaque_pixels_are_kept():
 
 
 def test_the_fill_reaches_as_far_as_its_levels_and_is_grey_beyond():
-    pixels = np.zeros((8, 32, 4), np.uint8)
+    pixels = np.zeros((8, 48, 4), np.uint8)
     pixels[0, 0] = 10, 200, 30, 255
     filled = fill_nodata(pixels, 3)
-    assert (filled[:, :8] == (10, 200, 30)).all()
-    assert (filled[:, 8:] == 128).all()
+    assert (filled[:, :16] == (10, 200, 30)).all()
+    assert (filled[:, 31:] == 128).all()

@@ -10,7 +10,7 @@ from geotoon.api import stylize_array
 from geotoon.files import read_picture
 from geotoon.stylize.analysis.tone import Tone, measure_tone
 from geotoon.stylize.engines.ink import InkEngine
-from geotoon.stylize.raster.grid import ALIGN, TILE, Layout
+from geotoon.stylize.raster.grid import ALIGN, TILE
 from geotoon.stylize.styles import load_style
 from support.pictures import Plain, draw, noise
 
@@ -29,13 +29,12 @@ def ragged(pixels):
 
 
 def worst_difference(paint, pixels, style, tone, **changes):
-    """Between one piece and the job loop's result with the engine's overlap, on short strides."""
-    overlap = InkEngine(load_style(style)).info.layout.overlap
+    """Between one piece and the job loop's result with the engine's reach, on short strides."""
+    ink = InkEngine(load_style(style).but(**changes))
     engine = Plain(
-        Layout(3 * ALIGN + overlap, overlap),
-        lambda tile: paint(tile.pixels, style, tone, tile.x, tile.y, **changes),
+        replace(ink.info.layout, size=3 * ALIGN), lambda tile: ink.paint(replace(tile, tone=tone))
     )
-    tiled = draw(pixels, engine)
+    tiled = draw(pixels, engine, load_style(style).but(boldness=1))
     assert len(engine.tiles) > 1
     difference = np.abs(tiled[..., :3] - paint(pixels, style, tone, **changes))
     return difference[pixels[..., 3] > 0].max()

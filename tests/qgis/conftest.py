@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import QSettings
 from geotoon.stylize.pipeline.destination import free_name
 from geotoon.stylize.progress import quiet
 from geotoon.stylize.styles import load_style
-from support.pictures import Plain
+from support.pictures import Plain, as_pixels
 
 
 @pytest.fixture(scope="session")
@@ -45,6 +45,7 @@ def plain_engine(monkeypatch):
 
     engine = Plain()
     monkeypatch.setattr(job_queue, "open_engine", engine.open)
+    monkeypatch.setattr(job_queue, "request_for", as_pixels)
     return engine
 
 

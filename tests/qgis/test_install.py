@@ -38,7 +38,9 @@ def test_requirements_are_those_of_the_project():
     wanted = {*project["dependencies"], *extras["diffusion"], *extras["cluster"], "socksio>=1"}
     listed = {line for line in home.REQUIREMENTS.read_text().splitlines() if line[0] != "#"}
     assert listed == {
-        line for line in wanted if not line.startswith(("rasterio", "scikit-image", "scipy"))
+        line
+        for line in wanted
+        if not line.startswith(("rasterio", "scikit-image", "matplotlib", "pyogrio", "shapely"))
     }
 
 

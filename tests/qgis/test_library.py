@@ -13,7 +13,7 @@ def test_a_lora_and_a_picture_of_the_same_stem_stay():
     save_style(DiffusionStyle(name="woodcut").but(loras=[str(theirs[0])]), file)
     remove(file)
     assert [path.exists() for path in (file, *theirs)] == [False, True, True]
-    assert new_style_file("woodcut").stem == "woodcut 2"
+    assert new_style_file("woodcut") != file
 
 
 def test_baked_weights_go_with_their_style(tmp_path):

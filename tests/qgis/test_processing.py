@@ -208,3 +208,46 @@ def test_a_scan_is_drawn_as_a_viewer_shows_it(run, plain_engine, tmp_path, optio
 
 def test_the_formats_are_given_as_qgis_4_asks_for_them():
     assert Provider().supportedOutputRasterLayerFormatAndExtensions()[0] == ("GTiff", "tif")
+
+
+def test_recognise_saves_classes_or_layers(run, tmp_path):
+    canal = shutil.copy(SAMPLE.with_name("amsterdam.tif"), tmp_path)
+    classes = gdal.Open(run("recognise", INPUT=canal))
+    assert (classes.RasterXSize, classes.RasterYSize) == (1210, 718)
+    assert classes.ReadRaster(1000, 550, 1, 1) + classes.ReadRaster(620, 530, 1, 1) == b"\3\1"
+    package = gdal.OpenEx(run("recognise", INPUT=canal, OUTPUT=str(tmp_path / "scene.gpkg")))
+    for name in ("buildings", "roads", "water", "trees", "ground"):
+        assert package.GetLayerByName(name).GetFeatureCount()
+    x, y = gdal.ApplyGeoTransform(classes.GetGeoTransform(), 1000, 550)
+    (water := package.GetLayerByName("water")).SetSpatialFilterRect(x, y, x + 1, y + 1)
+    assert water.GetFeatureCount() == 1
+
+
+def test_like_reuses_what_was_measured(run, plain_engine, tmp_path):
+    first = run("stylizelayer", INPUT=str(write(tmp_path / "a.tif", noise(60, 60))))
+    dark = str(write(tmp_path / "b.tif", noise(60, 60) // np.array([4, 4, 4, 1], np.uint8)))
+    run("stylizelayer", INPUT=dark, LIKE=first, OUTPUT=str(tmp_path / "2.tif"))
+    assert plain_engine.tiles[0].tone == plain_engine.tiles[1].tone
+    with pytest.raises(QgsProcessingException, match="not a cartoon"):
+        run("stylizelayer", INPUT=dark, LIKE=dark, OUTPUT=str(tmp_path / "3.tif"))
+
+
+def test_a_coarse_view_is_recognised_on_the_layers_finer_pixels(run, tmp_path, monkeypatch):
+    from geotoon.mapping.jobs import job_queue
+    from geotoon.stylize.pipeline.understanding import ODDS
+
+    seen, real = [], job_queue.open_engine
+
+    def spying(request, report):
+        paint = (engine := real(request, report)).paint
+        engine.paint = lambda tile, report: seen.append(tile) or paint(tile, report)
+        return engine
+
+    monkeypatch.setattr(job_queue, "open_engine", spying)
+    ODDS.clear()
+    run("stylizelayer", INPUT=str(write(tmp_path / "in.tif", noise(300, 300))), PIXEL_SIZE=1.5)
+    recognised = next(tile for tile in seen if not tile.guides)
+    # Enlarged from the view's pixels, neighbours would be alike.
+    steps = np.diff(recognised.pixels[-60:-10, -60:-10, 1].astype(int))
+    assert recognised.ground.metres == pytest.approx(1.2, abs=0.01)
+    assert steps.std() > 1.15 * steps.cumsum(1).std(1).mean()

@@ -27,3 +27,9 @@ def test_the_docks_choices():
         2,
         False,
     )
+
+
+def test_a_recipe_of_format_2():
+    recipe = Recipe.from_json((ROOT / "tests/stored/recipe-2.json").read_text())
+    assert (recipe.bands, recipe.nodata, recipe.frame.squeeze) == ((3, 2, 1), "none", 1.0001)
+    assert recipe.like == (ROOT / "tests/stored/measurements-1.json").read_text().strip()

@@ -114,6 +114,6 @@ def test_nothing_to_measure_is_none():
 
 
 def test_comic_keeps_more_than_opencvs_filter(town):
-    ours, theirs = stylize_array(town), cv2.stylization(town[..., :3].copy())
+    ours, theirs = stylize_array(town, "comic"), cv2.stylization(town[..., :3].copy())
     assert ssim(town, ours) > ssim(town, theirs)
     assert edge_recall(town, ours) > edge_recall(town, theirs)

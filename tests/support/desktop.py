@@ -14,6 +14,7 @@ from qgis.core import (
     QgsMapSettings,
     QgsProject,
     QgsRasterLayer,
+    QgsSettings,
 )
 from qgis.PyQt.QtCore import QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QSignalSpy, QTest
@@ -49,7 +50,14 @@ class Desktop:
         self._watchdog = QTimer(self.window)
         self._watchdog.timeout.connect(self._dismiss_forgotten_question)
         self._watchdog.start(5000)
+        # Most tests are not about the look, and ink draws soonest.
+        QgsSettings().setValue(
+            "geotoon/style", (SAMPLE.parents[1] / "stylize/styles/builtin/comic.json").read_text()
+        )
         pause(50)
+
+    def use_default_style(self):
+        QgsSettings().remove("geotoon/style")
 
     def _dismiss_forgotten_question(self):
         box = QApplication.activeModalWidget()
@@ -101,8 +109,9 @@ class Desktop:
         """Draw with an engine that changes nothing."""
         from geotoon.mapping.jobs import job_queue
 
-        from .pictures import Plain
+        from .pictures import Plain, as_pixels
 
+        job_queue.request_for = as_pixels
         job_queue.open_engine = (engine := Plain()).open
         return engine
 

@@ -60,6 +60,16 @@ class Plain:
         self.closed = True
 
 
+def as_pixels(style):
+    """A request under which `Plain` sees just the source's pixels, and nothing is recognised."""
+    style = (
+        load_style("comic").but(name=style.name, treatment=style.treatment)
+        if style.engine == "illustrator"
+        else style
+    )
+    return EngineRequest(style.but(boldness=1))
+
+
 def draw(source, engine, style="comic"):
     source = ArraySource(source) if isinstance(source, np.ndarray) else source
     return draw_in_memory(Drawing(source, EngineRequest(load_style(style)), engine.open))

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Callable
 
-from qgis.core import QgsProject, QgsRasterLayer
+from qgis.core import QgsGeometry, QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QAction
+from qgis.PyQt.QtWidgets import QAction, QWidget
 
 from ...mapping.i18n import tr
+from ...mapping.install.steps import AGREED
 from ...mapping.jobs.plan import for_layer
 from ...mapping.jobs.unfinished import Unfinished
+from ...mapping.library import library
 from ...mapping.render.area import Shape
 from ...mapping.render.recipe import Recipe
-from ...mapping.results.result_layers import is_result, recipe_of
+from ...mapping.results.result_layers import is_result, measurements_of, recipe_of
+from ...stylize.engines.registry import abilities, is_interactive
 from ...stylize.errors import SourceError, StyleError
 from ...stylize.styles import Style
 from ..curtain import Curtain
@@ -28,8 +32,10 @@ from ..export_dialog import export_result
 from ..live import LiveView
 from ..message_bar import faults_shown, withdraw_all
 from ..runner import Runner
-from ..setup import ensure_engine, open_setup
+from ..setup import ensure_engine, is_ready, open_setup
 from ..state import State
+from ..style_edits import plain_name
+from ..try_out import TryOutSheet
 
 if TYPE_CHECKING:
     from ..view3d import SceneTools
@@ -40,11 +46,12 @@ class Controller:
 
     def __init__(self, iface: QgisInterface, actions: Mapping[str, QAction]) -> None:
         self._iface, self._actions, self._canvas = iface, actions, iface.mapCanvas()
-        self.state, self.runner = State(iface), Runner(iface, ensure_engine)
+        self.state, self.runner = State(iface), Runner(iface, self._ensure_engine)
         self.runner.compare_requested.connect(lambda: actions["curtain"].setChecked(True))
         self.panel: Dock | None = None
         self.divider: Curtain | None = None
         self.live_view: LiveView | None = None
+        self.sheet: TryOutSheet | None = None
         self._tool: DrawTool | None = None
 
     @cached_property
@@ -79,6 +86,34 @@ class Controller:
     def run_again(self) -> None:
         self.runner.run(self._recipe())
 
+    def match(self) -> None:
+        """Draw the chosen area as a neighbour of a cartoon: on its grid, in its style and tone."""
+        layer, recipe = self._result(), self.state.recipe()
+        recipe = replace(recipe, like=measurements_of(layer))
+        if model := recipe_of(layer):
+            project, area = QgsProject.instance(), Shape(recipe.frame.outline(), recipe.frame.crs)
+            mask = Shape(QgsGeometry.fromWkt(recipe.mask), area.crs) if recipe.mask else None
+            recipe = replace(
+                recipe,
+                style=model.style,
+                frame=area.frame_on(model.frame, project),
+                mask=mask.to(model.frame.crs, project).geometry.asWkt() if mask else "",
+            )
+        self.runner.run(recipe)
+
+    def try_out(self) -> None:
+        """Diffusion styles are shown together, as nobody can guess which suits the imagery."""
+        style = self.state.style
+        others = [
+            s
+            for s in library().values()
+            if abilities(s).needs_worker and s.name != plain_name(style)
+        ]
+        self._close_sheet()
+        styles = [style, *others] if abilities(style).needs_worker else [style]
+        self.sheet = TryOutSheet(self._iface.mainWindow(), self.state, self.runner, styles)
+        self.sheet.show()
+
     def use_style(self) -> None:
         self.state.set_style(self._recipe().style)
         self._actions["dock"].setChecked(True)
@@ -102,8 +137,9 @@ class Controller:
         self.scene.export_picture()
 
     def set_up(self) -> None:
+        before = AGREED.get()
         open_setup(self._iface.mainWindow())
-        self.state.style_changed.emit()
+        self._after_set_up(before)
 
     def offer_to_continue(self) -> None:
         Unfinished.tidy()
@@ -126,15 +162,16 @@ class Controller:
         if self.live_view is not None:
             self.live_view.close()
         self.live_view = None
-        if on and self.state.style.engine == "diffusion":
+        if on and not is_interactive(self.state.style):
             self._actions["live"].setChecked(False)
-            raise StyleError(tr("Live mode needs an ink or a baked style; bake this one first."))
+            raise StyleError(tr("Live mode needs a style that draws offline; bake this one first."))
         if on:
             self.live_view = LiveView(self._canvas, self.state)
 
     def close(self) -> None:
         self.curtain(False)
         self.live(False)
+        self._close_sheet()
         self._drop_tool()
         if "scene" in vars(self):
             self.scene.unload()
@@ -146,6 +183,24 @@ class Controller:
             self.panel.shut_down()
             self._iface.removeDockWidget(self.panel)
             sip.delete(self.panel)
+
+    def _ensure_engine(self, parent: QWidget, style: Style) -> bool:
+        before, ready = AGREED.get(), is_ready(style)
+        if not ready and (ready := ensure_engine(parent, style)):
+            self._after_set_up(before)
+        return ready
+
+    def _after_set_up(self, agreed_before: list[str]) -> None:
+        """The first diffusion models end with a try-out, if the map shows anything to try."""
+        self.state.style_changed.emit()
+        if not agreed_before and AGREED.get() and abilities(self.state.style).needs_worker:
+            with suppress(SourceError):
+                self.try_out()
+
+    def _close_sheet(self) -> None:
+        if self.sheet is not None and not sip.isdeleted(self.sheet):
+            self.sheet.close()
+        self.sheet = None
 
     def _usable_style(self) -> Style | None:
         return self.state.style if self.runner.ready_for(self.state.style) else None

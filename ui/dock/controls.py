@@ -104,9 +104,15 @@ class StyleControls(QWidget):
     def _list(self, key: Field[Any]) -> QWidget:
         options, box = key.metadata["options"], QComboBox()
         box.setObjectName(key.name)
-        box.addItems([tr(option).capitalize() for option in options])
+        box.addItems([tr(o).capitalize() if isinstance(o, str) else f"{o:g}×" for o in options])
         box.activated.connect(lambda index: self._change(key.name, options[index]))
-        self._setters[key.name] = lambda value: box.setCurrentIndex(options.index(value))
+
+        def show(value: object) -> None:
+            # A style file may hold a number that the list does not offer.
+            box.setPlaceholderText(f"{value}×")
+            box.setCurrentIndex(options.index(value) if value in options else -1)
+
+        self._setters[key.name] = show
         return box
 
     def _change(self, name: str, value: object) -> None:

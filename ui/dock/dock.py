@@ -48,6 +48,7 @@ class Dock(QgsDockWidget):
         self.area = AreaPanel(iface, state)
         leave_wheel_to_scrolling(self.area)
         self.style_menu = StyleMenu(iface, state, runner)
+        self.style_menu.menu().insertAction(self.style_menu.menu().actions()[0], actions["try_out"])
         self.cost = QLabel()
         self.cost.setWordWrap(True)
         self.cost.setTextFormat(Qt.TextFormat.PlainText)

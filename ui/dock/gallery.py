@@ -14,7 +14,8 @@ from qgis.PyQt.QtWidgets import QListWidget, QListWidgetItem
 from ...mapping.jobs.swatch import Swatch
 from ...mapping.library import library
 from ...mapping.render.images import blank_image, to_image
-from ...stylize.errors import ModelError, StyleError
+from ...stylize.engines.registry import is_interactive
+from ...stylize.errors import EngineError, ModelError, StyleError
 from ...stylize.progress import Report
 from ...stylize.styles import Style
 from ..latest import Latest
@@ -109,9 +110,9 @@ class Gallery(QListWidget):
 def _thumbnails(swatch: Swatch, styles: list[Style], report: Report) -> list[QImage]:
     images = [to_image(swatch.pixels)] * len(styles)
     for index, style in enumerate(styles):
-        if style.engine != "diffusion":
-            # A style whose weights are gone says so when it is chosen.
-            with suppress(ModelError, StyleError):
+        if is_interactive(style):
+            # A style whose weights or libraries are missing says so when it is chosen.
+            with suppress(EngineError, ModelError, StyleError):
                 images[index] = swatch.draw(style, report)
     return images
 

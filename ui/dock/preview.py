@@ -13,6 +13,7 @@ from ...mapping.i18n import tr
 from ...mapping.jobs.swatch import Swatch, swatch_source
 from ...mapping.render.images import to_image
 from ...mapping.render.recipe import Recipe
+from ...stylize.engines.registry import is_interactive
 from ...stylize.errors import GeoToonError
 from ..latest import Latest
 from ..runner import Runner
@@ -81,7 +82,7 @@ class Preview(QWidget):
     def _follow_style(self) -> None:
         if self._swatch is None:
             return
-        if self._state.style.engine == "diffusion":
+        if not is_interactive(self._state.style):
             self._drawing.cancel()
             self._show(to_image(self._swatch.pixels))
             self.button.setText(tr("Preview"))

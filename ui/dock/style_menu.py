@@ -16,6 +16,7 @@ from ...mapping.i18n import tr
 from ...mapping.library import keep, own_file, remove, share
 from ...mapping.render.images import to_pixels
 from ...stylize.engines.ink import palette_from
+from ...stylize.engines.registry import abilities
 from ...stylize.errors import SourceError
 from ...stylize.styles import DEFAULT_STYLE, DiffusionStyle, Style, load_style
 from ..bake_dialog import bake_style
@@ -110,8 +111,8 @@ class StyleMenu(QToolButton):
     def _enable(self) -> None:
         style = self._state.style
         self._delete.setEnabled(own_file(plain_name(style)) is not None)
-        self._palette.setEnabled(style.engine == "ink")
-        self._bake.setEnabled(style.engine == "diffusion")
+        self._palette.setEnabled(abilities(style).takes_palette)
+        self._bake.setEnabled(abilities(style).can_be_baked)
 
     def _open(self, title: str, kinds: str) -> Path | None:
         path, _ = QFileDialog.getOpenFileName(self, title, "", kinds)

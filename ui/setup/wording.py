@@ -50,7 +50,7 @@ def status(machine: Machine, style: Style, fetching: bool, switching: bool) -> s
     """Where things stand, and why the dialog is there."""
     if engine_python() is None:
         return tr(
-            "{} is drawn by the diffusion engine, which runs on your own computer or cluster. "
+            "{} needs GeoToon's diffusion engine, which runs on your own computer or cluster. "
             "It is set up once, and leaves QGIS as it is."
         ).format(style.name)
     found = FOUND.get()

@@ -65,6 +65,7 @@ def draw(image: QImage, style: Style, report: Report, credit: str = "") -> QImag
     """The cartoon of a picture, with its provenance as text. Call it in a task."""
     # A plain sky and untextured walls would pass for flat artwork.
     style = style.but(treatment="photo") if style.treatment == "auto" else style
+    style = style.but(view="oblique") if hasattr(style, "view") else style
     source = ArraySource(to_pixels(image))
     source.attribution = credit
     drawing = Drawing(source, host.request_for(style), host.open_engine, report)

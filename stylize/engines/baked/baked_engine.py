@@ -6,24 +6,24 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from ...progress import Report, quiet
-from ...raster.grid import ALIGN, TILE, Layout, Tiling, Window
-from ...raster.nodata import fill_nodata
+from ...raster.grid import TILE, Layout, Tiling, Window
+from ...raster.nodata import LOCAL, fill_nodata
 from ...raster.pixels import Pixels, with_alpha
 from ...styles import BakedStyle
-from ..contract import EngineInfo, Tile
+from ..contract import EngineInfo, EngineRequest, Tile
 from .arrays import ArrayLayers
 from .network import GREY, REACH, forward
 from .weights import fingerprint, read_weights
 
-LAYOUT = Layout(TILE + ALIGN, ALIGN)
-FILL_LEVELS = 3
-"""The fill's reach and the network's add up to less than half of the overlap."""
+LAYOUT = Layout(reach=REACH + 30)
+"""What the network sees, and what the fill under nodata feels."""
 
-PIECES = Layout(LAYOUT.size // 4)
+PIECES = Layout(TILE // 4)
 """A tile is drawn in pieces: they fit in the cache, and even one tile keeps every core busy."""
 
 MAX_THREADS = 8
@@ -39,8 +39,10 @@ class BakedEngine:
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
         pixels = tile.pixels
         if not pixels[..., 3].all():
-            pixels = with_alpha(fill_nodata(pixels, FILL_LEVELS))
-        return self.draw(np.pad(pixels, ((REACH,), (REACH,), (0,)), "symmetric"), report)
+            pixels = with_alpha(fill_nodata(pixels, LOCAL))
+        x, y, width, height = tile.canvas.covering()
+        seen = np.pad(pixels, ((REACH,), (REACH,), (0,)), "symmetric")[y:, x:]
+        return self.draw(seen[: height + 2 * REACH, : width + 2 * REACH], report)
 
     def draw(self, pixels: Pixels, report: Report) -> Pixels:
         """Turn opaque RGBA with a rim of `REACH` into RGB without one."""
@@ -65,3 +67,8 @@ class BakedEngine:
         image = np.moveaxis(seen[..., :3], -1, 0).astype(np.float32, order="C") / GREY - 1
         cartoon = forward(image, ArrayLayers(self.weights)).clip(-1, 1)
         return np.moveaxis(np.rint((cartoon + 1) * GREY).astype(np.uint8), 0, -1)
+
+
+def start(request: EngineRequest, report: Report = quiet) -> BakedEngine:
+    """The registry's starter."""
+    return BakedEngine(cast(BakedStyle, request.style))

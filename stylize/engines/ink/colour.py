@@ -13,7 +13,12 @@ import numpy as np
 from ...analysis.tone import LUMA
 from ...array_types import NDArray
 from ...raster.pixels import Pixels
-from .planes import Floats, ramp
+from ...raster.planes import Floats, ramp
+
+STRAW = 0.22
+"""The redness, as a share of the yellowness, at which green gives way to straw."""
+
+PAST_STRAW, PAST_CYAN = (0.01, 0.05), (-0.015, 0.025)
 
 
 def to_planes(pixels: NDArray[np.unsignedinteger[Any]], white: int = 255) -> Floats:
@@ -53,11 +58,16 @@ def from_hex(codes: Sequence[str]) -> Floats:
     return to_planes(np.array([list(bytes.fromhex(code[1:])) for code in codes], np.uint8))
 
 
-def greenness(colours: Floats, straw: float = 0.22) -> Floats:
+def greenness(colours: Floats, straw: float = STRAW) -> Floats:
     """How surely a colour is that of plants: 1 from olive to blue-green, 0 for straw and cyan.
 
     A larger `straw` takes in yellower colours.
     """
     _, redness, yellowness = colours
-    past_straw = ramp(straw * yellowness - redness, 0.01, 0.05)
-    return past_straw * ramp(yellowness + 0.3 * redness, -0.015, 0.025)
+    past_straw = ramp(straw * yellowness - redness, *PAST_STRAW)
+    return past_straw * ramp(yellowness + 0.3 * redness, *PAST_CYAN)
+
+
+def noticeable(light: Floats) -> Floats:
+    """How large a difference must be to count, against that at middle grey (Weber's law)."""
+    return 0.4 + 1.3 * light

@@ -11,16 +11,34 @@ from functools import cached_property
 import numpy as np
 
 from ...array_types import NDArray
+from ...raster.planes import (
+    TINY,
+    Floats,
+    Indices,
+    blur,
+    dot,
+    double,
+    halve,
+    in_strips,
+    norm,
+    slopes,
+    turn,
+)
 from .flow import main_direction
-from .planes import TINY, Floats, Indices, blur, dot, double, halve, in_strips, norm, slopes, turn
 
 NEIGHBOURS = ((1, 0), (0, 1), (1, 1), (-1, 1))
 """The (x, y) of half of a pixel's neighbours, so that each pair is met once."""
 
 DOUBLINGS = 4
-"""Chains are followed for 2 ** 4 − 1 points each way."""
+"""Rounds of pointer jumping, which follow a chain for 2 ** 4 − 1 points each way."""
 
 SPAN = 2 ** (DOUBLINGS + 1) - 1
+
+CLUTTER = 0.3
+"""An edge must exceed this share of the mean gradient around it."""
+
+LEAST_AGREEMENT, LEAST_ADVANCE = 0.55, 0.45
+"""Cosines that a link needs: between its points' tangents, and between each and the step."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +56,10 @@ class Edges:
     """Points to the lighter side."""
     contrast: Floats
     links: Indices
-    """A walker at point i is in state i if it goes forwards, and i + `len` if backwards.
+    """The chains as one linked list, which is followed by pointer jumping.
 
-    This gives its next state. The last state, 2 × `len`, lies beyond the ends of every chain.
+    Entry i is point i going forwards, and i + `len` the same point going backwards. Each holds
+    the next entry. The last, 2 × `len`, is a sentinel beyond the ends of every chain.
     """
 
     def __len__(self) -> int:
@@ -94,7 +113,7 @@ def find_edges(colours: Floats, floor: float) -> tuple[Edges, Floats]:
     size, lean = in_strips(_gradient, 1, colours)
     upright, width = lean > 0, size.shape[1]
     clutter = double(blur(halve(size), 1, 1, 2, 4), size.shape)
-    pixel = np.flatnonzero(_ridges(size, upright) & (size > floor + 0.3 * clutter))
+    pixel = np.flatnonzero(_ridges(size, upright) & (size > floor + CLUTTER * clutter))
     upright = upright.take(pixel)
     across = np.where(upright, 1, width)
     before, peak, after = size.take(pixel - across), size.take(pixel), size.take(pixel + across)
@@ -149,5 +168,7 @@ def _fit(step: Floats, first: Floats, second: Floats) -> tuple[Floats, Floats, F
     """How far a step goes along each of two tangents, and how well it joins them."""
     leaving, arriving, distance = dot(step, first), dot(step, second), norm(step)
     agreement = dot(first, second) * np.sign(leaving * arriving)
-    fits = (agreement > 0.55) & (np.minimum(np.abs(leaving), np.abs(arriving)) > 0.45 * distance)
+    fits = (agreement > LEAST_AGREEMENT) & (
+        np.minimum(np.abs(leaving), np.abs(arriving)) > LEAST_ADVANCE * distance
+    )
     return leaving, arriving, fits * agreement / (1 + distance)

@@ -6,35 +6,39 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .planes import Floats, blur, dot, double, halve, in_strips, ramp
+from ...raster.planes import Floats, blur, dot, double, halve, in_strips, ramp
+
+# Each stage is a share of the tolerance, and the steps that are taken with it.
+BEFORE_SHOCK = (1.0, (1, 2, 4)), (0.45, (8,))
+SHOCK = 1.4, (4, 4, 2, 2, 1)
+AFTER_SHOCK = 0.14, (4, 2)
+TOUCH_UP = (0.9, (1,)), (0.3, (2,)), (0.25, (1,))
 
 
 def flatten(colours: Floats, openness: Floats, tolerance: float) -> Floats:
     """Even out differences below `tolerance`. Colour cannot cross pixels whose `openness` is 0."""
 
     def touch_up(part: Floats, gaps: Floats) -> Floats:
-        return (
-            Paint(part, gaps)
-            .spread(0.9 * tolerance, 1)
-            .spread(0.3 * tolerance, 2)
-            .spread(0.25 * tolerance, 1)
-            .colours
-        )
+        fine = EdgeStoppingDiffusion(part, gaps)
+        for share, steps in TOUCH_UP:
+            fine.diffuse(share * tolerance, *steps)
+        return fine.colours
 
     # The long steps run at half size, and only the change that they make is enlarged.
     small = halve(colours)
-    coarse = Paint(small, ramp(halve(openness), 0.75, 1)).spread(tolerance, 1, 2, 4)
-    coarse.spread(0.45 * tolerance, 8).settle(1.4 * tolerance, 4, 4, 2, 2, 1).spread(
-        0.14 * tolerance, 4, 2
-    )
+    coarse = EdgeStoppingDiffusion(small, ramp(halve(openness), 0.75, 1))
+    for share, steps in BEFORE_SHOCK:
+        coarse.diffuse(share * tolerance, *steps)
+    coarse.shock(SHOCK[0] * tolerance, *SHOCK[1])
+    coarse.diffuse(AFTER_SHOCK[0] * tolerance, *AFTER_SHOCK[1])
     flat = np.empty_like(colours)
     for plane, source, change in zip(flat, colours, coarse.colours - small):
         np.add(source, double(change, plane.shape), out=plane)
     return in_strips(touch_up, 4, flat, openness)
 
 
-class Paint:
-    """Wet colour between walls. Each pass pairs pixels a step apart, first down and then across.
+class EdgeStoppingDiffusion:
+    """Anisotropic diffusion (Perona and Malik). A pass pairs pixels a step apart, down then across.
 
     Steps are powers of two. The planes are handled as single rows, on which NumPy is fastest.
     """
@@ -50,8 +54,8 @@ class Paint:
         # The end of one line is no neighbour of the start of the next.
         self._gates[1][1][width - 1 :: width] = 0
 
-    def spread(self, tolerance: float, *steps: int) -> Paint:
-        """Let like colours mingle."""
+    def diffuse(self, tolerance: float, *steps: int) -> EdgeStoppingDiffusion:
+        """Even out differences below the tolerance."""
         for step in steps:
             for jump, flux, weight in self._pairs(step, tolerance):
                 weight *= weight
@@ -61,25 +65,29 @@ class Paint:
                 self._row[:, jump:] -= flux
         return self
 
-    def settle(self, tolerance: float, *steps: int) -> Paint:
-        """Let calm colours take over sloping ones, until a smear becomes a crisp border."""
+    def shock(self, tolerance: float, *steps: int) -> EdgeStoppingDiffusion:
+        """A shock filter: flat colours take over sloping ones, until a smear is a crisp border."""
         for step in steps:
-            unrest = blur(self._unrest(), 1, 1).ravel()
+            variation = blur(self._variation(), 1, 1).ravel()
             for jump, flux, weight in self._pairs(step, tolerance):
-                weight *= 2 * (unrest[:-jump] - unrest[jump:]) / (unrest[:-jump] + unrest[jump:])
+                weight *= (
+                    2
+                    * (variation[:-jump] - variation[jump:])
+                    / (variation[:-jump] + variation[jump:])
+                )
                 self._row[:, :-jump] += flux * weight.clip(0, 0.9)
                 self._row[:, jump:] += flux * weight.clip(-0.9, 0)
         return self
 
-    def _unrest(self) -> Floats:
-        """How much each pixel differs from the neighbours that no wall hides."""
-        unrest = np.full(self._row.shape[1], 3e-6, np.float32)
+    def _variation(self) -> Floats:
+        """How much each pixel differs from the neighbours that no edge hides."""
+        variation = np.full(self._row.shape[1], 3e-6, np.float32)
         for jump, gate in zip(self._jumps, self._gate(1)):
             change = self._row[:, jump:] - self._row[:, :-jump]
             energy = dot(change, change) * gate
-            unrest[jump:] += energy
-            unrest[:-jump] += energy
-        return unrest.reshape(self.colours.shape[1:])
+            variation[jump:] += energy
+            variation[:-jump] += energy
+        return variation.reshape(self.colours.shape[1:])
 
     def _pairs(self, step: int, tolerance: float) -> Iterator[tuple[int, Floats, Floats]]:
         """For each axis: the distance in the row, the difference, and how freely it may flow."""

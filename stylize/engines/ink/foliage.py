@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .colour import greenness
+from ...raster.planes import Floats, blur, double, mix, pad, ramp, slopes
+from .colour import greenness, noticeable
 from .flow import Flow
-from .planes import Floats, blur, double, mix, pad, ramp, slopes
 
 THRESHOLD = 0.019
 """How much lighter or darker than its surroundings a clump is."""
@@ -14,23 +14,34 @@ THRESHOLD = 0.019
 DEEPER = np.array([-0.03, -0.035, -0.01], np.float32)[:, None, None]
 """Trees are drawn darker and greener than they are, to stand out from the ground."""
 
+PALE_LEAF, DIMMING = 0.4, 0.35
+"""Leaves lighter than this lose a share of the excess."""
+
+OLIVE = 0.45
+TOO_PALE = 0.86, 0.72
+WOODY = 0.007, 0.011
+"""The mean relief of a lawn, and of a tree."""
+
+LEAF_RELIEF, CROWN_RELIEF = 0.8, 0.35
+ROUNDING, SCALLOP = 0.9, 0.6
+
 
 class Foliage:
-    """The green and tangled parts of a picture, found at half resolution."""
+    """The green and rough parts of a picture, found at half resolution."""
 
     def __init__(self, small: Floats, flow: Flow) -> None:
         soft = blur(small, 1, 1)
         softer = blur(soft, 1, 1)
         light = softer[0]
-        share = flow.tangle(soft[0]) * greenness(soft, straw=0.45) * ramp(soft[0], 0.86, 0.72)
-        leaves = _blobs(light) * share / (0.4 + 1.3 * soft[0])
-        # A lawn is tangled too, but only a tree has much light and shade on this scale.
-        woody = ramp(blur(np.abs(leaves).clip(0, 0.025), 1, 1, 2, 4, 4), 0.007, 0.011)
-        self._relief = (0.8 * leaves + 0.35 * _volume(light, share)) * woody
+        share = flow.roughness(soft[0]) * greenness(soft, straw=OLIVE) * ramp(soft[0], *TOO_PALE)
+        leaves = _blobs(light) * share / noticeable(soft[0])
+        # A lawn is rough too, but only a tree has much light and shade on this scale.
+        woody = ramp(blur(np.abs(leaves).clip(0, 0.025), 1, 1, 2, 4, 4), *WOODY)
+        self._relief = (LEAF_RELIEF * leaves + CROWN_RELIEF * _volume(light, share)) * woody
         deeper = softer + DEEPER
-        deeper[0] -= 0.35 * (light - 0.4).clip(0, 1)
+        deeper[0] -= DIMMING * (light - PALE_LEAF).clip(0, 1)
         self._crowns = mix(soft, deeper, woody)
-        self._share = 0.9 * share
+        self._share = ROUNDING * share
 
     def round_off(self, colours: Floats) -> None:
         """Blur the leaves away, in place, so that outlines go round crowns and not round twigs."""
@@ -42,7 +53,7 @@ class Foliage:
         """1 on sunlit clumps, −1 in the gaps between them, and 0 elsewhere."""
         relief = double(self._relief, domes.shape)
         # Bumps in proportion to the relief scallop the clumps and leave calm places alone.
-        relief += domes * np.abs(relief).clip(0, 0.6 * THRESHOLD) * 0.6
+        relief += domes * np.abs(relief).clip(0, SCALLOP * THRESHOLD) * SCALLOP
         dx, dy = slopes(relief)
         pixel = 0.4 * (np.abs(dx) + np.abs(dy)) + 0.002
         lit = ((relief - THRESHOLD) / pixel).clip(-0.5, 0.5)

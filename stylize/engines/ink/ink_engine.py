@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+from typing import cast
 
 from ...progress import Report, quiet
-from ...raster.grid import TILE, Layout
+from ...raster.grid import Layout
 from ...raster.pixels import Pixels
 from ...styles import InkStyle
-from ..contract import EngineInfo, Tile
+from ..contract import EngineInfo, EngineRequest, Tile
 from .artwork import draw_artwork
 from .photo import draw_photo
 
@@ -28,7 +29,7 @@ class InkEngine:
 
     def __init__(self, style: InkStyle) -> None:
         self._style = style
-        layout = Layout(TILE + 2 * REACH, 2 * REACH)
+        layout = Layout(reach=REACH)
         self.info = EngineInfo(layout, min(os.cpu_count() or 1, MAX_LANES))
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
@@ -37,3 +38,8 @@ class InkEngine:
 
     def close(self) -> None:
         """There is nothing to release."""
+
+
+def start(request: EngineRequest, report: Report = quiet) -> InkEngine:
+    """The registry's starter."""
+    return InkEngine(cast(InkStyle, request.style))

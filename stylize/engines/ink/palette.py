@@ -9,8 +9,8 @@ import numpy as np
 from ...analysis.tone import opaque_sample
 from ...errors import SourceError
 from ...raster.pixels import Pixels
+from ...raster.planes import Floats, Indices, blur, dot, mix
 from .colour import from_hex, from_rgb, to_pixels, to_planes, to_rgb
-from .planes import Floats, Indices, blur, dot, mix
 
 SIZE = 16
 BIN = 16
@@ -37,9 +37,15 @@ def palette_from(pixels: Pixels) -> tuple[str, ...]:
 
 
 def repaint(colours: Floats, codes: Sequence[str], snap: float) -> Floats:
-    """Move colours to the palette. At `snap` 0 its colours blend; at 1 only the nearest shows."""
+    """Move planes of colours to the palette."""
+    # Blurring the change anti-aliases the new borders and leaves the old ones sharp.
+    return colours + blur(nearest_colours(colours, codes, snap) - colours, 1, 1)
+
+
+def nearest_colours(colours: Floats, codes: Sequence[str], snap: float) -> Floats:
+    """At `snap` 0 the palette's colours blend; at 1 only the nearest shows."""
     total, weighted = np.zeros_like(colours[0]), np.zeros_like(colours)
-    stops = from_rgb(from_hex(codes)).T[..., None, None]
+    stops = from_rgb(from_hex(codes)).T.reshape(-1, 3, *[1] * total.ndim)
     distances = [dot(apart, apart) for apart in (colours - stop for stop in stops)]
     nearest = np.minimum.reduce(distances)
     softness = 0.012 * (1 - snap) + 0.0002
@@ -52,8 +58,7 @@ def repaint(colours: Floats, codes: Sequence[str], snap: float) -> Floats:
     weighted /= total
     # A palette has few tones, and shapes that share one would merge.
     weighted[0] = mix(colours[0], weighted[0], 0.5 + 0.25 * snap)
-    # Blurring the change anti-aliases the new borders and leaves the old ones sharp.
-    return colours + blur(weighted - colours, 1, 1)
+    return weighted
 
 
 def _distances(colours: Floats, centres: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Textures that are fixed to the whole picture, so that they continue from tile to tile."""
+"""Textures that are fixed to the ground, so that they continue across tiles and sheets."""
 
 from __future__ import annotations
 
@@ -8,12 +8,15 @@ from itertools import product
 
 import numpy as np
 
+from ...raster.canvas import Canvas
+from ...raster.planes import Floats
 from ..contract import Tile
-from .planes import Floats
 
 PERIOD = 512
 LEAF = 8
 """The spacing of clumps of leaves, in pixels."""
+
+WAVER = 24, 60
 
 
 def _random(seed: str, *shape: int) -> Floats:
@@ -52,7 +55,10 @@ class Paper:
 
     def __init__(self, tile: Tile) -> None:
         height, width = tile.pixels.shape[:2]
-        self._rows, self._columns = tile.y + np.arange(height), tile.x + np.arange(width)
+        self._rows, self._columns = (
+            tile.ground.y + np.arange(height),
+            tile.ground.x + np.arange(width),
+        )
 
     def clouds(self, finest: float, coarsest: float, period: int = PERIOD) -> Floats:
         """Noise of deviation 1 with features between two sizes, in pixels."""
@@ -62,10 +68,11 @@ class Paper:
         """Round bumps of deviation 1, packed like the crowns of a wood."""
         return self._lay(_domes())
 
-    def stripes(self, spacing: int, slant: int) -> Floats:
-        """Wavering diagonal stripes: the distance from the middle of the nearest, in pixels."""
-        diagonal = (self._rows[:, None] + slant * self._columns) % spacing
-        phase = diagonal.astype(np.float32) + 0.5 * self.clouds(24, 60)
+    def stripes(self, spacing: int, slant: int, canvas: Canvas) -> Floats:
+        """Wavering diagonal stripes: the distance from the middle of the nearest."""
+        down = (canvas.rows - 0.5 + self._rows[0] % spacing).astype(np.float32)
+        across = (canvas.columns - 0.5 + self._columns[0] % spacing).astype(np.float32)
+        phase = down[:, None] + slant * across + 0.5 * canvas.smooth(self.clouds(*WAVER))
         return np.abs(phase - np.rint(phase / spacing) * spacing) * 0.5**0.5
 
     def _lay(self, pattern: Floats) -> Floats:

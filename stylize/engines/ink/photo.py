@@ -7,18 +7,18 @@ from dataclasses import replace
 import numpy as np
 
 from ...raster.pixels import Pixels
+from ...raster.planes import Floats, blur, double, halve, in_strips, mix, ramp
 from ...styles import InkStyle
 from ..contract import Tile
 from .edges import Edges, find_edges
-from .finish import finish
+from .finish import finish, in_palette, with_margin
 from .flatten import flatten
 from .flow import Flow
 from .foliage import Foliage
 from .grade import grade, vividness
 from .paper import Paper
-from .pen import draw, rule
-from .planes import Floats, blur, double, halve, in_strips, mix, ramp
-from .prepare import MAX_BLOCK, clearance, develop
+from .pen import Strokes, straighten
+from .prepare import MAX_BLOCK, apply_tone, clear_of_nodata
 from .salience import Salience, judge
 
 EMPHASIS = np.array([1, 1.6, 1.25], np.float32)[:, None, None]
@@ -27,30 +27,54 @@ EMPHASIS = np.array([1, 1.6, 1.25], np.float32)[:, None, None]
 FAINTEST = 0.018
 """The least change over two pixels that can be an edge."""
 
+TOLERANCE, TOLERANCE_BY_DETAIL = 0.46, 0.32
+"""The colour difference that flattening evens out, and what full detail takes from it."""
+
+SHADING = 0.6
+SUNLIGHT = 0.2, 0.05, 0.15
+"""What the sun adds to a clump of leaves: lightness, redness and yellowness."""
+
+STOPS_COLOUR, GETS_INK = (0.55, 0.35), (0.64, 0.86)
+"""The interest over which an edge closes to colour, and over which the pen comes down."""
+
+OUTLINE_BONUS, MARKING = 0.22, (0.6, 0.3)
+LEAST_PRESSURE = 0.15
+INNER_WIDTH, OUTLINE_WIDTH, INNER_OPACITY = 2.3, 4.8, 0.6
+TO_DARK_SIDE = 0.4
+LOCAL_CONTRAST, MOST_CONTRAST = 0.3, 0.15
+
 
 def draw_photo(tile: Tile, style: InkStyle) -> Pixels:
     """The cartoon of a tile of imagery."""
+    colours, strokes = sketch_photo(tile, style)
+    canvas, inside = with_margin(tile.canvas, style)
+    colours = canvas.crisp(in_palette(colours, style))
+    return finish(colours, strokes.cover(canvas), style, Paper(tile), canvas)[inside]
+
+
+def sketch_photo(tile: Tile, style: InkStyle) -> tuple[Floats, Strokes]:
+    """The flat colours of a tile, on its own pixels, and its lines."""
     colours, foliage, contrast = _simplify(tile)
     edges, salience = _survey(tile, colours, style.detail)
 
     colours[0] += contrast
     colours = in_strips(lambda part: grade(part, style, tile.tone), 0, colours)
-    flat = flatten(colours, _openness(tile, edges, salience), 0.46 - 0.32 * style.detail)
+    tolerance = TOLERANCE - TOLERANCE_BY_DETAIL * style.detail
+    flat = flatten(colours, _openness(tile, edges, salience), tolerance)
     if style.shading:
-        flat = mix(flat, colours, 0.6 * style.shading)
-
-    paper = Paper(tile)
-    clumps = foliage.clumps(paper.domes()) * style.foliage
-    for plane, sunlight in zip(flat, (0.2, 0.05 * vividness(style), 0.15 * vividness(style))):
-        plane += sunlight * clumps
-    return finish(flat, _lines(edges, salience, style.outline), style, paper)
+        flat = mix(flat, colours, SHADING * style.shading)
+    if style.foliage:
+        clumps = foliage.clumps(Paper(tile).domes()) * style.foliage
+        for plane, sunlight, strength in zip(flat, SUNLIGHT, (1, *[vividness(style)] * 2)):
+            plane += sunlight * strength * clumps
+    return flat, _strokes(edges, salience, style.outline)
 
 
 def _simplify(tile: Tile) -> tuple[Floats, Foliage, Floats]:
     """The colours with mended edges and rounded trees, the trees, and the local contrast."""
-    pixels = develop(tile)
+    pixels = apply_tone(tile)
     flow = Flow(pixels)
-    colours = flow.comb(pixels)
+    colours = flow.smooth(pixels)
     colours[1:] *= tile.tone.saturation
     small = halve(colours)
     foliage = Foliage(small, flow)
@@ -68,29 +92,32 @@ def _survey(tile: Tile, colours: Floats, detail: float) -> tuple[Edges, Salience
     salience = judge(edges, smooth, clutter.take(long))
     # Magnified imagery has only soft edges, so less is asked of them.
     leniency = 4 ** (detail - 0.5) * min(tile.tone.block, MAX_BLOCK) ** 0.2
-    return edges, replace(salience, interest=salience.interest * leniency * clearance(tile, edges))
+    return edges, replace(
+        salience, interest=salience.interest * leniency * clear_of_nodata(tile, edges)
+    )
 
 
 def _openness(tile: Tile, edges: Edges, salience: Salience) -> Floats:
     """Colour stops at nodata and at edges, even at some that are too weak to be inked."""
     openness = (tile.pixels[..., 3] > 0).astype(np.float32)
-    openness.ravel()[edges.pixel] *= ramp(salience.interest, 0.55, 0.35)
+    openness.ravel()[edges.pixel] *= ramp(salience.interest, *STOPS_COLOUR)
     return openness
 
 
 def _local_contrast(light: Floats) -> Floats:
     """Sets a shape off from its neighbours. Flattening spreads it, so that it leaves no halo."""
-    return 0.3 * (light - blur(light, 1, 1, 2, 4, 8)).clip(-0.15, 0.15)
+    return LOCAL_CONTRAST * (light - blur(light, 1, 1, 2, 4, 8)).clip(-MOST_CONTRAST, MOST_CONTRAST)
 
 
-def _lines(edges: Edges, salience: Salience, outline: float) -> Floats:
+def _strokes(edges: Edges, salience: Salience, outline: float) -> Strokes:
     """Outlines are bold and dark; lines inside things are fine and faint."""
-    pressure = ramp(salience.interest + 0.22 * salience.rank, 0.64, 0.86)
-    pressure *= ramp(salience.marking, 0.6, 0.3)
-    drawn = np.flatnonzero((pressure > 0.15) & (outline > 0))
+    pressure = ramp(salience.interest + OUTLINE_BONUS * salience.rank, *GETS_INK)
+    pressure *= ramp(salience.marking, *MARKING)
+    drawn = np.flatnonzero((pressure > LEAST_PRESSURE) & (outline > 0))
     edges, rank = edges.only(drawn), salience.rank.take(drawn)
-    width = pressure.take(drawn) * (2.3 + 2.5 * rank) * outline
-    offset, normal = rule(edges)
+    width = pressure.take(drawn) * (INNER_WIDTH + (OUTLINE_WIDTH - INNER_WIDTH) * rank) * outline
+    offset, normal = straighten(edges)
     # Ink goes on the darker side, where it hides least and does not move the edge.
-    offset = offset - 0.4 * width * normal
-    return draw(edges, offset, normal, width, 0.6 + 0.4 * rank, 4.8 * outline)
+    offset = offset - TO_DARK_SIDE * width * normal
+    opacity = INNER_OPACITY + (1 - INNER_OPACITY) * rank
+    return Strokes(edges, offset, normal, width, opacity, OUTLINE_WIDTH * outline)

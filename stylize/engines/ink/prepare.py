@@ -5,19 +5,20 @@ from __future__ import annotations
 import numpy as np
 
 from ...array_types import NDArray
+from ...raster.nodata import LOCAL, fill_nodata
 from ...raster.pixels import Pixels
+from ...raster.planes import blur
 from ..contract import Tile
 from .colour import to_pixels, to_planes
 from .edges import Edges
-from .planes import blur
 
 MAX_BLOCK = 9
 """Larger blocks of magnified pixels are only softened."""
 
 
-def develop(tile: Tile) -> Pixels:
+def apply_tone(tile: Tile) -> Pixels:
     """The tile of a photo as opaque RGBA, with the job's exposure and without magnified blocks."""
-    pixels = continued(tile)
+    pixels = fill_nodata(tile.pixels, LOCAL)
     if tile.tone.block > 1:
         # These steps make a bell about as wide as a block.
         steps = range(1, round(min(tile.tone.block, MAX_BLOCK) ** 0.75) + 1)
@@ -28,19 +29,7 @@ def develop(tile: Tile) -> Pixels:
     return developed
 
 
-def continued(tile: Tile) -> Pixels:
-    """Continue the colours smoothly under nodata, as far as any filter looks."""
-    known = tile.pixels[..., 3] > 0
-    if known.all():
-        return tile.pixels
-    weighted = np.concatenate([to_planes(tile.pixels) * known, known[None]], dtype=np.float32)
-    # Each wider blur weighs far less, so it counts only where the narrower ones find nothing.
-    near = blur(weighted, 1, 1, 2)
-    total = weighted + 1e-3 * near + 1e-6 * blur(near, 4, 8, 8, 16)
-    return to_pixels(total[:3] / (total[3] + 1e-15))
-
-
-def clearance(tile: Tile, edges: Edges) -> NDArray[np.bool_]:
+def clear_of_nodata(tile: Tile, edges: Edges) -> NDArray[np.bool_]:
     """Which edge points lie more than two pixels from nodata, and so may be drawn."""
     missing = tile.pixels[..., 3] == 0
     if not missing.any():

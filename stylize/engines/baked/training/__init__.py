@@ -4,7 +4,7 @@ Start at `trainer`. It feeds `patches` to the `student`, which learns from `loss
 `tensors` runs `baked.network` in torch, for the student and for `engine`.
 """
 
-from .torch_engine import TorchBakedEngine
+from .torch_engine import TorchBakedEngine, start
 from .trainer import train
 
-__all__ = ["TorchBakedEngine", "train"]
+__all__ = ["TorchBakedEngine", "start", "train"]

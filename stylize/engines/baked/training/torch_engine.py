@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import cast
 
 import torch
 
-from ....progress import Report
+from ....progress import Report, quiet
 from ....raster.pixels import Pixels
 from ....styles import BakedStyle
+from ...contract import EngineRequest
 from ...diffusion.devices import choose_runtime
 from .. import BakedEngine
 from ..network import forward
@@ -43,3 +45,8 @@ class TorchBakedEngine(BakedEngine):
             images = to_images(torch.tensor(pixels, device=self._device)[None, ..., :3])
             cartoons = forward(images.to(self._dtype), self._layers)
             return to_pixels(cartoons)[0].contiguous().cpu().numpy()
+
+
+def start(request: EngineRequest, report: Report = quiet) -> TorchBakedEngine:
+    """The registry's starter."""
+    return TorchBakedEngine(cast(BakedStyle, request.style), request.device)

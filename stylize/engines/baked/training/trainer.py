@@ -30,7 +30,7 @@ def train(
     """Learn from RGB pictures: source, cartoon, source, cartoon...
 
     The options are `device`, `until`, the `time.time()` at which to be done, and optionally the
-    most `steps`. Returns the `steps` and the `device`, and the weights file as a 1 × N × 1 array.
+    most `steps`. Returns the `steps` and the `device`, and the weights file as an array of bytes.
     """
     runtime = choose_runtime(options["device"].removesuffix(":all"))
     device = runtime.device
@@ -39,7 +39,7 @@ def train(
         patches = Patches(pictures, device, *(CPU_BATCH if device.type == "cpu" else GPU_BATCH))
         seconds = options["until"] - time.time()
         steps = _practise(student, patches, seconds, options.get("steps", MOST_STEPS), report)
-    file = np.frombuffer(student.to_bytes(), np.uint8).reshape(1, -1, 1)
+    file = np.frombuffer(student.to_bytes(), np.uint8)
     return {"steps": steps, "device": str(device)}, [file]
 
 

@@ -9,12 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...errors import Cancelled, EngineError
-from ...pipeline.store import TileStore, tile_digest
-from ...progress import Report
-from ...raster.pixels import Pixels, with_alpha
-from ...styles import Style
-from ..contract import Engine
+from ..engines.contract import Engine
+from ..errors import Cancelled, EngineError
+from ..pipeline.store import TileStore, tile_digest
+from ..progress import Report
+from ..raster.pixels import Pixels, with_alpha
+from ..styles import Style
 from .samples import ENOUGH_TILES, LEAST_TILES, OVERTIME, SIDES, Sample
 
 STAGE = "Painting examples"

@@ -10,21 +10,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable
 
-from ...analysis.tone import measure_tone
-from ...errors import EngineError, SourceError
-from ...pipeline.destination import Destination, saving
-from ...pipeline.source import Source
-from ...pipeline.store import TileStore
-from ...progress import Report, quiet
-from ...raster.nodata import fill_nodata
-from ...raster.pixels import Pixels
-from ...styles import BakedStyle, Style
-from ..contract import EngineOpener, EngineRequest, Tile
-from .baked_engine import BakedEngine
+from ..analysis.tone import measure_tone
+from ..engines.baked.baked_engine import BakedEngine
+from ..engines.contract import EngineOpener, EngineRequest, Tile
+from ..errors import EngineError, SourceError
+from ..pipeline.destination import Destination, saving
+from ..pipeline.source import Source
+from ..pipeline.store import TileStore
+from ..progress import Report, quiet
+from ..raster.nodata import fill_nodata
+from ..raster.pixels import Pixels
+from ..styles import BakedStyle, Style
 from .outputs import Outputs, check_outputs, drafts_of, publish
 from .samples import ENOUGH_TILES, Sample, pick_samples
-from .scores import Scores, score
 from .sheet import comparison_sheet, encode_png
+from .student_scores import Scores, score
 from .teacher import Lessons, Pair, Teacher
 
 Trainer = Callable[

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...raster.pixels import Pixels, on_white
+from ..raster.pixels import Pixels, on_white
 from .teacher import Pair
 
 GAP = 8

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...analysis.tone import LUMA
-from ...array_types import NDArray
-from ...raster.pixels import Pixels
+from ..analysis.tone import LUMA
+from ..array_types import NDArray
+from ..raster.pixels import Pixels
 from .teacher import Pair
 
 Plane = NDArray[np.float64]

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...array_types import NDArray
-from ...errors import SourceError
-from ...pipeline.source import Source
-from ...progress import Report
-from ...raster.grid import Window
-from ...raster.pixels import Pixels
-from ...raster.resampling import Stretch, squared_size
-from ..contract import Tile
+from ..array_types import NDArray
+from ..engines.contract import Tile
+from ..errors import SourceError
+from ..pipeline.source import Source, grid_of
+from ..progress import Report
+from ..raster.grid import Window
+from ..raster.pixels import Pixels
+from ..raster.resampling import Grid, Resampler, squaring
 
 SIDES = (128, 256, 384, 512, 768)
 """The sizes of tile. The last is one window of the diffusion method."""
@@ -67,7 +67,7 @@ class Place(NamedTuple):
 def pick_samples(sources: Sequence[Source], seconds: float, report: Report) -> list[Sample]:
     """Tiles that do not overlap, in an order of which any beginning is varied."""
     started = time.monotonic()
-    sizes = [squared_size(source.width, source.height, source.aspect) for source in sources]
+    sizes = [_squared(source).whole[2:] for source in sources]
     for side in reversed(SIDES):
         needed = LEAST_TILES if side == SIDES[0] else ENOUGH_TILES
         if len(places := _places(sizes, side)) < needed:
@@ -85,6 +85,10 @@ def pick_samples(sources: Sequence[Source], seconds: float, report: Report) -> l
         f"There is too little imagery to bake from: it takes at least {LEAST_TILES} tiles of "
         f"{SIDES[0]} × {SIDES[0]} pixels. Give a larger area, or more files."
     )
+
+
+def _squared(source: Source) -> Grid:
+    return grid_of(source).zoomed(*squaring(source.aspect))
 
 
 def _out_of_time(found: int, started: float, seconds: float) -> bool:
@@ -115,7 +119,7 @@ def _read(
     """Read with square pixels, as the job loop does for every engine."""
     for index, window in places:
         source, above = sources[index], sum(height for _, height in sizes[:index])
-        pixels = Stretch((source.width, source.height), sizes[index]).read(source.read, window)
+        pixels = Resampler(grid_of(source), _squared(source)).read(source.read, window)
         yield Sample(window._replace(y=window.y + above), pixels)
 
 

@@ -10,7 +10,7 @@ from typing import Any, Callable, cast
 
 import numpy as np
 
-from ...array_types import NDArray
+from ..array_types import NDArray
 
 Floats = NDArray["np.floating[Any]"]
 """Single precision throughout; the alias is wider because NumPy's own annotations are."""
@@ -104,8 +104,7 @@ def ramp(values: Floats, start: float, stop: float) -> Floats:
 
 def mix(first: Floats, second: Floats | float, share: Floats | float) -> Floats:
     """Go a share of the way from the first to the second."""
-    mixed = second - first
-    mixed *= share
+    mixed = (second - first) * share
     mixed += first
     return mixed
 

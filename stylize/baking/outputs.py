@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import OutputError
-from ...pipeline.destination import Destination, check_output, free_name
-from ...pipeline.source import Source
-from ...styles import BakedStyle, Style, save_style
+from ..errors import OutputError
+from ..pipeline.destination import Destination, check_output, free_name
+from ..pipeline.source import Source
+from ..styles import BakedStyle, Style, save_style
 
 
 class Outputs(NamedTuple):

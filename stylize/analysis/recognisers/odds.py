@@ -1,0 +1,93 @@
+"""What both recognisers do with their network: one close look, and one wide look for water."""
+
+from __future__ import annotations
+
+import hashlib
+from functools import cache
+from pathlib import Path
+from typing import Callable
+
+import numpy as np
+
+from ...raster.canvas import Canvas
+from ...raster.grid import Window
+from ...raster.nodata import fill_nodata
+from ...raster.pixels import Pixels
+from ...raster.planes import Floats, blur, halve
+from ..cover import CLASSES, STREET, Cover
+
+WEIGHTS = Path(__file__).with_name("weights")
+
+Network = Callable[[Pixels], Floats]
+"""From RGB whose sides are multiples of `GRANULE` to logits: bands × rows × columns, half size."""
+
+GRANULE = 16
+WIDE = 4
+"""How many times coarser the wide look is."""
+
+MARGIN = 48
+"""The pixels that each look sees around a cell at least, in its own scale."""
+
+CELL, REACH, ALIGN = 768, WIDE * MARGIN, WIDE * GRANULE
+"""Cells are fixed to the ground, so a place gets the same odds in any job that covers it."""
+
+WIDE_WEIGHT = 0.7
+WIDE_SAY = (-2.0, 3.0)
+"""The most that the wide look takes from the log odds of water, and adds to them."""
+
+
+def recognise(
+    network: Network, pixels: Pixels, cell: Window, wide: Network | None = None
+) -> Pixels:
+    """The odds of a cell of RGBA pixels, as bytes: rows × columns × bands, at half size.
+
+    Those of the dry classes hold given that a place is dry, so the wide look, which feels a
+    picture's edge from far off, cannot move them. `regions.with_water` makes all add up to 1.
+    """
+    rgb = fill_nodata(pixels)
+    whole = Window(0, 0, rgb.shape[1], rgb.shape[0])
+    near = Canvas(*cell).covering(MARGIN, ALIGN).intersect(whole)
+    half = Window(*((size + 1) // 2 for size in cell.moved(-near.x, -near.y)))
+    logits = _look(network, rgb[near.within(whole)])[(..., *half.within(whole))]
+
+    # Where nothing but water or soil is in sight, only the shape of the shore can tell.
+    reduced = halve(halve(np.moveaxis(rgb, 2, 0).astype(np.float32)))
+    far = _water(_look(wide or network, np.moveaxis(reduced + 0.5, 0, 2).astype(np.uint8)))
+    on_far = Canvas(cell.x / (2 * WIDE), cell.y / (2 * WIDE), half.width, half.height, WIDE, WIDE)
+    # In whole steps, so that the faint pull of a distant edge seldom moves a shore.
+    steps = np.rint((WIDE_WEIGHT * far).clip(*WIDE_SAY))
+    water, say = logits[Cover.WATER].copy(), on_far.smooth(blur(steps, 1, 1, 1, 1))
+
+    logits[Cover.WATER] = -np.inf
+    likeliest = logits[:CLASSES].max(0)
+    land = np.exp(logits[:CLASSES] - likeliest)
+    total = land.sum(0)
+    # Training weighs streets double, which this takes back.
+    logits[STREET] -= np.log(2)
+    odds = np.concatenate([land / total, _sigmoid(logits[CLASSES:])])
+    # The wide look cannot see a bridge or a jetty, and must not flood it.
+    say -= say.clip(0) * (odds[Cover.PAVED] + odds[Cover.BUILDING])
+    odds[Cover.WATER] = _sigmoid(water + say - likeliest - np.log(total))
+    odds *= pixels[cell.within(whole)][::2, ::2, 3] > 0
+    return np.moveaxis(odds * 255 + 0.5, 0, 2).astype(np.uint8, order="C")
+
+
+@cache
+def fingerprint(weights: Path) -> str:
+    """A short hash, by which a cluster's workers are seen to agree."""
+    return hashlib.sha256(weights.read_bytes()).hexdigest()[:16]
+
+
+def _sigmoid(logits: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
+def _look(network: Network, rgb: Pixels) -> Floats:
+    height, width = rgb.shape[:2]
+    padding = (0, -height % GRANULE), (0, -width % GRANULE), (0, 0)
+    return network(np.pad(rgb, padding, "symmetric"))
+
+
+def _water(logits: Floats) -> Floats:
+    """The log odds of water against the likeliest other class."""
+    return logits[Cover.WATER] - np.delete(logits[:CLASSES], Cover.WATER, 0).max(0)

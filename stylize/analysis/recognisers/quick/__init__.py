@@ -1,0 +1,1 @@
+"""The recogniser `quick`: a small bundled network, in NumPy."""

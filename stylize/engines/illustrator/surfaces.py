@@ -1,0 +1,87 @@
+"""Paints streets and water on the canvas, with edges as sharp as its pixels."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...raster.canvas import Canvas
+from ...raster.planes import Floats, blur, double, halve, mix, norm, ramp, slopes
+from .paints import Paints
+
+ASPHALT, KERB = "#aca7ae", "#faf3e0"
+DEEP, SHALLOW, FOAM = "#55b4e4", "#7ccdee", "#dcf5f8"
+
+KERB_PIXELS, FOAM_PIXELS = 1.7, 2.6
+DEEP_FROM, OPEN_FROM = 0.9, 0.97
+"""The share of water around a place, from which it is deep, and has room for a wave."""
+
+BOAT_LIGHT, BOAT_RARITY = (0.1, 0.17), (2.6, 4.0)
+"""A boat is lighter than the water, and far more so than the glints around it."""
+
+
+def signed_distance(odds: Floats, level: float, canvas: Canvas) -> Floats:
+    """Pixels of the canvas from where half-size odds pass a level, positive above it."""
+    steepness = np.maximum(blur(norm(np.stack(slopes(odds))), 1, 1), 0.06) / 4
+    return canvas.halved().smooth(
+        (odds - level) / steepness * canvas.zoom, cubic=not canvas.is_crop
+    )
+
+
+def _step(distance: Floats) -> Floats:
+    return (distance + 0.5).clip(0, 1)
+
+
+def paint_streets(
+    colours: Floats, odds: Floats, kept: Floats, paints: Paints, canvas: Canvas
+) -> Floats:
+    """Lay asphalt between kerbs, in place, under all that kept its ink. Returns their lines."""
+    distance, free = signed_distance(odds, 0.5, canvas), 1 - kept
+    kerb = KERB_PIXELS * canvas.zoom
+    for code, inside in ((KERB, distance + kerb), (ASPHALT, distance)):
+        colours += (paints.working(code) - colours) * (_step(inside) * free)
+    return (
+        0.45 * _step(0.28 * paints.line * canvas.zoom - np.abs(distance)) * free * (paints.line > 0)
+    )
+
+
+class Water:
+    """The water of a tile, at half its size."""
+
+    def __init__(self, odds: Floats, ink: Floats) -> None:
+        self.odds = blur(odds, 1, 1)
+        wet = ramp(self.odds, 0.3, 0.7)
+        self.around = double(blur(halve(wet), 1, 1, 2, 2, 2), wet.shape)
+        light = halve(ink[0])
+
+        def nearby(plane: Floats) -> Floats:
+            total, weight = blur(halve(np.stack([plane * wet, wet])), 1, 1, 2, 4, 4)
+            return double(total / (weight + 1e-4), wet.shape)
+
+        excess = light - nearby(light)
+        rare = ramp(excess / (nearby(np.abs(excess)) + 0.01), *BOAT_RARITY)
+        self.boats = blur(ramp(excess, *BOAT_LIGHT) * rare * ramp(self.around, 0.7, 0.9), 1, 1)
+
+    @property
+    def open(self) -> Floats:
+        return ramp(self.around, 0, OPEN_FROM / 0.9) * (1 - 9 * blur(self.boats, 2, 4).clip(0, 0.1))
+
+    def paint(
+        self, colours: Floats, ink: Floats, paints: Paints, canvas: Canvas
+    ) -> tuple[Floats, Floats]:
+        """Paint it in place, around the boats. Returns how much it covers, and its lines."""
+        shore, hull = (
+            signed_distance(self.odds, 0.5, canvas),
+            signed_distance(self.boats, 0.4, canvas),
+        )
+        water = mix(
+            paints.working(FOAM), paints.working(SHALLOW), _step(shore - FOAM_PIXELS * canvas.zoom)
+        )
+        water = mix(
+            water, paints.working(DEEP), _step(signed_distance(self.around, DEEP_FROM, canvas) * 3)
+        )
+        water = mix(water, mix(ink, paints.working("#ffffff"), 0.45), _step(hull))
+        cover = _step(shore)
+        colours += (water - colours) * cover
+        line = 0.4 * paints.line * canvas.zoom
+        lines = np.maximum(_step(line - np.abs(shore)), _step(0.7 * line - np.abs(hull)) * cover)
+        return cover, 0.8 * lines * (paints.line > 0)

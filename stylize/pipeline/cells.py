@@ -1,0 +1,62 @@
+"""The squares, fixed to the ground, in which a scene is worked out."""
+
+from __future__ import annotations
+
+import math
+from itertools import product
+from typing import Callable
+
+import numpy as np
+
+from ..analysis.cover import BANDS
+from ..analysis.recognisers.odds import CELL
+from ..raster.grid import Layout, Tiling, Window
+from ..raster.pixels import Pixels
+from ..raster.resampling import Grid, Ruler
+
+
+class Cells:
+    """The cells over a recogniser's grid. Each is whole, even where it reaches past the picture."""
+
+    def __init__(self, grid: Grid) -> None:
+        self._whole, self.corner = grid.whole, (grid.columns.first, grid.rows.first)
+
+    def all(self) -> list[Window]:
+        x, y = (first % CELL for first in self.corner)
+        tiling = Tiling(self._whole.width + x, self._whole.height + y, Layout(CELL))
+        return [Window(cell.x - x, cell.y - y, CELL, CELL) for cell in tiling]
+
+    def touching(self, area: Window) -> list[Window]:
+        area = area.intersect(self._whole)
+        x, y = (start - (start + first) % CELL for start, first in zip(area, self.corner))
+        rows, columns = range(y, area.y + area.height, CELL), range(x, area.x + area.width, CELL)
+        return [Window(left, top, CELL, CELL) for top, left in product(rows, columns)]
+
+    def odds_window(self, cell: Window) -> Window:
+        """Where a cell's odds lie, on the grid of half the size."""
+        return half_window(cell.intersect(self._whole))
+
+    def join(self, window: Window, read: Callable[[Window], Pixels | None]) -> Pixels:
+        """The odds in a window of the half grid, from those of its cells. Elsewhere they are 0."""
+        odds = np.zeros((window.height, window.width, BANDS), np.uint8)
+        for cell in self.touching(Window(*(2 * size for size in window))):
+            if (part := read(cell)) is not None:
+                held = self.odds_window(cell)
+                shared = held.intersect(window)
+                odds[shared.within(window)] = part[shared.within(held)]
+        return odds
+
+
+def half_window(window: Window) -> Window:
+    """A window that starts at even numbers, on a grid of half the size."""
+    x, y, width, height = window
+    return Window(x // 2, y // 2, math.ceil(width / 2), math.ceil(height / 2))
+
+
+def half_grid(grid: Grid) -> Grid:
+    """The grid on which the odds of another lie."""
+
+    def halved(ruler: Ruler) -> Ruler:
+        return Ruler(ruler.first // 2, math.ceil(ruler.length / 2), ruler.zoom / 2, ruler.phase / 2)
+
+    return Grid(halved(grid.columns), halved(grid.rows))

@@ -1,0 +1,120 @@
+"""Recognises a source without drawing it, for `geotoon recognise` and its like."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Callable
+
+import numpy as np
+
+from ..analysis.cover import CLASSES, Cover
+from ..analysis.recognisers.models import MODELS
+from ..engines.contract import EngineOpener, EngineRequest
+from ..engines.registry import recogniser_of
+from ..errors import OutputError, SourceError, StyleError
+from ..progress import Report, quiet
+from ..raster.grid import Window
+from ..raster.pixels import Pixels
+from ..raster.resampling import Resampler
+from ..styles import IllustratorStyle, Style
+from ..version import VERSION
+from .destination import Destination, check_output, saving
+from .job import Job
+from .source import Mosaic, Source, check_size, grid_of
+from .store import TileStore
+from .survey import survey
+from .understanding import Understanding
+
+RASTER_SUFFIXES, VECTOR_SUFFIX = (".tif", ".tiff"), ".gpkg"
+CREATION_OPTIONS = {"TILED": "YES", "COMPRESS": "DEFLATE", "BIGTIFF": "IF_SAFER"}
+
+LEGEND = {
+    0: (0, 0, 0, 0),
+    Cover.BUILDING + 1: (214, 92, 72, 255),
+    Cover.PAVED + 1: (172, 167, 174, 255),
+    Cover.WATER + 1: (85, 180, 228, 255),
+    Cover.TREE + 1: (52, 130, 78, 255),
+    Cover.GRASS + 1: (162, 211, 102, 255),
+    Cover.CROP + 1: (236, 208, 113, 255),
+    Cover.BARE + 1: (201, 152, 104, 255),
+}
+
+
+def recognition_style(recogniser: str) -> Style:
+    """A request names its recogniser by way of a style."""
+    if recogniser not in MODELS:
+        raise StyleError(f'There is no recogniser "{recogniser}"; choose {" or ".join(MODELS)}.')
+    return IllustratorStyle(name=f"The {recogniser} recogniser", recogniser=recogniser)
+
+
+class LandCover:
+    """The scene of a source, by the recogniser of the request's style."""
+
+    def __init__(
+        self,
+        source: Source,
+        request: EngineRequest,
+        open_engine: EngineOpener,
+        store: TileStore,
+        report: Report = quiet,
+    ) -> None:
+        check_size(source.width, source.height)
+        self.source, self._mosaic, self._report = source, Mosaic.of(source), report
+        measured = survey(source, self._mosaic, report)
+        self.recogniser = recogniser_of(request.style)
+        self.understanding = Understanding(source, self._mosaic, measured, self.recogniser, True)
+        self.understanding.recognise(request, open_engine, store, report)
+
+    def tags(self) -> dict[str, str]:
+        """What a raster of classes says of itself."""
+        names = ", ".join(f"{cover + 1} {cover.name.lower()}" for cover in Cover)
+        tags = {
+            "GEOTOON_RECOGNISER": self.recogniser,
+            "TIFFTAG_SOFTWARE": f"GeoToon {VERSION}",
+            "TIFFTAG_IMAGEDESCRIPTION": f"Land cover, as a model recognised it: 0 nodata, {names}.",
+            "TIFFTAG_COPYRIGHT": self.source.attribution,
+        }
+        return {name: value for name, value in tags.items() if value}
+
+    def classes(self) -> Iterator[tuple[Window, Pixels]]:
+        """Tiles on the source's grid: 0 for nodata, and otherwise 1 more than the `Cover`."""
+        scene = self.understanding
+        resampler = Resampler(scene.cover_grid, grid_of(self.source), alpha=False)
+        for done, tile in enumerate(self._mosaic.tiles):
+            self._report("Saving", done / len(self._mosaic.tiles))
+            odds = resampler.read(lambda window: scene.cover(window)[..., :CLASSES], tile)
+            classes = odds.argmax(2).astype(np.uint8) + np.uint8(1)
+            yield tile, classes * (self._mosaic.tile(tile)[..., 3] > 0)
+
+
+CoverWriter = Callable[[LandCover, Path, Report], None]
+"""Writes a whole file, and raises `OSError` when the disk refuses."""
+
+
+def run_recognition(
+    job: Job,
+    source: Source,
+    open_engine: EngineOpener,
+    write_classes: CoverWriter,
+    write_layers: CoverWriter,
+    report: Report = quiet,
+) -> Path:
+    """Save a source's classes or its layers, whichever the output's name asks for."""
+    suffix = job.output.suffix.lower()
+    if suffix not in (*RASTER_SUFFIXES, VECTOR_SUFFIX):
+        raise OutputError(
+            f"The name {job.output} must end in .tif for classes, or .gpkg for layers."
+        )
+    if suffix == VECTOR_SUFFIX and not source.ground.metres:
+        raise SourceError("Roofs and trees are sized in metres, so give this picture's pixel size.")
+    with saving(job.output):
+        check_output(job.output, job.overwrite, [*source.files, *job.inputs])
+        with closing(Destination(job.output, job.overwrite)) as destination:
+            destination.reserve(source.width * source.height * 2)
+            land = LandCover(source, job.request, open_engine, destination.store, report)
+            (write_layers if suffix == VECTOR_SUFFIX else write_classes)(
+                land, destination.draft, report
+            )
+            return destination.publish(source.placed)

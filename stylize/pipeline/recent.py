@@ -1,0 +1,35 @@
+"""Remembers what was recognised lately, so that a change of style need not do it again."""
+
+from __future__ import annotations
+
+import threading
+from collections import OrderedDict
+from typing import Callable, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Recent(Generic[T]):
+    """`functools.lru_cache`, for values that are known by a digest and not by their arguments."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._values: OrderedDict[str, T] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, digest: str, make: Callable[[], T]) -> T:
+        with self._lock:
+            value = self._values.pop(digest, None)
+        value = make() if value is None else value
+        with self._lock:
+            self._values[digest] = value
+            while len(self._values) > self._size:
+                self._values.popitem(last=False)
+        return value
+
+    def peek(self, digest: str) -> T | None:
+        return self._values.get(digest)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._values.clear()

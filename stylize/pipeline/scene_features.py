@@ -1,0 +1,108 @@
+"""A scene as editable features: the layers of `geotoon recognise`'s GeoPackage."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Callable, NamedTuple
+
+import numpy as np
+from shapely.affinity import affine_transform
+from shapely.geometry import MultiPolygon, Point, Polygon, box
+from shapely.geometry.base import BaseGeometry
+from shapely.ops import unary_union
+
+from ..analysis.cover import CLASSES, STREET, Cover
+from ..analysis.regions import IS_STREET
+from ..analysis.scene import Roofs, Scene, Trees
+from ..progress import Report
+from ..raster.grid import Window
+from ..raster.pixels import Pixels
+from .land_cover import LandCover
+from .source import grid_of
+
+LAYERS: dict[str, tuple[str, dict[str, type]]] = {
+    "ground": ("MultiPolygon", {"cover": str}),
+    "water": ("MultiPolygon", {}),
+    "roads": ("MultiPolygon", {}),
+    "buildings": ("MultiPolygon", {"colour": str}),
+    "trees": ("Point", {"radius_m": float}),
+}
+"""Each layer's kind of geometry, and its fields."""
+
+Polygoniser = Callable[[Pixels], Iterable[tuple[BaseGeometry, int]]]
+"""GDAL's: the polygons of each value but 0 in a plane, in its pixels."""
+
+ROAD = STREET + 1
+SLACK = 0.9
+"""How far an outline may be simplified, in pixels of the odds."""
+
+
+class Feature(NamedTuple):
+    """A geometry in the source's CRS, and the values of its layer's fields."""
+
+    layer: str
+    geometry: BaseGeometry
+    values: tuple[Any, ...] = ()
+
+
+def scene_features(
+    land: LandCover, geotransform: Sequence[float], polygonise: Polygoniser, report: Report
+) -> Iterator[list[Feature]]:
+    """The features, a cell at a time. Ground and roads are cut at the cells' borders."""
+    understanding, source = land.understanding, land.source
+    grid, cells = understanding.grid, understanding.cells.all()
+    corner = grid.canvas(Window(0, 0, 1, 1), grid_of(source))
+    left, a, b, top, d, e = geotransform
+    picture = box(0, 0, source.width, source.height)
+
+    def on_map(layer: str, shape: BaseGeometry, *values: Any) -> list[Feature]:
+        shape = affine_transform(shape, [1 / corner.zoom_x, 0, 0, 1 / corner.zoom_y, *corner[:2]])
+        shape = shape.intersection(picture)
+        if layer != "trees":
+            shape = MultiPolygon([p for p in getattr(shape, "geoms", [shape]) if p.area > 0])
+        return (
+            []
+            if shape.is_empty
+            else [Feature(layer, affine_transform(shape, [a, b, d, e, left, top]), values)]
+        )
+
+    lakes = []
+    for done, cell in enumerate(cells):
+        report("Saving", done / len(cells))
+        scene, (x, y, _, _) = understanding.scene(cell), cell.intersect(grid.whole)
+        found = _things(scene, (grid.columns.first, grid.rows.first), understanding.metres)
+        for shape, value in polygonise(_classes(scene.cover)):
+            shape = affine_transform(shape, [2, 0, 0, 2, x, y])
+            if value == Cover.WATER + 1:
+                lakes.append(shape)
+            elif value == ROAD:
+                found.append(("roads", shape.simplify(2 * SLACK)))
+            else:
+                found.append(("ground", shape, Cover(value - 1).name.lower()))
+        yield [feature for entry in found for feature in on_map(*entry)]
+    joined = unary_union(lakes)
+    yield [
+        f
+        for lake in getattr(joined, "geoms", [joined])
+        for f in on_map("water", lake.simplify(2 * SLACK))
+    ]
+
+
+def _classes(odds: Pixels) -> Pixels:
+    classes = odds[..., :CLASSES].argmax(2).astype(np.uint8) + np.uint8(1)
+    classes[(classes == Cover.PAVED + 1) & (odds[..., STREET] >= IS_STREET)] = ROAD
+    return classes * (odds[..., :CLASSES].max(2) > 0)
+
+
+def _things(scene: Scene, first: tuple[int, int], metres: float) -> list[tuple[Any, ...]]:
+    roofs, trees = Roofs(*scene.roofs.T), Trees(*scene.trees.T)
+    corners, found = roofs.corners() - first, []
+    for building in np.unique(roofs.building):
+        wings = np.flatnonzero(roofs.building == building)
+        main = wings[(roofs.half_length * roofs.half_width)[wings].argmax()]
+        colour = (
+            "#" + bytes(round(band[main]) for band in (roofs.red, roofs.green, roofs.blue)).hex()
+        )
+        found.append(("buildings", unary_union([Polygon(corners[wing]) for wing in wings]), colour))
+    places = zip(trees.x - first[0], trees.y - first[1], trees.radius * metres)
+    return found + [("trees", Point(x, y), round(float(radius), 1)) for x, y, radius in places]

@@ -1,0 +1,55 @@
+"""Fits the head of `fine` on DINOv2's features, computed once for a fixed set of crops."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import save_file
+from torch import Tensor
+
+from ..stylize.analysis.recognisers.fine.head import Head, features, normalise
+from .crops import Crops
+from .objective import LOG, fit, low_precision, partial_label_loss
+from .places import Place
+
+SIDE, METRES = 280, (0.24, 0.62)
+CROPS, STEPS, BATCH = 4400, 4000, 8
+
+Examples = tuple[Tensor, Tensor, Tensor]
+"""Pixels, labels at half their size, and features, for each crop."""
+
+
+@torch.no_grad()
+def examples(places: list[Place], backbone: Any, count: int, seed: int = 0) -> Examples:
+    """Cut crops, and look at them with DINOv2."""
+    supply, pixels, labels, seen = Crops(places, SIDE, METRES, seed), [], [], []
+    for done in range(0, count, 4):
+        crops = [supply.next() for _ in range(4)]
+        pixels.append(torch.from_numpy(np.stack([crop.pixels for crop in crops])))
+        labels.append(torch.from_numpy(np.stack([crop.labels[1::2, 1::2] for crop in crops])))
+        patches = features(backbone, normalise(pixels[-1]).to(backbone.dtype))
+        seen.append(patches.permute(0, 2, 3, 1).bfloat16())
+        if done % 200 == 0:
+            LOG.info("%d of %d crops seen", done, count)
+    return torch.cat(pixels), torch.cat(labels), torch.cat(seen)
+
+
+def train_head(seen: Examples, file: Path, steps: int = STEPS) -> None:
+    """Fit the head, and save it."""
+    torch.manual_seed(0)
+    head = Head().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def loss() -> Tensor:
+        picks = torch.randint(len(seen[0]), (BATCH,))
+        # Mirrored features are not those of a mirrored crop, but they are as good a lesson.
+        mirror = [axis for axis in (1, 2) if torch.rand(()) < 0.5]
+        pixels, labels, patches = (part[picks].flip(mirror) for part in seen)
+        with low_precision():
+            logits = head(normalise(pixels), patches.permute(0, 3, 1, 2).float())
+        return partial_label_loss(logits.float().contiguous(), labels)
+
+    fit([{"params": head.parameters(), "lr": 3e-3}], loss, steps)
+    save_file({name: t.half().contiguous() for name, t in head.state_dict().items()}, file)
