@@ -11,11 +11,11 @@ from ..contract import EngineInfo, EngineRequest, Tile
 
 
 class QuickEngine:
-    """NumPy spreads each matrix product over the cores. A second lane fills the gaps between."""
+    """It has one lane, since NumPy spreads each matrix product over the cores."""
 
     def __init__(self, request: EngineRequest, report: Report = quiet) -> None:
         self._network = quick_network()
-        self.info = EngineInfo(Layout(CELL, reach=REACH), 2, fingerprint=fingerprint(FILE))
+        self.info = EngineInfo(Layout(CELL, reach=REACH), fingerprint=fingerprint(FILE))
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
         return recognise(self._network, tile.pixels, tile.canvas.covering())
