@@ -9,6 +9,7 @@ from typing import Any
 
 from ..stylize.errors import StyleError
 from ..stylize.styles import Style, load_style
+from ..stylize.styles.ink import RECOGNISERS
 
 
 def add_style_options(parser: argparse.ArgumentParser, default: str | None) -> None:
@@ -37,7 +38,7 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     """Add the options that `input_options` reads, apart from `--device`, and `--recogniser`."""
     parser.add_argument(
         "--recogniser",
-        choices=("quick", "fine"),
+        choices=RECOGNISERS,
         help="fine is better, and downloads 244 MB of models",
     )
     parser.add_argument(

@@ -13,11 +13,10 @@ from qgis.core import (
 )
 
 from ...stylize.styles import Style
+from ...stylize.styles.ink import RECOGNISERS
 from ..i18n import tr
 from .algorithm import Parameters, project_of
 from .layer import StylizeLayer
-
-RECOGNISERS = ("quick", "fine")
 
 
 class RecogniseLayer(StylizeLayer):

@@ -12,6 +12,9 @@ from .schema import choice, key, list_of, number
 
 MAX_COLOURS = 32
 
+RECOGNISERS = ("quick", "fine")
+"""Processing numbers them in this order, so a new one goes last."""
+
 
 def parse_colour(value: Any, folder: Path) -> str:
     """Accept a colour written as "#rrggbb"."""
@@ -34,7 +37,7 @@ def _expert(default: float, label: str, help: str) -> Any:
 
 def recogniser_key(default: str) -> Any:
     """The key that says what finds the roofs, trees and water."""
-    others = (name for name in ("none", "quick", "fine") if name != default)
+    others = (name for name in ("none", *RECOGNISERS) if name != default)
     help = "Finds roofs, trees and water. Fine is slower and better, and downloads its models."
     return choice(default, *others, label="Recogniser", help=help, expert=True)
 
