@@ -53,10 +53,6 @@ class CachingAllocator:
     def reserved(self) -> int:
         return sum(segment.size for segment in self.segments)
 
-    @property
-    def allocated(self) -> int:
-        return sum(sum(segment.used.values()) for segment in self.segments)
-
     def allocate(self, size: int, stream: Hashable, pool: Hashable) -> tuple[Segment, int]:
         """Return a block's segment and start."""
         size = _round_up(size, GRAIN)

@@ -14,9 +14,6 @@ Features = Any
 MEAN, SPREAD = 115.0, 58.0
 """The level that the networks see as 0, and the levels that they see as 1."""
 
-STRIDE = 16
-"""The sides of an input are multiples of this."""
-
 
 class Layers(Protocol):
     """One set of weights, in the arithmetic of one library."""
