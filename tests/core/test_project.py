@@ -3,6 +3,8 @@
 import ast
 import configparser
 import re
+import shutil
+import subprocess
 import sys
 import zipfile
 from xml.etree import ElementTree
@@ -84,12 +86,19 @@ def test_the_zip_holds_what_qgis_needs(tmp_path):
     assert not [name for name in names if "/.git" in name or name.endswith((".pyc", ".so", ".exe"))]
 
 
-def test_the_wheel_has_every_package():
-    listed = re.findall(r'^    "(geotoon[\w.]*)",$', (ROOT / "pyproject.toml").read_text(), re.M)
-    folders = [
-        f.parent for n in ("cli", "execution", "files", "stylize") for f in (ROOT / n).rglob("*.py")
-    ]
-    assert {".".join(("geotoon", *f.relative_to(ROOT).parts)) for f in folders} <= set(listed)
+def test_the_wheel_has_every_module_and_data_file(tmp_path):
+    copy = shutil.copytree(ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".*", "build"))
+    build = "from setuptools.build_meta import build_wheel; build_wheel('..')"
+    subprocess.run([sys.executable, "-c", build], cwd=copy, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        packed = {name for name in wheel.namelist() if re.match("geotoon/.*/", name)}
+    folders = "cli", "execution", "files", "sample", "scores", "stylize"
+    files = (file for folder in folders for file in (copy / folder).rglob("*.*"))
+    assert packed == {
+        f"geotoon/{file.relative_to(copy).as_posix()}"
+        for file in files
+        if not file.name.endswith((".pyc", ".aux.xml"))
+    }
 
 
 def test_only_the_registry_branches_on_an_engines_name():
