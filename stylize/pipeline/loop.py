@@ -13,7 +13,7 @@ from collections.abc import Generator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Callable
+from typing import TYPE_CHECKING, Callable, NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,7 @@ from ..progress import Report, quiet
 from ..raster.grid import PYRAMID, Tiling, Window
 from ..raster.ground import Ground
 from ..raster.pixels import Pixels
-from ..raster.resampling import Resampler, squaring
+from ..raster.resampling import Grid, Resampler, squaring
 from .blend import blend
 from .painter import Painter
 from .source import Mosaic, Source, check_size, grid_of, output_grid
@@ -46,10 +46,23 @@ MOST_ZOOM = 64
 """Of the output's pixels to a drawn one. Past this a tile would hold a single stroke."""
 
 
+class Recognised(NamedTuple):
+    """The scene of a source on whose ground another lies, with `scale` pixels for each of its."""
+
+    understanding: Understanding
+    scale: float = 1.0
+
+    def as_understood(self, grid: Grid) -> Grid:
+        """A grid over the other source, as one over the source that was understood."""
+        rulers = grid.columns, grid.rows
+        return Grid(*(ruler._replace(zoom=ruler.zoom * self.scale) for ruler in rulers))
+
+
 class Drawing:
     """One source on its way through one engine. Close it to release the engine.
 
-    `like` stands in for measuring the source. Painted windows wait in `store`, or in memory.
+    `like` stands in for measuring the source, and `recognised` for recognising it. Painted windows
+    wait in `store`, or in memory. With `only`, no other part of the output will be read.
     """
 
     def __init__(
@@ -62,6 +75,8 @@ class Drawing:
         enlarge: float = 1.0,
         store: TileStore | None = None,
         layer: str = "",
+        recognised: Recognised | None = None,
+        only: Window | None = None,
     ) -> None:
         self.source, self._report, self._source_grid = source, report, grid_of(source)
         self.output = output_grid(source, enlarge)
@@ -83,7 +98,7 @@ class Drawing:
         with ExitStack() as stack:
             store = stack.enter_context(closing(TileStore())) if store is None else store
             picture = self._underpainted(open_engine, store, stack)
-            self.understanding = self._understand(request, open_engine, store)
+            recognised = recognised or self._understand(request, open_engine, store, only)
             engine = open_engine(request, report)
             self.info = engine.info
             digest = partial(tile_digest, style=self.style, info=self.info)
@@ -99,8 +114,9 @@ class Drawing:
         self._tones = ToneMatcher(self.tiling, self._painter.painted)
         self._to_output = Resampler(self.canvas, self.output)
         self._from_source = Resampler(self._source_grid, self.output, alpha=False)
-        if self.understanding:
-            self.understanding.draw_on(self._grid)
+        self.understanding = recognised and recognised.understanding.drawn_on(
+            recognised.as_understood(self._grid)
+        )
 
     @property
     def reused(self) -> list[Window]:
@@ -172,7 +188,7 @@ class Drawing:
         x, y = self._grid.columns.first + seen.x, self._grid.rows.first + seen.y
         ground = Ground(x, y, self.measured.metres / self._grid.columns.zoom)
         tone = replace(self.tone, block=max(self.tone.block / self.boldness, 1.0))
-        guides = self.understanding.guides(self._grid, seen) if self.understanding else {}
+        guides = self.understanding.guides(seen) if self.understanding else {}
         return Tile(pixels, seen.x, seen.y, tone, ground, guides, part.within(seen))
 
     def _measure(self, like: Measurements | None) -> Measurements:
@@ -204,8 +220,12 @@ class Drawing:
         return Mosaic(drawing.read, self.source.width, self.source.height)
 
     def _understand(
-        self, request: EngineRequest, open_engine: EngineOpener, store: TileStore
-    ) -> Understanding | None:
+        self,
+        request: EngineRequest,
+        open_engine: EngineOpener,
+        store: TileStore,
+        only: Window | None,
+    ) -> Recognised | None:
         if not abilities(self.style).wants_scene:
             return None
         # Late, since the other engines draw without SciPy.
@@ -222,8 +242,9 @@ class Drawing:
         scene = Understanding(
             self.source, self._mosaic, self.measured, recogniser, view != "oblique"
         )
-        scene.recognise(request, open_engine, store, self._report)
-        return scene
+        part = only and self.output.canvas(only, scene.grid)
+        scene.recognise(request, open_engine, store, self._report, part)
+        return Recognised(scene)
 
 
 def _unseen(report: Report) -> Report:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import SourceError
+from ..guides.layers import Guides
 from ..raster.canvas import Canvas
 from ..raster.grid import STRIP, TILE, Layout, Tiling, Window
 from ..raster.ground import Ground
@@ -39,6 +40,9 @@ class Source:
     """Whether it has a place on the ground, which a plain photo has not."""
     files: tuple[Path, ...] = ()
     """What the pixels are read from, and so must not be written over."""
+    guides: Guides | None = None
+    has_imagery: bool = True
+    """If not, its guides are all that there is to draw, and `read` gives only the alpha."""
 
     def read(self, window: Window) -> Pixels:
         """RGBA pixels, transparent where there is no data."""

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import deque
 from contextlib import ExitStack, closing
+from copy import copy
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -33,6 +35,9 @@ SCALES = {"quick": (0.4, 0.8, 1.25), "fine": (0.33, 0.5, 2.0)}
 
 MOST_METRES = 2.5
 """In coarser pixels, no roof or tree can be made out."""
+
+MOST_DRAWN_METRES = 5.0
+"""On coarser pixels, a house is too small to draw."""
 
 LEAST_ZOOM = 1 / 40
 """Reached at pixels of 1 cm. Reducing further would leave nothing of a picture."""
@@ -77,15 +82,21 @@ class Understanding:
                 lambda w: source.read_finer(on_source(w)), *self.grid.whole[2:]
             ).read
         self.cells = Cells(self.grid)
-        self._least_crown = 0.0
+        self._drawn, self._least_crown = self.grid, 0.0
         self._stored: set[Window] = set()
         self._scenes: Recent[Scene] = Recent(64)
 
     def recognise(
-        self, request: EngineRequest, open_engine: EngineOpener, store: TileStore, report: Report
+        self,
+        request: EngineRequest,
+        open_engine: EngineOpener,
+        store: TileStore,
+        report: Report,
+        part: Canvas | None = None,
     ) -> None:
-        """Fill the store with the odds of every cell. The recogniser starts only if it must."""
-        cells, whole, self._store = self.cells.all(), self.grid.whole, store
+        """Store the odds of all cells, or of those that decide a part of the recogniser's grid."""
+        whole, self._store = self.grid.whole, store
+        cells = self._deciding(part) if part else self.cells.all()
         request = replace(
             request, recogniser=self._recogniser, megapixels=whole.width * whole.height / 1e6
         )
@@ -117,9 +128,12 @@ class Understanding:
             if painter:
                 painter.wait(waiting, progress)
 
-    def draw_on(self, grid: Grid) -> None:
-        """Say which pixels the scene will be drawn on, as that decides how small a tree may be."""
-        self._least_crown = LEAST_CROWN * self.grid.columns.zoom / grid.columns.zoom
+    def drawn_on(self, grid: Grid) -> Understanding:
+        """A copy for the pixels that it will be drawn on, which decide how small a tree may be."""
+        drawn, reduction = copy(self), self.grid.columns.zoom / grid.columns.zoom
+        drawn._drawn, drawn._least_crown, drawn._scenes = grid, LEAST_CROWN * reduction, Recent(64)
+        drawn.has_things = self.has_things and self.metres * reduction <= MOST_DRAWN_METRES
+        return drawn
 
     def scene(self, cell: Window) -> Scene:
         return self._scenes.get(str(cell), lambda: self._scene(cell))
@@ -128,8 +142,9 @@ class Understanding:
         """The odds in a window of `cover_grid`."""
         return self.cells.join(window, lambda cell: self.scene(cell).cover)
 
-    def guides(self, grid: Grid, window: Window) -> dict[str, np.ndarray]:
-        """The scene under a window of another grid, in that grid's pixels."""
+    def guides(self, window: Window) -> dict[str, np.ndarray]:
+        """The scene under a window of the drawing, in its pixels."""
+        grid = self._drawn
         resampler = Resampler(self.cover_grid, half_grid(grid), alpha=False)
         guides = {COVER: resampler.read(self.cover, half_window(window))}
         if not self.has_things:
@@ -144,6 +159,12 @@ class Understanding:
             near = np.abs(table[:, :2] - middle) < half_size + 1.5 * table[:, 2:3]
             guides[name] = table[near.all(1)]
         return guides
+
+    def _deciding(self, part: Canvas) -> list[Window]:
+        """The cells whose things may reach into a part, and those that they look at."""
+        owners = self.cells.touching(part.covering(2 * THINGS_REACH))
+        seen = (self.cells.touching(Canvas(*cell).covering(THINGS_REACH)) for cell in owners)
+        return sorted(set(chain.from_iterable(seen)))
 
     def _tile(self, cell: Window) -> Tile | None:
         seen = Canvas(*cell).covering(REACH).intersect(self.grid.whole)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from .base import Style
-from .schema import choice, key, list_of, number
+from .schema import choice, key, list_of, number, parse_text
 
 MAX_COLOURS = 32
 
@@ -21,6 +21,11 @@ def parse_colour(value: Any, folder: Path) -> str:
     if not isinstance(value, str) or not re.fullmatch("#[0-9a-fA-F]{6}", value):
         raise ValueError(f'must be written like "#3a7bd5", not {value!r}')
     return value.lower()
+
+
+def parse_role_colour(value: Any, folder: Path) -> str:
+    """Accept a colour, or "" for the style's own."""
+    return value if value == "" else parse_colour(value, folder)
 
 
 def parse_colours(value: Any, folder: Path) -> tuple[str, ...]:
@@ -68,6 +73,17 @@ class InkStyle(Style):
         help="Roofs and trees are stamped only on pictures that look straight down.",
         expert=True,
     )
+    rise: float = number(
+        0.0, 0, 2, "Rise", "How tall buildings and trees stand; 0 shows them from above.", True
+    )
+    labels: str = choice(
+        "auto",
+        "on",
+        "off",
+        label="Names",
+        help="Letters the names of guides. Auto does so where there is no imagery.",
+        expert=True,
+    )
 
     ink: str = key(parse_colour, "#17122b")
     ink_opacity: float = number(1.0, 0, 1)
@@ -79,5 +95,12 @@ class InkStyle(Style):
     greens: tuple[str, ...] = key(
         parse_colours, ("#12303f", "#1b5a50", "#2f8a48", "#72bb45", "#b9dc5a", "#f0f5b0")
     )
+    water: str = key(parse_role_colour, "")
+    trees: str = key(parse_role_colour, "")
+    grass: str = key(parse_role_colour, "")
+    roads: str = key(parse_role_colour, "")
+    ground: str = key(parse_role_colour, "")
+    roofs: tuple[str, ...] = key(parse_colours, ())
+    highlight: tuple[str, ...] = key(list_of(parse_text), ())
     palette: tuple[str, ...] = key(parse_colours, ())
     palette_snap: float = number(0.0, 0, 1)
