@@ -39,14 +39,15 @@ LEAST_FILL = 0.62
 
 def separate_buildings(building: Pixels, rim: Pixels) -> np.ndarray:
     """Number the buildings in planes of odds. Those that touch are parted along their rims."""
-    inside = building > SURE
-    labels, _ = ndimage.label(building.astype(np.int16) - (rim * 0.9).astype(np.int16) > CORE)
-    labels *= inside
+    inside = np.pad(building > SURE, 1)
+    clear = building.astype(np.int16) - rim.astype(np.int16) * 29 // 32 > CORE
+    labels, _ = ndimage.label(np.pad(clear, 1) & inside)
+    flat, width = labels.ravel(), labels.shape[1]
+    left = np.flatnonzero(inside & (labels == 0))
     for _ in range(3):
-        around = np.pad(labels, 1)
-        beside = around[:-2, 1:-1], around[2:, 1:-1], around[1:-1, :-2], around[1:-1, 2:]
-        labels = np.where(inside & (labels == 0), np.maximum.reduce(beside), labels)
-    return labels
+        flat[left] = np.maximum.reduce([flat[left + step] for step in (-width, -1, 1, width)])
+        left = left[flat[left] == 0]
+    return labels[1:-1, 1:-1]
 
 
 def find_roofs(
@@ -54,7 +55,7 @@ def find_roofs(
 ) -> np.ndarray:
     """The buildings whose middles lie in a cell, given odds and pixels of a larger place."""
     labels = separate_buildings(odds[..., Cover.BUILDING], odds[..., RIM])
-    row, column = np.nonzero(labels)
+    row, column = np.divmod(np.flatnonzero(labels > 0), labels.shape[1])
     label = labels[row, column]
     count = np.bincount(label, minlength=1)
 
@@ -96,29 +97,32 @@ class _Photo:
         self.colours = pixels[2 * row, 2 * column, :3].T.astype(np.float64)
         red, green, blue = self.colours
         self.chroma = np.stack([red - green, (red + green) / 2 - blue])
-        beside = [
-            odds[row + y, column + x, Cover.BUILDING] for y, x in ((0, 1), (1, 0), (0, -1), (-1, 0))
-        ]
+        building = odds[..., Cover.BUILDING].copy()
+        beside = [building[row + y, column + x] for y, x in ((0, 1), (1, 0), (0, -1), (-1, 0))]
         self.inner = (np.minimum.reduce(beside) > SURE) + 1e-3
         # The rim is mixed with the ground, and the sunny side shows the colour best.
         self.lit = (red + green + blue + 30) * self.inner
-        shape = _fourfold(odds[..., Cover.BUILDING], row, column)
+        shape = _fourfold(building, row, column)
         corners = (0, 0), (0, 1), (1, 0), (1, 1)
-        edges = sum(_fourfold(pixels[..., 1], 2 * row + y, 2 * column + x) for y, x in corners)
+        green = pixels[..., 1].copy()
+        edges = sum(_fourfold(green, 2 * row + y, 2 * column + x) for y, x in corners)
         self.direction = 0.25 * shape + edges
 
 
 def _fourfold(plane: Pixels, row: np.ndarray, column: np.ndarray) -> np.ndarray:
     """Scharr's gradient at four times its angle, which is the same on all sides of a rectangle."""
     row, column = row.clip(1, len(plane) - 2), column.clip(1, plane.shape[1] - 2)
-    gradient = sum(
-        plane[row + y, column + x] * np.complex64(complex(x, y) * (3 if x and y else 10))
-        for y in (-1, 0, 1)
-        for x in (-1, 0, 1)
-        if x or y
+    pixel, width = row * plane.shape[1] + column, plane.shape[1]
+    steps = np.add.outer(np.array([-width, 0, width]), [-1, 0, 1])
+    around = plane.take(steps[..., None] + pixel).astype(np.float32)
+    x, y = (
+        3 * (change[0] + change[2]) + 10 * change[1]
+        for change in (around[:, 2] - around[:, 0], around[2] - around[0])
     )
-    turned = (gradient * gradient) ** 2 / (np.abs(gradient) + 1) ** 3
-    return np.stack([turned.real, turned.imag]).astype(np.float64)
+    real, imaginary, size = x * x - y * y, 2 * x * y, np.sqrt(x * x + y * y) + 1
+    return np.stack([real * real - imaginary * imaginary, 2 * real * imaginary]) / (
+        size * size * size
+    )
 
 
 class _Parts:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .grid import Window
-from .planes import Floats, pad
+from .planes import Floats, extreme
 
 
 class Canvas(NamedTuple):
@@ -73,16 +73,10 @@ class Canvas(NamedTuple):
         """
         if self.is_crop:
             return self.smooth(planes)
-        low, high = _neighbours(planes, np.minimum), _neighbours(planes, np.maximum)
+        low, high = extreme(planes, 1, np.minimum), extreme(planes, 1)
         middle = (low + high) / 2
         steep = self.smooth(middle + (planes - middle) * (0.3 + 0.9 * self.zoom), cubic=True)
         return np.minimum(np.maximum(steep, self.smooth(low), out=steep), self.smooth(high))
-
-
-def _neighbours(planes: Floats, pick: np.ufunc) -> Floats:
-    around = pad(planes, 1)
-    rows = reduce(pick, (around[..., :-2, :], around[..., 1:-1, :], around[..., 2:, :]))
-    return reduce(pick, (rows[..., :-2], rows[..., 1:-1], rows[..., 2:]))
 
 
 def _interpolate(planes: Floats, places: np.ndarray, axis: int, cubic: bool) -> Floats:

@@ -40,10 +40,25 @@ class Window(NamedTuple):
     def moved(self, x: int, y: int) -> Window:
         return self._replace(x=self.x + x, y=self.y + y)
 
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """Index this rectangle in an array that holds the whole picture."""
+        return self.within(Window(0, 0, 0, 0))
+
     def within(self, outer: Window) -> tuple[slice, slice]:
         """Index this rectangle in an array that holds `outer`."""
         x, y = self.x - outer.x, self.y - outer.y
         return slice(y, y + self.height), slice(x, x + self.width)
+
+
+def occupied(mask: NDArray[np.bool_], margin: int = 0) -> Window:
+    """The rectangle that holds all of a mask, and as much of a margin as there is room for."""
+    rows, columns = np.flatnonzero(mask.any(1)), np.flatnonzero(mask.any(0))
+    if not len(rows):
+        return Window(0, 0, 0, 0)
+    x, y = int(columns[0]) - margin, int(rows[0]) - margin
+    grown = Window(x, y, int(columns[-1]) + 1 + margin - x, int(rows[-1]) + 1 + margin - y)
+    return grown.intersect(Window(0, 0, mask.shape[1], mask.shape[0]))
 
 
 @dataclass(frozen=True)

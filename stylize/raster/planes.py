@@ -26,7 +26,24 @@ TINY = 1e-12
 
 def pad(planes: NDArray[Any], margin: int) -> NDArray[Any]:
     """Repeat the outermost pixels, so that the edge of the picture is not an edge in it."""
-    return np.pad(planes, [(0, 0)] * (planes.ndim - 2) + [(margin, margin)] * 2, "edge")
+    # `np.pad` spends longer in Python than this does in all, and so holds up the other lanes.
+    *stack, height, width = planes.shape
+    padded = np.empty((*stack, height + 2 * margin, width + 2 * margin), planes.dtype)
+    rows = padded[..., margin : margin + height, :]
+    rows[..., margin : margin + width] = planes
+    rows[..., :margin], rows[..., margin + width :] = planes[..., :1], planes[..., -1:]
+    padded[..., :margin, :], padded[..., margin + height :, :] = rows[..., :1, :], rows[..., -1:, :]
+    return padded
+
+
+def extreme(planes: NDArray[Any], radius: int, pick: np.ufunc = np.maximum) -> NDArray[Any]:
+    """The greatest value in the square around each pixel, or what else `pick` prefers."""
+    planes, span = pad(planes, radius), 1
+    while step := min(span, 2 * radius + 1 - span):
+        planes = pick(planes[..., step:, :], planes[..., :-step, :])
+        planes = pick(planes[..., step:], planes[..., :-step])
+        span += step
+    return planes
 
 
 def blur(planes: Floats, *steps: int) -> Floats:

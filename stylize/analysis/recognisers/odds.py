@@ -46,7 +46,7 @@ def recognise(
     """
     rgb = fill_nodata(pixels)
     whole = Window(0, 0, rgb.shape[1], rgb.shape[0])
-    near = Canvas(*cell).covering(MARGIN, ALIGN).intersect(whole)
+    near = Canvas(*cell).covering(MARGIN, GRANULE).intersect(whole)
     half = Window(*((size + 1) // 2 for size in cell.moved(-near.x, -near.y)))
     logits = _look(network, rgb[near.within(whole)])[(..., *half.within(whole))]
 

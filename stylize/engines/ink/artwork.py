@@ -8,7 +8,7 @@ import numpy as np
 
 from ...raster.nodata import LOCAL, fill_nodata
 from ...raster.pixels import Pixels
-from ...raster.planes import Floats, blur, norm, pad, ramp
+from ...raster.planes import Floats, blur, extreme, norm, pad, ramp
 from ...styles import InkStyle
 from ..contract import Tile
 from .colour import from_rgb, to_planes
@@ -60,7 +60,7 @@ def _lettering(light: Floats) -> Floats:
     """1 on and around thin marks of strong contrast, which must stay as they are to be read."""
     # Narrow white roads are not lettering, but pale text on a dark map is.
     marks = np.maximum(_close(light, 2) - light, (light + _close(-light, 2)) * ramp(light, 1, 0.9))
-    return ramp(blur(_widen(ramp(marks, *LETTERING), 2), 1, 1), 0.1, 0.7)
+    return ramp(blur(extreme(ramp(marks, *LETTERING), 2), 1, 1), 0.1, 0.7)
 
 
 def _shadow(areas: Floats) -> Floats:
@@ -109,15 +109,6 @@ def _judge(edges: Edges, areas: Floats, solid: Floats, free: Floats) -> tuple[Fl
     return totals[0] / SPAN, contrast - 0.08 * ramp(norm(totals[5:]), 5, 3)
 
 
-def _widen(planes: Floats, radius: int) -> Floats:
-    """The greatest value in the square around each pixel."""
-    planes = pad(planes, radius)
-    for _ in range(2 * radius):
-        planes = np.maximum(planes[..., 1:, :], planes[..., :-1, :])
-        planes = np.maximum(planes[..., 1:], planes[..., :-1])
-    return planes
-
-
 def _close(planes: Floats, radius: int) -> Floats:
     """Fill in dark marks that are at most twice the radius wide."""
-    return -_widen(-_widen(planes, radius), radius)
+    return extreme(extreme(planes, radius), radius, np.minimum)

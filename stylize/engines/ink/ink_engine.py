@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import cast
 
 from ...progress import Report, quiet
@@ -10,6 +9,7 @@ from ...raster.grid import Layout
 from ...raster.pixels import Pixels
 from ...styles import InkStyle
 from ..contract import EngineInfo, EngineRequest, Tile
+from ..lanes import count_lanes
 from .artwork import draw_artwork
 from .photo import draw_photo
 
@@ -20,8 +20,8 @@ The lines depend on nothing further off. Spreading colour has a longer tail, but
 thins it, and it falls below one level in 255 at about two thirds of this distance.
 """
 
+LANE_MEGABYTES = 200
 MAX_LANES = 3
-"""Each lane takes about 190 MB, and a job should stay under 1 GiB."""
 
 
 class InkEngine:
@@ -29,8 +29,7 @@ class InkEngine:
 
     def __init__(self, style: InkStyle) -> None:
         self._style = style
-        layout = Layout(reach=REACH)
-        self.info = EngineInfo(layout, min(os.cpu_count() or 1, MAX_LANES))
+        self.info = EngineInfo(Layout(reach=REACH), count_lanes(LANE_MEGABYTES))
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
         draw = draw_artwork if tile.tone.artwork else draw_photo

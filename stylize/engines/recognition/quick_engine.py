@@ -8,14 +8,19 @@ from ...progress import Report, quiet
 from ...raster.grid import Layout
 from ...raster.pixels import Pixels
 from ..contract import EngineInfo, EngineRequest, Tile
+from ..lanes import count_lanes
+
+LANE_MEGABYTES = 120
 
 
 class QuickEngine:
-    """It has one lane, since NumPy spreads each matrix product over the cores."""
+    """Each lane recognises a cell on one core."""
 
     def __init__(self, request: EngineRequest, report: Report = quiet) -> None:
         self._network = quick_network()
-        self.info = EngineInfo(Layout(CELL, reach=REACH), fingerprint=fingerprint(FILE))
+        self.info = EngineInfo(
+            Layout(CELL, reach=REACH), count_lanes(LANE_MEGABYTES), fingerprint=fingerprint(FILE)
+        )
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
         return recognise(self._network, tile.pixels, tile.canvas.covering())

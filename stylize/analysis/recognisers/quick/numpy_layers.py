@@ -13,6 +13,7 @@ from ....raster.pixels import Pixels
 from ....raster.planes import Floats
 from ..odds import WEIGHTS
 from . import winograd
+from .products import product
 from .resnet import MEAN, SPREAD, forward
 
 FILE = WEIGHTS / "quick.npz"
@@ -80,7 +81,7 @@ def _im2col(features: Floats, kernel: Floats, stride: int) -> Iterator[Floats]:
     rows = 2 * max(BAND_VALUES // (2 * taps.shape[1] * len(matrix)), 1)
     for top in range(0, len(taps), rows):
         band = taps[top : top + rows]
-        yield (band.reshape(-1, len(matrix)) @ matrix).reshape(*band.shape[:2], -1)
+        yield product(band.reshape(-1, len(matrix)), matrix).reshape(*band.shape[:2], -1)
 
 
 @lru_cache(maxsize=1)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ....raster.planes import Floats
+from .products import product
 
 BLOCK, SEEN = 4, 6
 POINTS = np.array([0, 1, -1, 2, -2])
@@ -43,8 +44,8 @@ def convolve(features: Floats, transformed: Floats) -> Floats:
     step = max(BAND_BLOCKS // columns, 1)
     for top in range(0, rows, step):
         seen = blocks[top : top + step].transpose(3, 4, 0, 1, 2).reshape(SEEN**2, -1)
-        products = (INPUT @ seen).reshape(SEEN**2, -1, channels) @ transformed
-        band = (OUTPUT @ products.reshape(SEEN**2, -1)).reshape(
+        products = product(product(INPUT, seen).reshape(SEEN**2, -1, channels), transformed)
+        band = product(OUTPUT, products.reshape(SEEN**2, -1)).reshape(
             BLOCK, BLOCK, -1, columns, result.shape[4]
         )
         result[top : top + step] = band.transpose(2, 0, 3, 1, 4)
