@@ -23,9 +23,9 @@ from ..api import stylize_array, stylize_file
 from ..files import read_picture
 from ..stylize.raster.grid import Tiling, Window
 from ..stylize.raster.pixels import Pixels
-from ..stylize.styles import DEFAULT_STYLE, builtin_styles, load_style
+from ..stylize.styles import builtin_styles, load_style
 
-BASELINE = "cv2.stylization"
+BASELINE, STYLE = "cv2.stylization", "comic"
 SAMPLES = Path(__file__).resolve().parents[1] / "sample"
 SIDE = 4096
 REPEATS = 3
@@ -86,13 +86,13 @@ def main() -> None:
         print(f"{width} × {height} pixels, {os.cpu_count()} cores, best of {REPEATS}")
         print(f"{'':<36}{'s':>9}{'s/MP':>9}{'CPU s/MP':>11}")
         theirs = measure(f"{BASELINE}, in memory", size, partial(stylization, pixels))
-        to_file = partial(stylize_file, raster, Path(scratch, "cartoon.tif"), overwrite=True)
-        ours = measure(f"{DEFAULT_STYLE}, file to file", size, to_file)
+        to_file = partial(stylize_file, raster, Path(scratch, "cartoon.tif"), STYLE, overwrite=True)
+        ours = measure(f"{STYLE}, file to file", size, to_file)
     for style in (name for name in builtin_styles() if load_style(name).engine == "ink"):
         for width, height in ((1920, 1080), (512, 512)):
             work = partial(stylize_array, mirrored(pixels, width, height), style)
             measure(f"{style}, {width} × {height} in memory", width * height / 1e6, work)
-    print(f"{DEFAULT_STYLE} runs {theirs / ours:.1f}× as fast as {BASELINE}.")
+    print(f"{STYLE} runs {theirs / ours:.1f}× as fast as {BASELINE}.")
 
 
 if __name__ == "__main__":

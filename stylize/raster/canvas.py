@@ -62,6 +62,9 @@ class Canvas(NamedTuple):
 
     def smooth(self, planes: Floats, cubic: bool = False) -> Floats:
         """Planes of the tile, interpolated. Cubic keeps contours round, at twice the cost."""
+        window, whole = self.covering(), Window(0, 0, planes.shape[-1], planes.shape[-2])
+        if self.is_crop and window.intersect(whole) == self[:4]:
+            return planes[(..., *window.slices)].copy()
         for axis, places in ((-1, self.columns), (-2, self.rows)):
             planes = _interpolate(planes, places - 0.5, axis, cubic)
         return planes

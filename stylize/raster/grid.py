@@ -40,6 +40,10 @@ class Window(NamedTuple):
     def moved(self, x: int, y: int) -> Window:
         return self._replace(x=self.x + x, y=self.y + y)
 
+    def halved(self) -> Window:
+        """On a grid of half the size, if it starts at even numbers."""
+        return Window(*((size + 1) // 2 for size in self))
+
     @property
     def slices(self) -> tuple[slice, slice]:
         """Index this rectangle in an array that holds the whole picture."""

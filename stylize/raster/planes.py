@@ -23,6 +23,8 @@ STRIP = 96
 TINY = 1e-12
 """Keeps divisors above zero."""
 
+QUICK_CLIP = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
+
 
 def pad(planes: NDArray[Any], margin: int) -> NDArray[Any]:
     """Repeat the outermost pixels, so that the edge of the picture is not an edge in it."""
@@ -63,12 +65,14 @@ def halve(planes: Floats) -> Floats:
     if height % 2 or width % 2:
         planes = pad(planes, 1)[..., 1 : 1 + height + height % 2, 1 : 1 + width + width % 2]
     rows = planes[..., ::2, :] + planes[..., 1::2, :]
-    return (rows[..., ::2] + rows[..., 1::2]) * 0.25
+    halved = rows[..., ::2] + rows[..., 1::2]
+    halved *= 0.25
+    return halved
 
 
 def double(planes: Floats, shape: tuple[int, ...]) -> Floats:
     """Enlarge halved planes to their former size, bilinearly."""
-    far = pad(planes, 1) / 16
+    far = pad(planes, 1) * np.float32(1 / 16)
     near = far[..., 1:-1] * 3
     wide = np.empty((*near.shape[:-1], 2 * near.shape[-1]), np.float32)
     np.add(near, far[..., :-2], out=wide[..., ::2])
@@ -116,7 +120,22 @@ def ramp(values: Floats, start: float, stop: float) -> Floats:
     """0 at `start`, 1 at `stop`, straight between them and level beyond."""
     scaled = values - start
     scaled *= 1 / (stop - start)
-    return scaled.clip(0, 1, out=scaled)
+    return clamp(scaled, 0, 1, scaled)
+
+
+def clamp(values: NDArray[Any], low: float, high: float, out: Any = None) -> NDArray[Any]:
+    """`np.clip`, which is 30 times slower in the NumPy that most builds of QGIS have."""
+    if QUICK_CLIP or not values.ndim:
+        return values.clip(values.dtype.type(low), values.dtype.type(high), out=out)
+    # Bounds are quickest as rows.
+    lows, highs = (np.full(values.shape[-1], bound, values.dtype) for bound in (low, high))
+    raised = np.maximum(values, lows, out=out)
+    return np.minimum(raised, highs, out=raised)
+
+
+def choose(wanted: NDArray[np.bool_], first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
+    """`np.where` for finite values. That branches on each one, and is several times slower."""
+    return first * wanted + second * ~wanted
 
 
 def mix(first: Floats, second: Floats | float, share: Floats | float) -> Floats:

@@ -10,6 +10,7 @@ from geotoon.api import stylize_array
 from geotoon.files import read_picture
 from geotoon.stylize.analysis.tone import Tone, measure_tone
 from geotoon.stylize.engines.ink import InkEngine
+from geotoon.stylize.engines.ink.ink_engine import USUAL_DETAIL
 from geotoon.stylize.raster.grid import ALIGN, TILE
 from geotoon.stylize.styles import load_style
 from support.pictures import Plain, draw, noise
@@ -20,6 +21,7 @@ EXTREMES = {
     "least": dict.fromkeys(SLIDERS, 0),
     "most": dict.fromkeys((*SLIDERS, "grain", "shadow"), 1),
     "coarse and bold": {"detail": 0, "outline": 1, "colour": 1},
+    "least for the short reach": {"detail": USUAL_DETAIL, "outline": 1, "colour": 1, "wash": 1},
 }
 
 
@@ -56,6 +58,7 @@ def test_tiled_magnified_imagery_equals_one_piece(paint, town):
     pixels = ragged(town[300:350, 200:250].repeat(9, 0).repeat(9, 1))
     tone = replace(measure_tone([pixels]), block=9)
     assert worst_difference(paint, pixels, "poster", tone, detail=0) <= 1
+    assert worst_difference(paint, pixels, "comic", tone, detail=USUAL_DETAIL) <= 1
 
 
 def test_tiled_orthophotos_equal_one_piece(paint, data):

@@ -13,7 +13,7 @@ import numpy as np
 from ...analysis.tone import LUMA
 from ...array_types import NDArray
 from ...raster.pixels import Pixels
-from ...raster.planes import Floats, ramp
+from ...raster.planes import Floats, clamp, ramp
 
 STRAW = 0.22
 """The redness, as a share of the yellowness, at which green gives way to straw."""
@@ -32,11 +32,11 @@ def to_pixels(rgb: Floats) -> Pixels:
     """Three planes of RGB from 0 to 1 as pixels."""
     pixels = np.empty((*rgb.shape[1:], 3), np.uint8)
     for band, plane in enumerate(rgb):
-        pixels[..., band] = (plane * 255 + 0.5).clip(0, 255)
+        pixels[..., band] = clamp(plane * 255 + 0.5, 0, 255)
     return pixels
 
 
-def from_rgb(rgb: Floats) -> Floats:
+def from_rgb(rgb: Floats | Sequence[Floats]) -> Floats:
     """Convert planes of RGB to the working space."""
     red, green, blue = rgb
     light = LUMA[0] * red + LUMA[1] * green + LUMA[2] * blue
@@ -49,8 +49,8 @@ def to_rgb(colours: Floats) -> Floats:
     green = light - (LUMA[0] + LUMA[2] / 2) * redness + LUMA[2] * yellowness
     rgb = np.stack([green + redness, green, green + 0.5 * redness - yellowness])
     # Clipping alone would turn a bright blue cyan, so such colours are also dimmed.
-    rgb /= rgb.max(0).clip(1, 1.25)
-    return rgb.clip(0, 1, out=rgb)
+    rgb *= 1 / clamp(rgb.max(0), 1, 1.25)
+    return clamp(rgb, 0, 1, rgb)
 
 
 def from_hex(codes: Sequence[str]) -> Floats:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from ...raster.planes import (
     Floats,
     Indices,
     blur,
+    clamp,
     dot,
     double,
     halve,
@@ -70,7 +72,7 @@ class Edges:
         height, width = self.shape
         x, y = np.rint(self.offset + self.normal * distance).astype(np.int32)
         row, column = self.place
-        pixel = (row + y).clip(0, height - 1) * width + (column + x).clip(0, width - 1)
+        pixel = clamp(row + y, 0, height - 1) * width + clamp(column + x, 0, width - 1)
         return plane.reshape(*plane.shape[:-2], -1).take(pixel, -1)
 
     @cached_property
@@ -81,12 +83,22 @@ class Edges:
 
     def totals(self, *values: Floats) -> Floats:
         """Sum each value over the `SPAN` points of the chain around each point."""
-        own = np.stack(values, -1)
-        sums, links = np.concatenate([own, own, np.zeros((1, len(values)), np.float32)]), self.links
-        for _ in range(DOUBLINGS):
-            sums += sums.take(links, 0)
-            links = links.take(links)
-        return np.ascontiguousarray((sums[: len(self)] + sums[len(self) : -1] - own).T)
+        jumps = [self.links]
+        for _ in range(DOUBLINGS - 1):
+            jumps.append(_pick(jumps[-1], jumps[-1]))
+        totals = np.empty((len(values), len(self)), np.float32)
+        # As complex numbers, two values move at once, and their sums stay in the cache.
+        for first in range(0, len(values), 2):
+            pair = slice(first, first + 2)
+            sums = np.zeros(len(self.links), np.complex64)
+            own = sums[: len(self)]
+            own.real, own.imag = values[pair][0], values[pair][-1]
+            sums[len(self) : -1] = own = own.copy()
+            for links in jumps:
+                sums += _pick(sums, links)
+            both = sums[: len(self)] + sums[len(self) : -1] - own
+            totals[pair][0], totals[pair][-1] = both.real, both.imag
+        return totals
 
     def in_long_chains(self) -> Indices:
         """The points of chains of five points or more."""
@@ -108,6 +120,11 @@ class Edges:
         return Edges(self.shape, self.pixel.take(wanted), offset, normal, contrast, links)
 
 
+def _pick(values: NDArray[Any], indices: Indices) -> NDArray[Any]:
+    """`take` for indices that are known to fit, which is quickest when told to wrap them."""
+    return values.take(indices, mode="wrap")
+
+
 def find_edges(colours: Floats, floor: float) -> tuple[Edges, Floats]:
     """The ridges of the gradient that rise above `floor`, and the mean gradient around each."""
     size, lean = in_strips(_gradient, 1, colours)
@@ -115,7 +132,7 @@ def find_edges(colours: Floats, floor: float) -> tuple[Edges, Floats]:
     clutter = double(blur(halve(size), 1, 1, 2, 4), size.shape)
     pixel = np.flatnonzero(_ridges(size, upright) & (size > floor + CLUTTER * clutter))
     upright = upright.take(pixel)
-    across = np.where(upright, 1, width)
+    across = width - (width - 1) * upright
     before, peak, after = size.take(pixel - across), size.take(pixel), size.take(pixel + across)
     vertex = 0.5 * (after - before) / ((peak - before) + (peak - after) + TINY)
     offset = np.stack([vertex * upright, vertex * ~upright])
@@ -151,7 +168,7 @@ def _link(shape: tuple[int, ...], pixel: Indices, offset: Floats, tangent: Float
     reverse = np.concatenate([np.arange(count, 2 * count), np.arange(count), [2 * count]])
     links, best = np.full(2 * count + 1, 2 * count), np.zeros(2 * count, np.float32)
     for x, y in NEIGHBOURS:
-        there = points.take(pixel + (y * shape[1] + x))
+        there = _pick(points[y * shape[1] + x :], pixel)
         here = np.flatnonzero(there >= 0)
         there = there.take(here).astype(np.intp)
         step = offset.take(there, 1) - offset.take(here, 1) + np.array([[x], [y]], np.float32)
@@ -161,13 +178,13 @@ def _link(shape: tuple[int, ...], pixel: Indices, offset: Floats, tangent: Float
             better = np.flatnonzero(score > best.take(state))
             winners = state.take(better)
             best[winners], links[winners] = score.take(better), following.take(better)
-    return np.where(links.take(reverse.take(links)) == reverse, links, 2 * count)
+    return 2 * count + (links - 2 * count) * (links.take(reverse.take(links)) == reverse)
 
 
 def _fit(step: Floats, first: Floats, second: Floats) -> tuple[Floats, Floats, Floats]:
     """How far a step goes along each of two tangents, and how well it joins them."""
     leaving, arriving, distance = dot(step, first), dot(step, second), norm(step)
-    agreement = dot(first, second) * np.sign(leaving * arriving)
+    agreement = dot(first, second) * np.copysign(np.float32(1), leaving * arriving)
     fits = (agreement > LEAST_AGREEMENT) & (
         np.minimum(np.abs(leaving), np.abs(arriving)) > LEAST_ADVANCE * distance
     )

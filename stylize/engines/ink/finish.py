@@ -6,7 +6,7 @@ import numpy as np
 
 from ...raster.canvas import Canvas
 from ...raster.pixels import Pixels
-from ...raster.planes import Floats, blur, in_strips, mix, norm, ramp
+from ...raster.planes import STRIP, Floats, blur, clamp, in_strips, mix, norm, ramp
 from ...styles import InkStyle
 from .colour import from_hex, to_pixels, to_rgb
 from .palette import repaint
@@ -46,22 +46,27 @@ def in_palette(colours: Floats, style: InkStyle) -> Floats:
 
 def finish(colours: Floats, lines: Floats, style: InkStyle, paper: Paper, canvas: Canvas) -> Pixels:
     """Apply the style's medium to colours and to the cover of the lines, both on the canvas."""
-    rgb = in_strips(to_rgb, 0, colours)
-    if style.wash or style.grain:
-        density = _pigment(colours, style, paper, canvas)
-        # Bousseau's model: denser pigment deepens a colour, and white stays white.
-        rgb -= rgb * (1 - rgb) * density.clip(-1, 1)
+    density = _pigment(colours, style, paper, canvas) if style.wash or style.grain else None
     if style.hatching:
         lines = np.maximum(lines, _hatching(colours[0], paper, canvas) * style.hatching)
-        # The strokes now carry the dark, so the colour under them is lightened.
-        rgb = mix(rgb, 1.0, HATCH_LIGHTENING * style.hatching)
-    if style.grain:
-        tooth = canvas.smooth(paper.clouds(*TOOTH)) * style.grain
-        lines = lines * (1 - SKIPPING * tooth).clip(0, 1)
-        rgb *= 1 - DULLING * style.grain - BUMPS * tooth
-    for plane, ink, sheet in zip(rgb, *from_hex([style.ink, style.paper]).T):
-        plane[:] = mix(plane, tinted_ink(plane, ink, style), lines * style.ink_opacity) * sheet
-    return to_pixels(rgb)
+    tooth = canvas.smooth(paper.clouds(*TOOTH)) * style.grain if style.grain else None
+    pixels = np.empty((*lines.shape, 3), np.uint8)
+    for top in range(0, len(pixels), STRIP):
+        rows = slice(top, top + STRIP)
+        rgb, cover = to_rgb(colours[:, rows]), lines[rows] * style.ink_opacity
+        if density is not None:
+            # Bousseau's model: denser pigment deepens a colour, and white stays white.
+            rgb -= rgb * (1 - rgb) * clamp(density[rows], -1, 1)
+        if style.hatching:
+            # The strokes now carry the dark, so the colour under them is lightened.
+            rgb = mix(rgb, 1.0, HATCH_LIGHTENING * style.hatching)
+        if tooth is not None:
+            cover *= clamp(1 - SKIPPING * tooth[rows], 0, 1)
+            rgb *= 1 - DULLING * style.grain - BUMPS * tooth[rows]
+        for plane, ink, sheet in zip(rgb, *from_hex([style.ink, style.paper]).T):
+            np.multiply(mix(plane, tinted_ink(plane, ink, style), cover), sheet, out=plane)
+        pixels[rows] = to_pixels(rgb)
+    return pixels
 
 
 def tinted_ink(under: Floats, ink: Floats, style: InkStyle) -> Floats:
@@ -89,4 +94,4 @@ def _hatching(light: Floats, paper: Paper, canvas: Canvas) -> Floats:
     falling = ramp(light, *CROSSHATCHED) - paper.stripes(HATCH_SPACING, -1, canvas)
     strokes = np.maximum(rising, falling)
     # Enlarged, a stroke keeps its amount of ink, and has an edge one pixel wide.
-    return (strokes * canvas.zoom - 0.3 * (canvas.zoom - 1)).clip(0, 1)
+    return clamp(strokes * canvas.zoom - 0.3 * (canvas.zoom - 1), 0, 1)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...raster.planes import Floats, blur, dot, double, halve, in_strips, ramp
+from ...raster.grid import Window
+from ...raster.planes import Floats, blur, clamp, dot, double, halve, in_strips, ramp
 
 # Each stage is a share of the tolerance, and the steps that are taken with it.
 BEFORE_SHOCK = (1.0, (1, 2, 4)), (0.45, (8,))
@@ -15,11 +16,14 @@ AFTER_SHOCK = 0.14, (4, 2)
 TOUCH_UP = (0.9, (1,)), (0.3, (2,)), (0.25, (1,))
 
 
-def flatten(colours: Floats, openness: Floats, tolerance: float) -> Floats:
-    """Even out differences below `tolerance`. Colour cannot cross pixels whose `openness` is 0."""
+def flatten(colours: Floats, openness: Floats, tolerance: float, part: Window) -> Floats:
+    """Even out differences below `tolerance`, and return a part that starts at even numbers.
 
-    def touch_up(part: Floats, gaps: Floats) -> Floats:
-        fine = EdgeStoppingDiffusion(part, gaps)
+    Colour cannot cross pixels whose `openness` is 0.
+    """
+
+    def touch_up(strip: Floats, gaps: Floats) -> Floats:
+        fine = EdgeStoppingDiffusion(strip, gaps)
         for share, steps in TOUCH_UP:
             fine.diffuse(share * tolerance, *steps)
         return fine.colours
@@ -31,10 +35,12 @@ def flatten(colours: Floats, openness: Floats, tolerance: float) -> Floats:
         coarse.diffuse(share * tolerance, *steps)
     coarse.shock(SHOCK[0] * tolerance, *SHOCK[1])
     coarse.diffuse(AFTER_SHOCK[0] * tolerance, *AFTER_SHOCK[1])
-    flat = np.empty_like(colours)
-    for plane, source, change in zip(flat, colours, coarse.colours - small):
-        np.add(source, double(change, plane.shape), out=plane)
-    return in_strips(touch_up, 4, flat, openness)
+    change = (coarse.colours - small)[(..., *part.halved().slices)]
+    colours = colours[(..., *part.slices)]
+    flat = np.empty(colours.shape, np.float32)
+    for plane, source, difference in zip(flat, colours, change):
+        np.add(source, double(difference, plane.shape), out=plane)
+    return in_strips(touch_up, 4, flat, openness[part.slices])
 
 
 class EdgeStoppingDiffusion:
@@ -59,7 +65,7 @@ class EdgeStoppingDiffusion:
         for step in steps:
             for jump, flux, weight in self._pairs(step, tolerance):
                 weight *= weight
-                weight *= 1 / 3
+                weight *= 1 / (3 * tolerance**4)
                 flux *= weight
                 self._row[:, :-jump] += flux
                 self._row[:, jump:] -= flux
@@ -70,13 +76,12 @@ class EdgeStoppingDiffusion:
         for step in steps:
             variation = blur(self._variation(), 1, 1).ravel()
             for jump, flux, weight in self._pairs(step, tolerance):
-                weight *= (
-                    2
-                    * (variation[:-jump] - variation[jump:])
-                    / (variation[:-jump] + variation[jump:])
-                )
-                self._row[:, :-jump] += flux * weight.clip(0, 0.9)
-                self._row[:, jump:] += flux * weight.clip(-0.9, 0)
+                weight *= variation[:-jump] - variation[jump:]
+                weight /= variation[:-jump] + variation[jump:]
+                weight *= 2 / tolerance**2
+                self._row[:, :-jump] += flux * clamp(weight, 0, 0.9)
+                flux *= clamp(weight, -0.9, 0, weight)
+                self._row[:, jump:] += flux
         return self
 
     def _variation(self) -> Floats:
@@ -84,16 +89,22 @@ class EdgeStoppingDiffusion:
         variation = np.full(self._row.shape[1], 3e-6, np.float32)
         for jump, gate in zip(self._jumps, self._gate(1)):
             change = self._row[:, jump:] - self._row[:, :-jump]
-            energy = dot(change, change) * gate
+            energy = dot(change, change)
+            energy *= gate
             variation[jump:] += energy
             variation[:-jump] += energy
         return variation.reshape(self.colours.shape[1:])
 
     def _pairs(self, step: int, tolerance: float) -> Iterator[tuple[int, Floats, Floats]]:
-        """For each axis: the distance in the row, the difference, and how freely it may flow."""
+        """For each axis: the distance in the row, the difference, and how freely it may flow.
+
+        That is at most the square of the tolerance.
+        """
         for jump, gate in zip(self._jumps, self._gate(step)):
             flux = self._row[:, jump * step :] - self._row[:, : -jump * step]
-            weight = ramp(dot(flux, flux), tolerance**2, 0)
+            weight = dot(flux, flux)
+            np.subtract(tolerance**2, weight, out=weight)
+            clamp(weight, 0, tolerance**2, weight)
             weight *= gate
             yield jump * step, flux, weight
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import reduce
+from operator import add, sub
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from ...raster.planes import (
     Floats,
     Indices,
     blur,
+    choose,
+    clamp,
     halve,
     in_strips,
     pad,
@@ -39,9 +42,9 @@ ROUGH_CONTRAST, ROUGH_SHARE = (0.008, 0.02), (0.28, 0.48)
 
 def main_direction(xx: Floats, yy: Floats, xy: Floats) -> Floats:
     """The unit vector of greatest change, given the structure tensor."""
-    lead = np.abs(xx - yy) + np.sqrt((xx - yy) ** 2 + 4 * xy * xy)
-    upright = xx > yy
-    return unit(np.stack([np.where(upright, lead, 2 * xy), np.where(upright, 2 * xy, lead)]))
+    excess, twice, upright = xx - yy, 2 * xy, xx > yy
+    lead = np.abs(excess) + np.sqrt(excess * excess + twice * twice)
+    return unit(np.stack([choose(upright, lead, twice), choose(upright, twice, lead)]))
 
 
 class Flow:
@@ -49,7 +52,7 @@ class Flow:
 
     def __init__(self, pixels: Pixels) -> None:
         # Green stands in for lightness, at a third of the cost.
-        dx, dy = slopes(blur(pixels[..., 1].astype(np.float32) / 255, 1, 1))
+        dx, dy = slopes(blur(pixels[..., 1].astype(np.float32), 1, 1) * (1 / 255))
         tensor = np.stack([halve(dx * dx), halve(dy * dy), halve(dx * dy)])
         # Weighing by contrast, not by its square, keeps a faint edge alive beside a strong one.
         tensor /= np.sqrt(tensor[0] + tensor[1] + 1e-6)
@@ -74,28 +77,31 @@ class Flow:
         stride = self.along * (
             LEAST_STRIDE + COHERENT_STRIDE * self.coherence * np.sqrt(self.coherence)
         )
-        steps = (np.rint(stride * tap).astype(np.int32) for tap in TAPS)
-        jumps = np.stack([y * (width + 2 * MARGIN) + x for x, y in steps]).repeat(2, 2).repeat(2, 1)
-        # Packed, one lookup moves all four bytes of a pixel.
-        return in_strips(_smooth, MARGIN, pixels.view(np.uint32)[..., 0], jumps[:, :height, :width])
+        steps = (np.rint(stride * tap).astype(np.intp) for tap in TAPS)
+        jumps = np.stack([y * (width + width % 2 + 2 * MARGIN) + x for x, y in steps]).repeat(2, 1)
+        return in_strips(_smooth, MARGIN, pixels.view(np.uint32)[..., 0], jumps[:, :height])
 
 
 def _smooth(packed: NDArray[np.uint32], jumps: Indices) -> Floats:
-    pixels, around = packed[..., None].view(np.uint8), pad(packed, MARGIN)
-    places = np.arange(around.size).reshape(around.shape)[MARGIN:-MARGIN, MARGIN:-MARGIN]
-    taps = [
-        around.take(place)[..., None].view(np.uint8)
-        for jump in jumps
-        for place in (places + jump, places - jump)
-    ]
+    height, width = packed.shape
+    around = pad(packed, MARGIN + 1)[1:-1, 1 : 1 + width + width % 2 + 2 * MARGIN].ravel()
+    # Two pixels side by side share their jumps, so one lookup moves all eight bytes.
+    pairs = np.stack([around[:-1], around[1:]], 1).view(np.uint64)
+    rows = np.arange(MARGIN, MARGIN + height)[:, None] * (len(around) // (height + 2 * MARGIN))
+    places = rows + np.arange(MARGIN, MARGIN + width, 2)
+    pixels, *taps = (
+        pairs.take(place, mode="wrap").view(np.uint8)
+        for place in (places, *(move(places, jump) for jump in jumps for move in (add, sub)))
+    )
     # A pixel that is unlike all of its taps is a speck.
     pixels = _between(pixels, reduce(np.minimum, taps), reduce(np.maximum, taps))
-    low = pixels.clip(np.uint8(MAX_CHANGE), np.uint8(255)) - np.uint8(MAX_CHANGE)
-    high = pixels.clip(np.uint8(0), np.uint8(255 - MAX_CHANGE)) + np.uint8(MAX_CHANGE)
+    low = clamp(pixels, MAX_CHANGE, 255) - np.uint8(MAX_CHANGE)
+    high = clamp(pixels, 0, 255 - MAX_CHANGE) + np.uint8(MAX_CHANGE)
     total = pixels.astype(np.uint16)
     for tap in taps:
         total += _between(tap, low, high)
-    return from_rgb(to_planes(total, 255 * (len(taps) + 1)))
+    bands = total.reshape(height, -1, 4)[:, :width]
+    return from_rgb(to_planes(bands, 255 * (len(taps) + 1)))
 
 
 def _between(pixels: Pixels, low: Pixels, high: Pixels) -> Pixels:

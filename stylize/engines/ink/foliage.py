@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 import numpy as np
 
-from ...raster.planes import Floats, blur, double, mix, pad, ramp, slopes
+from ...raster.grid import Window
+from ...raster.planes import Floats, blur, clamp, double, mix, pad, ramp, slopes
 from .colour import greenness, noticeable
 from .flow import Flow
 
@@ -36,10 +39,10 @@ class Foliage:
         share = flow.roughness(soft[0]) * greenness(soft, straw=OLIVE) * ramp(soft[0], *TOO_PALE)
         leaves = _blobs(light) * share / noticeable(soft[0])
         # A lawn is rough too, but only a tree has much light and shade on this scale.
-        woody = ramp(blur(np.abs(leaves).clip(0, 0.025), 1, 1, 2, 4, 4), *WOODY)
+        woody = ramp(blur(clamp(np.abs(leaves), 0, 0.025), 1, 1, 2, 4, 4), *WOODY)
         self._relief = (LEAF_RELIEF * leaves + CROWN_RELIEF * _volume(light, share)) * woody
         deeper = softer + DEEPER
-        deeper[0] -= DIMMING * (light - PALE_LEAF).clip(0, 1)
+        deeper[0] -= DIMMING * clamp(light - PALE_LEAF, 0, 1)
         self._crowns = mix(soft, deeper, woody)
         self._share = ROUNDING * share
 
@@ -47,23 +50,27 @@ class Foliage:
         """Blur the leaves away, in place, so that outlines go round crowns and not round twigs."""
         share = double(self._share, colours.shape)
         for plane, crowns in zip(colours, self._crowns):
-            plane[:] = mix(plane, double(crowns, plane.shape), share)
+            change = double(crowns, plane.shape)
+            change -= plane
+            change *= share
+            plane += change
 
-    def clumps(self, domes: Floats) -> Floats:
-        """1 on sunlit clumps, −1 in the gaps between them, and 0 elsewhere."""
-        relief = double(self._relief, domes.shape)
+    def clumps(self, domes: Floats, part: Window) -> Floats:
+        """1 on sunlit clumps, −1 in the gaps between them, and 0 elsewhere in a part."""
+        domes = domes[part.slices]
+        relief = double(self._relief[part.halved().slices], domes.shape)
         # Bumps in proportion to the relief scallop the clumps and leave calm places alone.
-        relief += domes * np.abs(relief).clip(0, SCALLOP * THRESHOLD) * SCALLOP
+        relief += domes * clamp(np.abs(relief), 0, SCALLOP * THRESHOLD) * SCALLOP
         dx, dy = slopes(relief)
         pixel = 0.4 * (np.abs(dx) + np.abs(dy)) + 0.002
-        lit = ((relief - THRESHOLD) / pixel).clip(-0.5, 0.5)
-        return lit + ((relief + THRESHOLD) / pixel).clip(-0.5, 0.5)
+        lit = clamp((relief - THRESHOLD) / pixel, -0.5, 0.5)
+        return lit + clamp((relief + THRESHOLD) / pixel, -0.5, 0.5)
 
 
 def _volume(light: Floats, share: Floats) -> Floats:
     """The sunny and the shady side of a crown: its lightness against that of the leaves around."""
     total, weight = blur(np.stack([light * share, share]), 2, 4, 4, 6)
-    return (light - total / (weight + 1e-4)).clip(-0.1, 0.1) * share
+    return clamp(light - total / (weight + 1e-4), -0.1, 0.1) * share
 
 
 def _blobs(light: Floats) -> Floats:
@@ -75,5 +82,5 @@ def _blobs(light: Floats) -> Floats:
         return around[4 + y : 4 + y + height, 4 + x : 4 + x + width]
 
     rises = [light - 0.5 * (at(x, y) + at(-x, -y)) for x, y in ((4, 0), (0, 4), (3, 3), (3, -3))]
-    least, most = np.minimum.reduce(rises), np.maximum.reduce(rises)
-    return 0.1 * (least + most) + least.clip(0, 1) + most.clip(-1, 0)
+    least, most = reduce(np.minimum, rises), reduce(np.maximum, rises)
+    return 0.1 * (least + most) + clamp(least, 0, 1) + clamp(most, -1, 0)

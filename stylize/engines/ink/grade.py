@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from ...analysis.tone import Tone
-from ...raster.planes import Floats, Indices, mix, norm, ramp
+from ...raster.planes import Floats, Indices, clamp, mix, norm, ramp
 from ...styles import InkStyle
 from .colour import from_hex, from_rgb, greenness
 from .palette import repaint
@@ -32,10 +32,10 @@ MAP_TOWARDS_GREYS, MAP_TOWARDS_GREENS, MAP_TOWARDS_PALETTE = 0.4, 0.45, 0.6
 
 def grade(colours: Floats, style: InkStyle, tone: Tone) -> Floats:
     """Lift the shadows, tint the greys, strengthen real colours and clean the greens."""
-    light, hue = colours[0].clip(0, 1), colours[1:]
+    light, hue = clamp(colours[0], 0, 1), colours[1:]
     green, chroma = greenness(colours), norm(hue)
     # Pale leaves look bleached, so green has a lower ceiling.
-    light -= LEAF_DIMMING * green * (light - PALE_LEAF).clip(0, 1)
+    light -= LEAF_DIMMING * green * clamp(light - PALE_LEAF, 0, 1)
     # Skylight makes shadows blue. Strengthened, they would pass for water, above all in a wood.
     shade = ramp(light, *SHADE_LIGHT) * ramp(hue[1], *SHADE_BLUE) * (1 - green)
     green = np.maximum(green, shade * float(np.interp(tone.greenery, WOODED, [0, 1])))
@@ -57,7 +57,7 @@ def grade(colours: Floats, style: InkStyle, tone: Tone) -> Floats:
 
 def grade_classes(colours: Floats, style: InkStyle) -> Floats:
     """Strengthen the pale colours of a map. No two of them become one."""
-    light, hue = colours[0].clip(0, 1), colours[1:]
+    light, hue = clamp(colours[0], 0, 1), colours[1:]
     chroma, green = norm(hue), greenness(colours)
     # Maps crowd their classes near white, so the curve is steepest there.
     light = light - (0.9 - 0.9 * style.brightness + 0.5 * green) * light * light * (1 - light)
@@ -78,7 +78,7 @@ def towards_greens(colours: Floats, style: InkStyle, share: float) -> Floats:
     """The two colour planes, with those of plants moved towards the style's greens."""
     if not style.greens:
         return colours[1:]
-    greens = _gradient(style.greens).take(_level(colours[0].clip(0, 1)), 1)
+    greens = _gradient(style.greens).take(_level(clamp(colours[0], 0, 1)), 1)
     return mix(colours[1:], greens, share * greenness(colours))
 
 

@@ -13,12 +13,15 @@ from ..lanes import count_lanes
 from .artwork import draw_artwork
 from .photo import draw_photo
 
-REACH = 96
+REACH, USUAL_REACH = 96, 64
 """How far a pixel makes itself felt through all the filters together.
 
-The lines depend on nothing further off. Spreading colour has a longer tail, but every pass
-thins it, and it falls below one level in 255 at about two thirds of this distance.
+The lines depend on nothing further off. Spreading colour has a longer tail, but every pass thins
+it, and at 64 pixels it is about a twentieth of a level in 255. It is longer with less detail,
+and a palette magnifies it.
 """
+
+USUAL_DETAIL = 0.4
 
 LANE_MEGABYTES = 200
 MAX_LANES = 3
@@ -29,7 +32,8 @@ class InkEngine:
 
     def __init__(self, style: InkStyle) -> None:
         self._style = style
-        self.info = EngineInfo(Layout(reach=REACH), count_lanes(LANE_MEGABYTES))
+        reach = REACH if style.palette or style.detail < USUAL_DETAIL else USUAL_REACH
+        self.info = EngineInfo(Layout(reach=reach), count_lanes(LANE_MEGABYTES))
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
         draw = draw_artwork if tile.tone.artwork else draw_photo

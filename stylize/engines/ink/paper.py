@@ -76,4 +76,4 @@ class Paper:
         return np.abs(phase - np.rint(phase / spacing) * spacing) * 0.5**0.5
 
     def _lay(self, pattern: Floats) -> Floats:
-        return pattern.take(self._rows % len(pattern), 0).take(self._columns % len(pattern), 1)
+        return pattern.take(self._columns % len(pattern), 1).take(self._rows % len(pattern), 0)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...raster.canvas import Canvas
-from ...raster.planes import Floats, dot, ramp, turn, unit
+from ...raster.planes import Floats, clamp, dot, ramp, turn, unit
 from .edges import DOUBLINGS, Edges
 
 HALF_LENGTH = 1.0
@@ -30,7 +30,7 @@ def straighten(edges: Edges) -> tuple[Floats, Floats]:
     for _ in range(DOUBLINGS):
         pulls, trusts, chords = [], [], []
         for states in (links[:count], links[count:-1]):
-            other = np.where(states < count, states, states - count)
+            other = states - count * (states >= count)
             step = pixel.take(other, 1, mode="clip") - pixel
             step += offset.take(other, 1, mode="clip") - offset
             pull = dot(step, turn(tangent))
@@ -61,28 +61,32 @@ class Strokes:
         """How much ink lies on each pixel of a canvas."""
         zooms, zoom = np.array([[canvas.zoom_x], [canvas.zoom_y]], np.float32), canvas.zoom
         reach = np.ceil(zooms[:, 0] * max(self.widest / 2 + 0.5, 2)).astype(int)
-        (row, column), offset = self.edges.place, self.offset.clip(-MAX_OFFSET, MAX_OFFSET)
+        (row, column), offset = self.edges.place, clamp(self.offset, -MAX_OFFSET, MAX_OFFSET)
         corner = np.array([[canvas.left], [canvas.top]])
         centre = (np.stack([column, row]) + 0.5 - corner + offset) * zooms - 0.5
         nearest = np.rint(centre)
         size = np.array([canvas.width, canvas.height])
         seen = (nearest >= -reach[:, None]) & (nearest < (size + reach)[:, None])
         kept = np.flatnonzero(seen.all(0) & (self.opacity > 0))
-        offset, normal = (centre - nearest).astype(np.float32)[:, kept], self.normal[:, kept]
+        offset, normal = (
+            (centre - nearest).astype(np.float32).take(kept, 1),
+            self.normal.take(kept, 1),
+        )
         # A line under one pixel wide is drawn fainter instead, which keeps it from breaking up.
         width, tangent = self.width[kept] * zoom, turn(normal)
         opacity = self.opacity[kept] * width.clip(0, 1)
         rim = 0.5 + 0.5 * width.clip(1, max(self.widest * zoom, 1))
 
         cover = np.zeros((size + 4 * reach)[::-1], np.float32)
-        x, y = nearest[:, kept].astype(np.intp) + 2 * reach[:, None]
+        flat = cover.ravel()
+        x, y = nearest.take(kept, 1).astype(np.intp) + 2 * reach[:, None]
         columns, start = np.arange(-reach[0], reach[0] + 1)[:, None], y * cover.shape[1] + x
         dx = (columns.astype(np.float32) - offset[0]) * (zoom / canvas.zoom_x)
         for down in range(-reach[1], reach[1] + 1):
             dy = (down - offset[1]) * (zoom / canvas.zoom_y)
             beyond = np.abs(dx * tangent[0] + dy * tangent[1]) - HALF_LENGTH * zoom
-            beyond, aside = beyond.clip(0, 1e3), dx * normal[0] + dy * normal[1]
-            ink = (rim - np.sqrt(beyond * beyond + aside * aside)).clip(0, 1) * opacity
+            beyond, aside = clamp(beyond, 0, 1e3), dx * normal[0] + dy * normal[1]
+            ink = clamp(rim - np.sqrt(beyond * beyond + aside * aside), 0, 1) * opacity
             for pixels, values in zip(start + (columns + down * cover.shape[1]), ink):
-                cover.ravel()[pixels] = np.maximum(cover.take(pixels), values)
+                flat[pixels] = np.maximum(flat.take(pixels, mode="wrap"), values)
         return cover[2 * reach[1] :, 2 * reach[0] :][: canvas.height, : canvas.width]

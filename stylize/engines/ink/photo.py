@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...raster.grid import Window
 from ...raster.pixels import Pixels
-from ...raster.planes import Floats, blur, double, halve, in_strips, mix, ramp
+from ...raster.planes import Floats, blur, clamp, double, halve, in_strips, mix, ramp
 from ...styles import InkStyle
 from ..contract import Tile
 from .edges import Edges, find_edges
@@ -43,31 +44,38 @@ INNER_WIDTH, OUTLINE_WIDTH, INNER_OPACITY = 2.3, 4.8, 0.6
 TO_DARK_SIDE = 0.4
 LOCAL_CONTRAST, MOST_CONTRAST = 0.3, 0.15
 
+FINISHING_MARGIN = 16
+"""What the touch-up, the palette, enlarging and the wash look around them, together."""
+
 
 def draw_photo(tile: Tile, style: InkStyle) -> Pixels:
     """The cartoon of a tile of imagery."""
-    colours, strokes = sketch_photo(tile, style)
+    colours, strokes = sketch_photo(tile, style, FINISHING_MARGIN)
     canvas, inside = with_margin(tile.canvas, style)
     colours = canvas.crisp(in_palette(colours, style))
     return finish(colours, strokes.cover(canvas), style, Paper(tile), canvas)[inside]
 
 
-def sketch_photo(tile: Tile, style: InkStyle) -> tuple[Floats, Strokes]:
-    """The flat colours of a tile, on its own pixels, and its lines."""
+def sketch_photo(tile: Tile, style: InkStyle, margin: int = 96) -> tuple[Floats, Strokes]:
+    """The colours of a tile, on its own pixels, and its lines.
+
+    The colours are made flat only as far as `margin` around the canvas.
+    """
     colours, foliage, contrast = _simplify(tile)
     edges, salience = _survey(tile, colours, style.detail)
 
     colours[0] += contrast
     colours = in_strips(lambda part: grade(part, style, tile.tone), 0, colours)
     tolerance = TOLERANCE - TOLERANCE_BY_DETAIL * style.detail
-    flat = flatten(colours, _openness(tile, edges, salience), tolerance)
-    if style.shading:
-        flat = mix(flat, colours, SHADING * style.shading)
+    part = tile.canvas.covering(margin, 2).intersect(Window(0, 0, *colours.shape[:0:-1]))
+    flat = flatten(colours, _openness(tile, edges, salience), tolerance, part)
+    drawn = colours[(..., *part.slices)]
+    drawn[:] = mix(flat, drawn, SHADING * style.shading) if style.shading else flat
     if style.foliage:
-        clumps = foliage.clumps(Paper(tile).domes()) * style.foliage
-        for plane, sunlight, strength in zip(flat, SUNLIGHT, (1, *[vividness(style)] * 2)):
-            plane += sunlight * strength * clumps
-    return flat, _strokes(edges, salience, style.outline)
+        clumps = foliage.clumps(Paper(tile).domes(), part)
+        for plane, sunlight, strength in zip(drawn, SUNLIGHT, (1, *[vividness(style)] * 2)):
+            plane += sunlight * strength * style.foliage * clumps
+    return colours, _strokes(edges, salience, style.outline)
 
 
 def _simplify(tile: Tile) -> tuple[Floats, Foliage, Floats]:
@@ -106,7 +114,7 @@ def _openness(tile: Tile, edges: Edges, salience: Salience) -> Floats:
 
 def _local_contrast(light: Floats) -> Floats:
     """Sets a shape off from its neighbours. Flattening spreads it, so that it leaves no halo."""
-    return LOCAL_CONTRAST * (light - blur(light, 1, 1, 2, 4, 8)).clip(-MOST_CONTRAST, MOST_CONTRAST)
+    return LOCAL_CONTRAST * clamp(light - blur(light, 1, 1, 2, 4, 8), -MOST_CONTRAST, MOST_CONTRAST)
 
 
 def _strokes(edges: Edges, salience: Salience, outline: float) -> Strokes:

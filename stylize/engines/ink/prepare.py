@@ -7,7 +7,7 @@ import numpy as np
 from ...array_types import NDArray
 from ...raster.nodata import LOCAL, fill_nodata
 from ...raster.pixels import Pixels
-from ...raster.planes import blur
+from ...raster.planes import blur, in_strips
 from ..contract import Tile
 from .colour import to_pixels, to_planes
 from .edges import Edges
@@ -23,10 +23,13 @@ def apply_tone(tile: Tile) -> Pixels:
         # These steps make a bell about as wide as a block.
         steps = range(1, round(min(tile.tone.block, MAX_BLOCK) ** 0.75) + 1)
         pixels = to_pixels(blur(to_planes(pixels), *steps, *steps))
-    developed = np.full((*pixels.shape[:2], 4), 255, np.uint8)
-    for band, curve in enumerate(tile.tone.curves()):
-        developed[..., band] = curve.take(pixels[..., band])
-    return developed
+    curves = tile.tone.curves().astype(np.uint32) << np.array([[0], [8], [16]], np.uint32)
+
+    def develop(rgb: Pixels) -> NDArray[np.uint32]:
+        red, green, blue = (curve.take(band, mode="wrap") for curve, band in zip(curves, rgb))
+        return red | green | blue | np.uint32(255 << 24)
+
+    return in_strips(develop, 0, np.moveaxis(pixels, 2, 0))[..., None].view(np.uint8)
 
 
 def clear_of_nodata(tile: Tile, edges: Edges) -> NDArray[np.bool_]:

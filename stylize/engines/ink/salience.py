@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...raster.planes import TINY, Floats, norm, ramp
+from ...raster.planes import TINY, Floats, clamp, norm, ramp
 from .edges import SPAN, Edges
 
 FAR = 4.0
@@ -64,7 +64,7 @@ def judge(edges: Edges, colours: Floats, clutter: Floats) -> Salience:
     form = _form(length, straight, stretched)
     strength = np.sqrt(contrast * (BY_CONTRAST * contrast + BY_STEP * step))
     # The eye sees a smaller step in the dark, and a dark roof on asphalt offers no more.
-    faint = FAINT + FAINT_BY_LIGHT * (light_side[0] + dark_side[0]).clip(0.4, 1.4)
+    faint = FAINT + FAINT_BY_LIGHT * clamp(light_side[0] + dark_side[0], 0.4, 1.4)
     interest = strength * form / (faint + CLUTTER * clutter) + BOLD_BONUS * ramp(
         step * form, *BOLD_STEP
     )
