@@ -8,14 +8,14 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Union
+from typing import TYPE_CHECKING, Any, Union
 
 import numpy as np
 
 from .execution.opener import open_engine
-from .files import FileSink, check_format, open_source, read_measurements, read_picture
+from .files import FileSink, check_format, open_guided, open_source, read_measurements, read_picture
 from .files.batch import list_inputs, measure_set, name_outputs
-from .files.file_source import FileSource
+from .files.file_source import PlacedSource
 from .stylize.analysis.measurements import Measurements
 from .stylize.engines.contract import EngineRequest
 from .stylize.engines.ink import palette_from
@@ -28,6 +28,9 @@ from .stylize.progress import Report, quiet
 from .stylize.raster.ground import Ground
 from .stylize.raster.pixels import Pixels, with_alpha
 from .stylize.styles import DEFAULT_STYLE, Style, builtin_styles, load_style, save_style
+
+if TYPE_CHECKING:
+    from .files.guide_files import GuideName
 
 __all__ = [
     "Cancelled",
@@ -54,6 +57,7 @@ def stylize_file(
     output: Name,
     style: str | Path | Style = DEFAULT_STYLE,
     *,
+    guides: Sequence[GuideName] = (),
     like: Name | Measurements | None = None,
     enlarge: float = 1.0,
     pixel_size: float = 0.0,
@@ -66,8 +70,9 @@ def stylize_file(
     progress: Report = quiet,
     **settings: Any,
 ) -> Result:
-    """Draw a raster or a photo into a GeoTIFF, PNG or JPEG file.
+    """Draw a raster, a photo or a vector file into a GeoTIFF, PNG or JPEG file.
 
+    A guide is a file, "ROLE=FILE" or (role, file).
     `like` is an earlier result to match. `pixel_size` is the result's, in the source's CRS, or the
     metres that a pixel spans if the source has no scale. `nodata` is a value, or "none".
     `also_read` names files that must not be replaced, besides those of the source and the style.
@@ -83,7 +88,7 @@ def stylize_file(
     if like is not None and not isinstance(like, Measurements):
         like, files = read_measurements(like)
         inputs += files
-    with open_source(source, bands, nodata, progress) as picture:
+    with open_guided(source, guides, _checked(pixel_size), bands, nodata, progress) as picture:
         if (needed := _apply_pixel_size(picture, pixel_size)) != 1 != enlarge:
             raise SourceError("Give an enlargement or a pixel size, and not both.")
         job = Job(request, output, overwrite, tuple(inputs), like, enlarge * needed)
@@ -154,6 +159,7 @@ def recognise_file(
     output: Name,
     recogniser: str = "quick",
     *,
+    guides: Sequence[GuideName] = (),
     pixel_size: float = 0.0,
     bands: tuple[int, ...] = (),
     nodata: float | str | None = None,
@@ -169,14 +175,14 @@ def recognise_file(
     job = Job(
         EngineRequest(recognition_style(recogniser), device, scheduler), Path(output), overwrite
     )
-    with open_source(source, bands, nodata, progress) as picture:
+    with open_guided(source, guides, _checked(pixel_size), bands, nodata, progress) as picture:
         if _apply_pixel_size(picture, pixel_size) != 1:
             raise SourceError(f"{source} has a pixel size of its own, and the classes keep it.")
         writers = partial(write_classes, picture), partial(write_layers, picture)
         return run_recognition(job, picture, open_engine, *writers, progress)
 
 
-def _apply_pixel_size(source: FileSource, size: float) -> float:
+def _apply_pixel_size(source: PlacedSource, size: float) -> float:
     """Give a scale to a source that has none. For another, return the enlargement that is asked."""
     if not _checked(size):
         return 1.0

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..stylize.errors import StyleError
+from ..stylize.guides.roles import LAYER_ROLES
 from ..stylize.styles import Style, load_style
 from ..stylize.styles.ink import RECOGNISERS
 
@@ -31,6 +32,12 @@ def add_style_options(parser: argparse.ArgumentParser, default: str | None) -> N
         help="change a key of the style, as in outline=0.8 or treatment=map; may be repeated",
     )
     parser.add_argument("--palette", metavar="PICTURE", help="take an ink style's colours from it")
+    parser.add_argument(
+        "--highlight",
+        action="append",
+        metavar="NAME",
+        help="set off the guides' features of this name, and mute the rest; may be repeated",
+    )
     add_device_option(parser)
 
 
@@ -40,6 +47,14 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         "--recogniser",
         choices=RECOGNISERS,
         help="fine is better, and downloads 244 MB of models",
+    )
+    parser.add_argument(
+        "--guide",
+        action="append",
+        default=[],
+        dest="guides",
+        metavar="[ROLE=]FILE",
+        help=f"layers that say what is where; may be repeated. Roles: {', '.join(LAYER_ROLES)}",
     )
     parser.add_argument(
         "--pixel-size",
@@ -67,7 +82,7 @@ def band_numbers(text: str) -> tuple[int, ...]:
 
 def input_options(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords that the API's functions on files share."""
-    names = "pixel_size", "bands", "nodata", "device", "scheduler", "overwrite"
+    names = "guides", "pixel_size", "bands", "nodata", "device", "scheduler", "overwrite"
     return {name: getattr(args, name) for name in names}
 
 
@@ -89,6 +104,8 @@ def chosen_style(args: argparse.Namespace) -> Style:
                 f"--recogniser needs an ink or illustrator style, and {style.name} is not one."
             )
         changes["recogniser"] = recogniser
+    if args.highlight:
+        changes["highlight"] = args.highlight
     if args.palette:
         from ..files import read_picture
         from ..stylize.engines.ink import palette_from

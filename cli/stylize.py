@@ -1,4 +1,4 @@
-"""Draw a raster or a photo as a cartoon, or several as a set."""
+"""Draw a raster, a photo or a vector file as a cartoon, or several as a set."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "inputs",
         nargs="+",
         metavar="INPUT",
-        help="any raster that GDAL reads, a photo, or a folder of them",
+        help="any raster that GDAL reads, a photo, a folder of them, or a vector file",
     )
     parser.add_argument(
         "output", metavar="OUTPUT", help="a .tif, .png or .jpg file; for several, a folder"

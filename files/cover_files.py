@@ -17,10 +17,10 @@ from ..stylize.pipeline.land_cover import CREATION_OPTIONS, LEGEND, LandCover
 from ..stylize.pipeline.scene_features import LAYERS, scene_features
 from ..stylize.progress import Report
 from ..stylize.raster.pixels import Pixels
-from .file_source import FileSource
+from .file_source import PlacedSource
 
 
-def write_classes(source: FileSource, land: LandCover, path: Path, report: Report) -> None:
+def write_classes(source: PlacedSource, land: LandCover, path: Path, report: Report) -> None:
     """One band with a palette, on the source's grid."""
     size = {"width": source.width, "height": source.height, "count": 1, "dtype": "uint8"}
     options = {**size, **source.georeference, **CREATION_OPTIONS}
@@ -31,7 +31,7 @@ def write_classes(source: FileSource, land: LandCover, path: Path, report: Repor
             dataset.write(classes, 1, window=rasterio.windows.Window(*window))
 
 
-def write_layers(source: FileSource, land: LandCover, path: Path, report: Report) -> None:
+def write_layers(source: PlacedSource, land: LandCover, path: Path, report: Report) -> None:
     """Every layer, even an empty one. A picture with no place gets metres from its corner."""
     size, place = source.ground.metres, source.georeference
     transform = place.get("transform", rasterio.Affine.scale(size, -size)).to_gdal()

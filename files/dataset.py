@@ -105,19 +105,22 @@ def enlarged_georeference(place: dict[str, Any], across: float, down: float) -> 
 
 def ground(dataset: rasterio.DatasetReader) -> Ground:
     """Where a dataset lies. The size of its pixels is known only if it has a CRS."""
+    if dataset.transform.is_identity:
+        return Ground()
+    return ground_in(dataset.crs, dataset.transform, dataset.width, dataset.height)
+
+
+def ground_in(crs: rasterio.CRS, transform: rasterio.Affine, width: int, height: int) -> Ground:
+    """Where a picture of some size lies."""
 
     def to_degrees(point: Point) -> Point:
         with suppress(CPLE_BaseError, CRSError):
-            if dataset.crs:
-                (longitude,), (latitude,) = rasterio.warp.transform(
-                    dataset.crs, "EPSG:4326", *zip(point)
-                )
+            if crs:
+                (longitude,), (latitude,) = rasterio.warp.transform(crs, "EPSG:4326", *zip(point))
                 return longitude, latitude
         return math.nan, math.nan
 
-    if dataset.transform.is_identity:
-        return Ground()
-    return ground_of(dataset.get_transform(), dataset.width, dataset.height, to_degrees)
+    return ground_of(transform.to_gdal(), width, height, to_degrees)
 
 
 def credit(dataset: rasterio.DatasetReader) -> str:

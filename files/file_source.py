@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import rasterio
 
@@ -15,7 +17,13 @@ from .dataset import credit, georeference, ground, list_files
 from .viewing import Orientation, srgb_converter
 
 
-class FileSource(Source):
+class PlacedSource(Source):
+    """A source whose result rasterio can put in its place."""
+
+    georeference: dict[str, Any]
+
+
+class FileSource(PlacedSource):
     """An open dataset, with one stretch and one choice of bands for the whole job."""
 
     def __init__(self, dataset: rasterio.DatasetReader, reading: Reading) -> None:

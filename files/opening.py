@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import rasterio
@@ -20,13 +21,20 @@ from ..stylize.progress import Report, quiet
 from ..stylize.raster.grid import Tiling, Window
 from ..stylize.raster.pixels import Pixels
 from .dataset import DECODER_MEGABYTES, RasterioFile
-from .file_source import FileSource
+from .file_source import FileSource, PlacedSource
 from .random_access import random_access
+
+if TYPE_CHECKING:
+    from .guide_files import GuideName
 
 MOST_WHOLE_PIXELS = 250_000_000
 
 # A progressive JPEG is decoded whole, and libjpeg takes its limit from the environment alone.
 os.environ.setdefault("JPEGMEM", f"{DECODER_MEGABYTES}M")
+
+
+class NoRasterError(SourceError):
+    """GDAL does not know a file as a raster."""
 
 
 @contextmanager
@@ -39,6 +47,37 @@ def open_source(
     """Open anything that GDAL reads. `Reading` says what `bands` and `nodata` mean."""
     with _open_dataset(path) as dataset, random_access(dataset, report) as pixels:
         yield FileSource(dataset, Reading(RasterioFile(dataset, pixels), bands, nodata, report))
+
+
+@contextmanager
+def open_guided(
+    path: str | os.PathLike[str],
+    guides: Sequence[GuideName] = (),
+    pixel_size: float = 0.0,
+    bands: tuple[int, ...] = (),
+    nodata: float | str | None = None,
+    report: Report = quiet,
+) -> Iterator[PlacedSource]:
+    """Open a raster with its guides, or a vector file, whose map has pixels of `pixel_size`."""
+    with ExitStack() as stack:
+        source: PlacedSource
+        try:
+            source = stack.enter_context(open_source(path, bands, nodata, report))
+        except NoRasterError:
+            # Late, as most jobs have no vectors, and their library is slow to load.
+            from .guide_files import GuideFiles, is_vector
+            from .vector_source import VectorSource
+
+            if not is_vector(path):
+                raise
+            files = GuideFiles.of_input(path, guides)
+            files.attach(source := VectorSource(os.fspath(path), files, pixel_size))
+        else:
+            if guides:
+                from .guide_files import GuideFiles
+
+                GuideFiles(guides).attach(source)
+        yield source
 
 
 def read_measurements(path: str | os.PathLike[str]) -> tuple[Measurements, list[Path]]:
@@ -72,7 +111,7 @@ def _open_dataset(path: str | os.PathLike[str]) -> Iterator[rasterio.DatasetRead
         try:
             dataset = rasterio.open(path)
         except RasterioIOError as error:
-            raise SourceError(f"Cannot open {path} as a raster: {error}") from error
+            raise NoRasterError(f"Cannot open {path} as a raster: {error}") from error
         except UnicodeEncodeError as error:
             raise SourceError(f"The path {str(path)!a} is not valid UTF-8; rename it.") from error
         with dataset:

@@ -19,7 +19,7 @@ from ..stylize.progress import Report
 from ..stylize.raster.grid import Window
 from ..stylize.raster.pixels import Pixels, on_white
 from .dataset import enlarged_georeference
-from .file_source import FileSource
+from .file_source import PlacedSource
 
 SUFFIXES = (".tif", ".tiff", *PICTURE_FORMATS)
 
@@ -37,7 +37,7 @@ class FileSink:
     """
 
     def __init__(
-        self, source: FileSource, path: Path, tags: dict[str, str], enlarge: float = 1
+        self, source: PlacedSource, path: Path, tags: dict[str, str], enlarge: float = 1
     ) -> None:
         self._path, self._source = path, source
         _, _, width, height = output_grid(source, enlarge).whole

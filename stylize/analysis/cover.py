@@ -26,4 +26,7 @@ STREET = CLASSES
 RIM = CLASSES + 1
 """The odds of a roof's outline, which parts roofs that touch."""
 
+CLEARED = RIM
+"""Once the roofs are found, that band says how far a guide has overruled what the photo shows."""
+
 BANDS = CLASSES + 2

@@ -91,6 +91,12 @@ def measure(samples: Samples, metres: float, aspect: float, side: int) -> Measur
     return Measurements(tone, metres, aspect, _in_steps(magnified), _in_steps(boldness))
 
 
+def unmeasured(metres: float, aspect: float) -> Measurements:
+    """For a map that has no imagery."""
+    boldness = _in_steps(min(CARTOON_METRES / metres, MOST_BOLDNESS)) if metres else 1.0
+    return Measurements(Tone(), metres, aspect, boldness=boldness)
+
+
 def _in_steps(size: float) -> float:
     """A little bolder is not worth resampling for."""
     return round(size * 4) / 4 if size >= LEAST_BOLDNESS else 1.0

@@ -6,15 +6,31 @@ counted on the ground.
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from ..raster.pixels import Pixels
+from ..vector.outlines import Outlines
 
-COVER, ROOFS, TREES = "cover", "roofs", "trees"
-"""The names of the guides. The cover is odds as bytes, at half the tile's size."""
+COVER, BUILDINGS, TREES, FEATURES, MUTED = "cover", "buildings", "trees", "features", "muted"
+"""The names of the guides. The cover is odds as bytes, at half the tile's size. The last is there
+if the job highlights anything."""
+
+
+class Look(IntEnum):
+    """What a thing's colour stands for."""
+
+    SEEN = 0
+    """The photo's, which the drawing recalls."""
+    GIVEN = 1
+    """The user's, which it keeps."""
+    FREE = 2
+    CONIFER = 3
+    AVENUE = 4
 
 
 class Roofs(NamedTuple):
@@ -46,7 +62,7 @@ class Roofs(NamedTuple):
 
 
 class Trees(NamedTuple):
-    """The columns of a table with a row for each crown."""
+    """The columns of a table with a row for each crown. A recogniser gives the first seven."""
 
     x: np.ndarray
     y: np.ndarray
@@ -55,10 +71,70 @@ class Trees(NamedTuple):
     green: np.ndarray
     blue: np.ndarray
     seed: np.ndarray
+    look: np.ndarray = np.zeros(1)
+    height: np.ndarray = np.zeros(1)
+    """In metres, or 0 if it is not known."""
 
 
-SIZES = {ROOFS: 4, TREES: 3}
-"""How many of a table's first columns are places and lengths."""
+class Buildings(NamedTuple):
+    """The columns of a table with a row for each footprint, or each recognised wing."""
+
+    red: np.ndarray
+    green: np.ndarray
+    blue: np.ndarray
+    look: np.ndarray
+    height: np.ndarray
+    """In metres."""
+    kind: np.ndarray
+    seed: np.ndarray
+    """The wings of one building share it, and it is the same in any job."""
+
+
+class Features(NamedTuple):
+    """The columns of a table with a row for each of the user's features; see `tags.Facts`."""
+
+    role: np.ndarray
+    kind: np.ndarray
+    width: np.ndarray
+    height: np.ndarray
+    level: np.ndarray
+    colour: np.ndarray
+    correction: np.ndarray
+    highlight: np.ndarray
+    loose: np.ndarray
+    dimension: np.ndarray
+    area: np.ndarray
+    """In square metres."""
+    seed: np.ndarray
+
+
+class Figures(NamedTuple):
+    """A table, and an outline for each of its rows."""
+
+    table: np.ndarray
+    outlines: Outlines
+
+    @classmethod
+    def joined(cls, parts: Sequence[Figures]) -> Figures:
+        tables, outlines = zip(*parts)
+        return cls(np.concatenate(tables), Outlines.joined(outlines))
+
+    @classmethod
+    def none(cls, kind: type[Buildings | Features]) -> Figures:
+        return cls(no_things(kind), Outlines.of([]))
+
+    def only(self, wanted: np.ndarray) -> Figures:
+        return Figures(self.table[wanted], self.outlines.only(wanted))
+
+    def at(self, points: np.ndarray) -> Figures:
+        return Figures(self.table, self.outlines.at(points))
+
+    def as_guides(self, name: str) -> dict[str, np.ndarray]:
+        return {name: self.table, f"{name} outlines": self.outlines.packed()}
+
+    @classmethod
+    def from_guides(cls, guides: Mapping[str, np.ndarray], name: str) -> Figures:
+        return cls(guides[name], Outlines.unpacked(guides[f"{name} outlines"]))
 
 
 @dataclass(frozen=True)
@@ -66,11 +142,16 @@ class Scene:
     """One part of the ground."""
 
     cover: Pixels
-    roofs: np.ndarray
+    buildings: Figures
     trees: np.ndarray
 
 
-def no_things(kind: type[Roofs | Trees]) -> np.ndarray:
+def unpack_colours(codes: np.ndarray) -> np.ndarray:
+    """Numbers such as 0x3A7BD5 as rows of RGB, from 0 to 255."""
+    return (codes.astype(np.int64)[:, None] >> (16, 8, 0) & 255).astype(np.float64)
+
+
+def no_things(kind: type[Roofs | Trees | Buildings | Features]) -> np.ndarray:
     """A table with no rows."""
     return np.empty((0, len(kind._fields)))
 

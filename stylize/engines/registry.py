@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import importlib
 from dataclasses import dataclass, fields
-from typing import Callable
+from typing import Callable, NamedTuple, cast
 
 from ..analysis.recognisers.models import MODELS
 from ..errors import EngineError, StyleError
 from ..progress import Report, quiet
-from ..styles import IllustratorStyle, InkStyle, Style, load_style
+from ..styles import DEFAULT_STYLE, IllustratorStyle, InkStyle, Style, load_style
 from ..styles.diffusion import Model
+from ..styles.ink import RECOGNISERS
 from .contract import Engine, EngineRequest
 
 GPU_MEGAPIXELS = 16
@@ -48,6 +49,15 @@ class Abilities:
         """Whether it is quick enough to follow a slider, or a pan."""
         return not self.needs_worker
 
+
+class Contents(NamedTuple):
+    """What a source has to draw from."""
+
+    imagery: bool
+    guides: bool
+
+
+IMAGERY = Contents(imagery=True, guides=False)
 
 ENGINES = {
     "illustrator": Abilities(
@@ -91,9 +101,10 @@ def is_interactive(style: Style) -> bool:
     return all(ENGINES[name].interactive for name in (style.engine, recogniser_of(style)) if name)
 
 
-def underpainting(style: Style) -> Style | None:
-    """The style that draws a picture before this one sees it."""
-    if not (name := getattr(style, "underpaint", "")):
+def underpainting(style: Style, contents: Contents = IMAGERY) -> Style | None:
+    """The style that draws a picture before this one sees it. With no imagery, one has to."""
+    usual = "" if contents.imagery or isinstance(style, InkStyle) else DEFAULT_STYLE
+    if not (name := getattr(style, "underpaint", "") or usual):
         return None
     under = load_style(name)
     if abilities(under).needs_worker:
@@ -101,14 +112,17 @@ def underpainting(style: Style) -> Style | None:
     return under
 
 
-def style_that_runs(style: Style, artwork: bool) -> tuple[Style, str]:
-    """The style for a photo or for flat artwork, and a notice if that is not what was asked for."""
+def style_that_runs(style: Style, artwork: bool, contents: Contents = IMAGERY) -> tuple[Style, str]:
+    """The style for a source, and a notice if that is not what was asked for."""
     if isinstance(style, InkStyle):
-        kind = IllustratorStyle if recogniser_of(style) and not artwork else InkStyle
-        ran = kind(**{key.name: getattr(style, key.name) for key in fields(InkStyle)})
-        notice = "This is flat artwork, so the ink engine drew it as a map."
-        return style if type(style) is kind else ran, notice * (
-            artwork and bool(recogniser_of(style))
+        return _ink_or_illustrator(style, artwork, contents)
+    if not contents.imagery:
+        under = cast(Style, underpainting(style, contents))
+        return style, f"There is no imagery, so {style.name} drew over a map in {under.name}."
+    if contents.guides and not underpainting(style):
+        raise StyleError(
+            f"{style.name} draws pixels, and cannot use guides. Choose a style such as "
+            f"{DEFAULT_STYLE}, or give a diffusion style that as its underpainting."
         )
     if artwork and not abilities(style).draws_maps:
         return load_style(MAP_STYLE).but(boldness=style.boldness), (
@@ -116,6 +130,19 @@ def style_that_runs(style: Style, artwork: bool) -> tuple[Style, str]:
             f'{style.name} instead, set the treatment to "photo".'
         )
     return style, ""
+
+
+def _ink_or_illustrator(style: InkStyle, artwork: bool, contents: Contents) -> tuple[Style, str]:
+    asked, is_photo = recogniser_of(style), contents.imagery and not artwork
+    keys = {key.name: getattr(style, key.name) for key in fields(InkStyle)}
+    if contents.guides:
+        keys["recogniser"] = (asked or RECOGNISERS[0]) if is_photo else "none"
+        notice = f"The {RECOGNISERS[0]} recogniser found what the guides leave out."
+        return IllustratorStyle(**keys), notice * (is_photo and not asked)
+    ran = (IllustratorStyle if asked and is_photo else InkStyle)(**keys)
+    return ran, "This is flat artwork, so the ink engine drew it as a map." * bool(
+        asked and artwork
+    )
 
 
 def needs_torch(request: EngineRequest, has_gpu: Callable[[], bool]) -> bool:

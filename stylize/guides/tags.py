@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from .layers import GuideLayer
 from .roles import (
     CORRECTIONS,
     FEATURE_ROLES,
@@ -16,6 +17,7 @@ from .roles import (
     OSM_KEYS,
     POINTS,
     POLYGONS,
+    TAGGED,
     Role,
     can_draw,
 )
@@ -42,6 +44,7 @@ class Kind(IntEnum):
     TOWN = 15
     QUARTER = 16
     SIGHT = 17
+    PITCH = 18
 
 
 class Facts(NamedTuple):
@@ -59,6 +62,8 @@ class Facts(NamedTuple):
     correction: int = 0
     """`RECOLOURS` or `REPLACES` for a touch-up."""
     highlight: bool = False
+    loose: bool = False
+    """A use of land, such as a forest or a park, in which houses and streets may stand."""
 
 
 RECOLOURS, REPLACES = 1, 2
@@ -81,8 +86,9 @@ VALUES = {
     (Role.TREES, Kind.CONIFER, 0): "coniferous",
     (Role.TREES, Kind.SCRUB, 0): "scrub brushwood shrubbery",
     (Role.GRASS, Kind.PARK, 0): "park garden cemetery grave_yard village_green allotments",
-    (Role.GRASS, Kind.PLAIN, 0): "grass meadow grassland heath pitch golf_course herbaceous "
+    (Role.GRASS, Kind.PLAIN, 0): "grass meadow grassland heath golf_course herbaceous "
     "recreation_ground flowerbed wetland dog_park",
+    (Role.GRASS, Kind.PITCH, 0): "pitch",
     (Role.CROP, Kind.PLAIN, 0): "farmland crop vineyard agricultural ploughed plant_nursery",
     (Role.BARE, Kind.PLAIN, 0): "sand beach bare bare_rock scree rock quarry playground "
     "construction brownfield pervious_surface",
@@ -112,6 +118,9 @@ ROOF_SHAPES = {
     "pyramidal": Kind.HIPPED_ROOF,
 }
 
+LAND_USES = "landuse", "leisure", "amenity", "fclass", "class"
+OPEN_LAND = Role.PAVED, Role.TREES, Role.GRASS, Role.CROP, Role.BARE
+
 STOREY, LANE, FOOT = 3.2, 3.2, 0.3048
 MOST_METRES = {"width": 60.0, "height": 830.0}
 """More is a mistake in the data, or another unit."""
@@ -119,18 +128,31 @@ MOST_METRES = {"width": 60.0, "height": 830.0}
 LONGEST_NAME = 60
 
 _MAIN_KEYS = (*OSM_KEYS[1:-1], "amenity", "tourism", "man_made", *KIND_KEYS)
+KEYS_READ = (
+    *_MAIN_KEYS,
+    *("building", "building:levels", "building_levels", "levels", "roof:shape", "roof_shape"),
+    *("height", "height_m", "render_height", "hauteur", "colour", "roof:colour", "name"),
+    *("width", "width_m", "lanes", "oneway", "bridge", "tunnel", "brunnel", "layer", "indoor"),
+    *("location", "parking", "leaf_type", "radius_m", "diameter_crown"),
+)
+"""For sources that decode only the attributes that are asked for."""
+
 _MEANINGS = {value: meaning for meaning, values in VALUES.items() for value in values.split()}
 _HSTORE = re.compile(r'"((?:[^"\\]|\\.)*)"=>"((?:[^"\\]|\\.)*)"')
+_PARKS = re.compile("park|parc|parque|garden|green", re.IGNORECASE)
 _NO = ("no", "false", "f", "0", "0.0")
 
 
-def facts_of(attributes: Mapping[str, Any], dimension: int, role: str, fixed: bool) -> Facts | None:
-    """Read a feature of a layer with a role. Its tags may overrule one that is not `fixed`."""
-    tags = _tags(attributes)
+def facts_of(attributes: Mapping[str, Any], dimension: int, layer: GuideLayer) -> Facts | None:
+    """Read a feature, unless it is nothing that is drawn."""
+    tags, role = _tags(attributes), layer.role
+    fixed = not layer.guessed and role != TAGGED
     if role == CORRECTIONS:
         return _correction(tags)
     own = Role[role.upper()] if role in FEATURE_ROLES else None
     values = [_value(tags[key]) for key in _MAIN_KEYS if key in tags]
+    if own == Role.GRASS and _PARKS.search(layer.name):
+        values.append("park")
     found, kind, width = _meaning(tags, values, dimension, own, fixed)
     if found is None or not can_draw(found, dimension) or _is_hidden(tags, values, dimension):
         return None
@@ -148,8 +170,13 @@ def facts_of(attributes: Mapping[str, Any], dimension: int, role: str, fixed: bo
     )
     is_bridge = _is(tags, "bridge") or tags.get("brunnel") == "bridge"
     level = max(min(round(_metres(tags, "width", "layer")), 5), 1) if is_bridge else 0
-    colour = _colour(tags.get("colour") or tags.get("roof:colour")) if found == 0 else -1
-    return Facts(found, kind, width, height, level, colour, name * (len(name) <= LONGEST_NAME))
+    colour = (
+        _colour(tags.get("colour") or tags.get("roof:colour")) if found == Role.BUILDINGS else -1
+    )
+    name, loose = name * (len(name) <= LONGEST_NAME), not fixed and any(map(tags.get, LAND_USES))
+    return Facts(
+        found, kind, width, height, level, colour, name, loose=loose and found in OPEN_LAND
+    )
 
 
 def _tags(attributes: Mapping[str, Any]) -> dict[str, str]:
@@ -183,7 +210,6 @@ def _meaning(
             role = Role.PAVED if "highway" in tags else None
         if role is not None and can_draw(role, dimension) and (role == own or not fixed):
             return role, kind, width
-    # Most land has tags that mean no cover, so a layer's name speaks only for untagged features.
     if own is None and dimension == POINTS and "place" in tags:
         return Role.LABELS, Kind.PLAIN, 0
     usual = {Role.ROADS: "road", Role.RAILWAYS: "rail", Role.WATER: "stream"}

@@ -17,15 +17,14 @@ from ..errors import OutputError, SourceError, StyleError
 from ..progress import Report, quiet
 from ..raster.grid import Window
 from ..raster.pixels import Pixels
-from ..raster.resampling import Resampler
 from ..styles import IllustratorStyle, Style
 from ..version import VERSION
 from .destination import Destination, check_output, saving
 from .job import Job
+from .scene_opening import open_scene
 from .source import Mosaic, Source, check_size, grid_of
 from .store import TileStore
 from .survey import survey
-from .understanding import Understanding
 
 RASTER_SUFFIXES, VECTOR_SUFFIX = (".tif", ".tiff"), ".gpkg"
 CREATION_OPTIONS = {"TILED": "YES", "COMPRESS": "DEFLATE", "BIGTIFF": "IF_SAFER"}
@@ -63,9 +62,10 @@ class LandCover:
         check_size(source.width, source.height)
         self.source, self._mosaic, self._report = source, Mosaic.of(source), report
         measured = survey(source, self._mosaic, report)
-        self.recogniser = recogniser_of(request.style)
-        self.understanding = Understanding(source, self._mosaic, measured, self.recogniser, True)
-        self.understanding.recognise(request, open_engine, store, report)
+        self.recogniser = recogniser_of(request.style) * source.has_imagery
+        self.understanding = open_scene(
+            source, self._mosaic, measured, request, open_engine, store, report
+        )
 
     def tags(self) -> dict[str, str]:
         """What a raster of classes says of itself."""
@@ -80,13 +80,11 @@ class LandCover:
 
     def classes(self) -> Iterator[tuple[Window, Pixels]]:
         """Tiles on the source's grid: 0 for nodata, and otherwise 1 more than the `Cover`."""
-        scene = self.understanding
-        resampler = Resampler(scene.cover_grid, grid_of(self.source), alpha=False)
         for done, tile in enumerate(self._mosaic.tiles):
             self._report("Saving", done / len(self._mosaic.tiles))
-            odds = resampler.read(lambda window: scene.cover(window)[..., :CLASSES], tile)
+            odds = self.understanding.cover(grid_of(self.source), tile)[..., :CLASSES]
             classes = odds.argmax(2).astype(np.uint8) + np.uint8(1)
-            yield tile, classes * (self._mosaic.tile(tile)[..., 3] > 0)
+            yield tile, classes * ((self._mosaic.tile(tile)[..., 3] > 0) & (odds.max(2) > 0))
 
 
 CoverWriter = Callable[[LandCover, Path, Report], None]

@@ -13,17 +13,15 @@ from collections.abc import Generator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Callable, NamedTuple
+from typing import TYPE_CHECKING, Callable, NamedTuple, cast
 
 import numpy as np
 
-from ..analysis.cover import BANDS
 from ..analysis.measurements import Measurements
 from ..engines.contract import EngineOpener, EngineRequest, Tile
 from ..engines.registry import (
     abilities,
     check_libraries,
-    recogniser_of,
     style_that_runs,
     underpainting,
 )
@@ -32,6 +30,7 @@ from ..raster.grid import PYRAMID, Tiling, Window
 from ..raster.ground import Ground
 from ..raster.pixels import Pixels
 from ..raster.resampling import Grid, Resampler, squaring
+from ..styles import InkStyle
 from .blend import blend
 from .painter import Painter
 from .source import Mosaic, Source, check_size, grid_of, output_grid
@@ -40,7 +39,7 @@ from .survey import survey
 from .tone_matching import ToneMatcher
 
 if TYPE_CHECKING:
-    from .understanding import Understanding
+    from .scene_cells import SceneCells
 
 MOST_ZOOM = 64
 """Of the output's pixels to a drawn one. Past this a tile would hold a single stroke."""
@@ -49,7 +48,7 @@ MOST_ZOOM = 64
 class Recognised(NamedTuple):
     """The scene of a source on whose ground another lies, with `scale` pixels for each of its."""
 
-    understanding: Understanding
+    understanding: SceneCells
     scale: float = 1.0
 
     def as_understood(self, grid: Grid) -> Grid:
@@ -84,8 +83,9 @@ class Drawing:
         self.measured = self._measure(like)
         treatment = request.style.treatment
         artwork = self.measured.tone.artwork if treatment == "auto" else treatment == "map"
+        artwork = artwork and source.has_imagery
         self.tone = replace(self.measured.tone, artwork=artwork)
-        self.style, notice = style_that_runs(request.style, artwork)
+        self.style, notice = style_that_runs(request.style, artwork, source.contents)
         self.notices = [notice] if notice else []
         self.boldness = self._boldness(enlarge)
         across, down = (zoom / self.boldness for zoom in squaring(self.measured.aspect))
@@ -94,6 +94,7 @@ class Drawing:
 
         # The engine sees only the finished underpainting, so a cluster needs none of its files.
         style = self.style.but(underpaint="") if underpainting(self.style) else self.style
+        self._under = underpainting(self.style, source.contents)
         request = replace(request, style=style, megapixels=math.prod(drawn.whole[2:]) / 1e6)
         with ExitStack() as stack:
             store = stack.enter_context(closing(TileStore())) if store is None else store
@@ -115,7 +116,7 @@ class Drawing:
         self._to_output = Resampler(self.canvas, self.output)
         self._from_source = Resampler(self._source_grid, self.output, alpha=False)
         self.understanding = recognised and recognised.understanding.drawn_on(
-            recognised.as_understood(self._grid)
+            recognised.as_understood(self._grid), cast(InkStyle, self.style)
         )
 
     @property
@@ -126,12 +127,8 @@ class Drawing:
     @property
     def stored_pixels(self) -> int:
         """How many pixels of four bytes the store will hold."""
-        under = self.source.width * self.source.height if underpainting(self.style) else 0
-        odds = (
-            math.prod(self.understanding.cover_grid.whole[2:]) * BANDS // 4
-            if self.understanding
-            else 0
-        )
+        under = self.source.width * self.source.height if self._under else 0
+        odds = self.understanding.stored_pixels if self.understanding else 0
         return sum(window.width * window.height for window in self.tiling) + under + odds
 
     def tiles(self) -> Generator[tuple[Window, Pixels]]:
@@ -203,13 +200,14 @@ class Drawing:
             return min(float(self.style.boldness), MOST_ZOOM / enlarge)
         # A network draws pixels, which would only be blurred by enlarging them.
         free = abilities(self.style).scalable and not self.tone.artwork
-        return min(max(self.measured.boldness if free else 1.0, 1 / enlarge), MOST_ZOOM / enlarge)
+        wanted = max(self.measured.boldness, self.source.least_boldness) if free else 1.0
+        return min(max(wanted, 1 / enlarge), MOST_ZOOM / enlarge)
 
     def _underpainted(
         self, open_engine: EngineOpener, store: TileStore, stack: ExitStack
     ) -> Mosaic:
         """The picture that the engine sees: the source, or a cartoon of it."""
-        if not (style := underpainting(self.style)):
+        if not (style := self._under):
             return self._mosaic
         under = EngineRequest(style.but(treatment="photo"), "cpu")
         drawing = Drawing(
@@ -230,20 +228,24 @@ class Drawing:
             return None
         # Late, since the other engines draw without SciPy.
         check_libraries(self.style.engine)
-        from .understanding import Understanding
+        from .scene_opening import open_scene
 
-        view = getattr(self.style, "view", "auto")
-        if view == "auto" and not self.measured.metres:
-            self.notices.append(
-                "This picture has no scale, so no roofs or trees were stamped on it. If it looks "
-                "straight down, give its pixel size."
-            )
-        recogniser = recogniser_of(self.style)
-        scene = Understanding(
-            self.source, self._mosaic, self.measured, recogniser, view != "oblique"
+        style, part = (
+            cast(InkStyle, self.style),
+            only and self.output.canvas(only, self._source_grid),
         )
-        part = only and self.output.canvas(only, scene.grid)
-        scene.recognise(request, open_engine, store, self._report, part)
+        request = replace(request, style=style)
+        scene = open_scene(
+            self.source,
+            self._mosaic,
+            self.measured,
+            request,
+            open_engine,
+            store,
+            self._report,
+            part,
+        )
+        self.notices += scene.notices(style)
         return Recognised(scene)
 
 

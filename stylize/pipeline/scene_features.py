@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any, Callable, NamedTuple
 
 import numpy as np
 from shapely.affinity import affine_transform
-from shapely.geometry import MultiPolygon, Point, Polygon, box
+from shapely.geometry import MultiPolygon, Point, box
 from shapely.geometry.base import BaseGeometry
 from shapely.ops import unary_union
 
 from ..analysis.cover import CLASSES, STREET, Cover
 from ..analysis.regions import IS_STREET
-from ..analysis.scene import Roofs, Scene, Trees
+from ..analysis.scene import Buildings, Look, Scene, Trees
+from ..guides.geometries import polygon_of
 from ..progress import Report
 from ..raster.grid import Window
 from ..raster.pixels import Pixels
@@ -24,8 +26,8 @@ LAYERS: dict[str, tuple[str, dict[str, type]]] = {
     "ground": ("MultiPolygon", {"cover": str}),
     "water": ("MultiPolygon", {}),
     "roads": ("MultiPolygon", {}),
-    "buildings": ("MultiPolygon", {"colour": str}),
-    "trees": ("Point", {"radius_m": float}),
+    "buildings": ("MultiPolygon", {"colour": str, "height_m": float}),
+    "trees": ("Point", {"radius_m": float, "height_m": float}),
 }
 """Each layer's kind of geometry, and its fields."""
 
@@ -33,6 +35,9 @@ Polygoniser = Callable[[Pixels], Iterable[tuple[BaseGeometry, int]]]
 """GDAL's: the polygons of each value but 0 in a plane, in its pixels."""
 
 ROAD = STREET + 1
+USUAL_TREE = 2.6
+"""The height of a tree that no guide gives one, in radii."""
+
 SLACK = 0.9
 """How far an outline may be simplified, in pixels of the odds."""
 
@@ -71,7 +76,8 @@ def scene_features(
         report("Saving", done / len(cells))
         scene, (x, y, _, _) = understanding.scene(cell), cell.intersect(grid.whole)
         found = _things(scene, (grid.columns.first, grid.rows.first), understanding.metres)
-        for shape, value in polygonise(_classes(scene.cover)):
+        cover = understanding.cover(understanding.cover_grid, understanding.cells.odds_window(cell))
+        for shape, value in polygonise(_classes(cover)):
             shape = affine_transform(shape, [2, 0, 0, 2, x, y])
             if value == Cover.WATER + 1:
                 lakes.append(shape)
@@ -95,14 +101,17 @@ def _classes(odds: Pixels) -> Pixels:
 
 
 def _things(scene: Scene, first: tuple[int, int], metres: float) -> list[tuple[Any, ...]]:
-    roofs, trees = Roofs(*scene.roofs.T), Trees(*scene.trees.T)
-    corners, found = roofs.corners() - first, []
-    for building in np.unique(roofs.building):
-        wings = np.flatnonzero(roofs.building == building)
-        main = wings[(roofs.half_length * roofs.half_width)[wings].argmax()]
-        colour = (
-            "#" + bytes(round(band[main]) for band in (roofs.red, roofs.green, roofs.blue)).hex()
-        )
-        found.append(("buildings", unary_union([Polygon(corners[wing]) for wing in wings]), colour))
-    places = zip(trees.x - first[0], trees.y - first[1], trees.radius * metres)
-    return found + [("trees", Point(x, y), round(float(radius), 1)) for x, y, radius in places]
+    buildings, trees = Buildings(*scene.buildings.table.T), Trees(*scene.trees.T)
+    outlines = scene.buildings.outlines.at(scene.buildings.outlines.points - first)
+    areas, found = outlines.sums(outlines.swept()), []
+    colours = np.rint(scene.buildings.table[:, :3]).astype(np.uint8)
+    order = np.lexsort((-areas, buildings.seed)).tolist()
+    for _, group in groupby(order, buildings.seed.__getitem__):
+        main, *_ = wings = list(group)
+        shape = unary_union([polygon_of(outlines, wing).buffer(0) for wing in wings])
+        colour = "#" + colours[main].tobytes().hex() if buildings.look[main] != Look.FREE else ""
+        found.append(("buildings", shape, colour, round(float(buildings.height[main]), 1)))
+    radius = trees.radius * metres
+    height = np.where(trees.height > 0, trees.height, USUAL_TREE * radius)
+    places = np.column_stack([trees.x - first[0], trees.y - first[1], radius, height]).tolist()
+    return found + [("trees", Point(x, y), round(r, 1), round(h, 1)) for x, y, r, h in places]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..engines.registry import Contents
 from ..errors import SourceError
 from ..guides.layers import Guides
 from ..raster.canvas import Canvas
@@ -31,6 +32,8 @@ class Source:
     aspect: float = 1.0
     """A pixel's height on the ground over its width."""
     ground: Ground = Ground()
+    least_boldness: float = 1.0
+    """For "auto", where the pixels will be printed so small that lines would be too fine."""
     has_finer: bool = False
     """Whether `read_finer` may show more than the source's own pixels do."""
     value_range: tuple[float, ...] = ()
@@ -43,6 +46,10 @@ class Source:
     guides: Guides | None = None
     has_imagery: bool = True
     """If not, its guides are all that there is to draw, and `read` gives only the alpha."""
+
+    @property
+    def contents(self) -> Contents:
+        return Contents(self.has_imagery, self.guides is not None)
 
     def read(self, window: Window) -> Pixels:
         """RGBA pixels, transparent where there is no data."""

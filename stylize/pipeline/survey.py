@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..analysis.measurements import Measurements, measure
+from ..analysis.measurements import Measurements, measure, unmeasured
 from ..errors import SourceError
 from ..progress import Report, quiet
 from ..raster.pixels import Pixels
@@ -16,6 +16,8 @@ SAMPLES = 16
 
 def survey(source: Source, mosaic: Mosaic, report: Report = quiet) -> Measurements:
     """Measure one picture."""
+    if not source.has_imagery:
+        return unmeasured(source.ground.metres, source.aspect)
     return measure_as(source, sample(mosaic, SAMPLES, report))
 
 

@@ -2,31 +2,38 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from contextlib import ExitStack, closing
-from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 
 import numpy as np
 
+from ..analysis.cover import BANDS, CLEARED, RIM, Cover
 from ..analysis.measurements import Measurements
 from ..analysis.recognisers.odds import ALIGN, REACH
 from ..analysis.regions import settle_streets, settle_water
 from ..analysis.roofs import find_roofs
-from ..analysis.scene import COVER, SIZES, Roofs, Scene, Trees, no_things
+from ..analysis.scene import Buildings, Features, Figures, Roofs, Scene, Trees, no_things
 from ..analysis.trees import find_trees
 from ..engines.contract import EngineOpener, EngineRequest, Tile
+from ..guides.footprints import Plane, of_wings, take_colours
+from ..guides.imposing import REACH_METRES, impose
+from ..guides.index import FeatureIndex
+from ..guides.planting import mapped_trees
 from ..progress import Report
 from ..raster.canvas import Canvas
 from ..raster.grid import Window
 from ..raster.ground import Ground
 from ..raster.pixels import Pixels
-from ..raster.resampling import Grid, Resampler, squaring
-from .cells import Cells, half_grid, half_window
+from ..raster.resampling import Grid, squaring
+from ..styles import InkStyle
+from .cells import half_window
 from .painter import Painter
 from .recent import Recent
+from .scene_cells import SceneCells
 from .source import Mosaic, Source, grid_of
 from .store import TileStore, digest_of
 
@@ -54,7 +61,7 @@ THINGS_REACH = 256
 LAYER = "odds"
 
 ODDS: Recent[Pixels] = Recent(24)
-SCENES: Recent[Scene] = Recent(24)
+SCENES: Recent[tuple[Pixels, np.ndarray, np.ndarray]] = Recent(24)
 
 
 class _OddsPainter(Painter):
@@ -62,29 +69,32 @@ class _OddsPainter(Painter):
         return ODDS.get(digest, lambda: self._engine.paint(tile, report))
 
 
-class Understanding:
-    """The scene of a whole source, a cell at a time. Cells are fixed to the ground."""
+class Understanding(SceneCells):
+    """The scene of imagery: what a recogniser finds, under what the guides say."""
+
+    reach = THINGS_REACH
 
     def __init__(
-        self, source: Source, mosaic: Mosaic, measured: Measurements, recogniser: str, nadir: bool
+        self,
+        source: Source,
+        mosaic: Mosaic,
+        measured: Measurements,
+        recogniser: str,
+        nadir: bool,
+        index: FeatureIndex | None = None,
     ) -> None:
-        self._recogniser = recogniser
-        zoom = _zoom(source, measured, recogniser)
-        self.metres = measured.metres / zoom
-        self.has_things = nadir and 0 < self.metres <= MOST_METRES
+        self._recogniser, zoom = recogniser, _zoom(source, measured, recogniser)
         across, down = squaring(measured.aspect)
-        self.grid = grid_of(source).zoomed(across * zoom, down * zoom, ALIGN)
-        self.cover_grid = half_grid(self.grid)
-        self._read = mosaic.on(grid_of(source), self.grid)
+        grid = grid_of(source).zoomed(across * zoom, down * zoom, ALIGN)
+        super().__init__(grid_of(source), grid, measured.metres / (across * zoom), index)
+        self.has_things = nadir and 0 < self.metres <= MOST_METRES
+        self.stored_pixels = math.prod(self.cover_grid.whole[2:]) * BANDS // 4
+        self._read = mosaic.on(grid_of(source), grid)
         if source.has_finer and zoom > 1 and across == down:
-            on_source = partial(self.grid.canvas, other=grid_of(source))
-            self._read = Mosaic(
-                lambda w: source.read_finer(on_source(w)), *self.grid.whole[2:]
-            ).read
-        self.cells = Cells(self.grid)
-        self._drawn, self._least_crown = self.grid, 0.0
+            on_source = partial(grid.canvas, other=grid_of(source))
+            self._read = Mosaic(lambda w: source.read_finer(on_source(w)), *grid.whole[2:]).read
+        self._least_crown = 0.0
         self._stored: set[Window] = set()
-        self._scenes: Recent[Scene] = Recent(64)
 
     def recognise(
         self,
@@ -94,7 +104,7 @@ class Understanding:
         report: Report,
         part: Canvas | None = None,
     ) -> None:
-        """Store the odds of all cells, or of those that decide a part of the recogniser's grid."""
+        """Store the odds of all cells, or of those that decide a part of the source."""
         whole, self._store = self.grid.whole, store
         cells = self._deciding(part) if part else self.cells.all()
         request = replace(
@@ -128,41 +138,32 @@ class Understanding:
             if painter:
                 painter.wait(waiting, progress)
 
-    def drawn_on(self, grid: Grid) -> Understanding:
-        """A copy for the pixels that it will be drawn on, which decide how small a tree may be."""
-        drawn, reduction = copy(self), self.grid.columns.zoom / grid.columns.zoom
-        drawn._drawn, drawn._least_crown, drawn._scenes = grid, LEAST_CROWN * reduction, Recent(64)
-        drawn.has_things = self.has_things and self.metres * reduction <= MOST_DRAWN_METRES
+    def drawn_on(self, grid: Grid, style: InkStyle) -> Understanding:
+        drawn = super().drawn_on(grid, style)
+        drawn._least_crown = LEAST_CROWN * self.grid.columns.zoom / grid.columns.zoom
+        drawn.has_things = self.has_things and drawn.drawn_metres <= MOST_DRAWN_METRES
         return drawn
 
-    def scene(self, cell: Window) -> Scene:
-        return self._scenes.get(str(cell), lambda: self._scene(cell))
+    def cover(self, grid: Grid, window: Window, drawn: bool = False) -> Pixels:
+        odds = super().cover(grid, window)
+        if not self.index:
+            return odds
+        features = self._features(grid.canvas(window, self.grid).covering())
+        return impose(odds, features, self._on_ground(grid, window), self.metres, drawn)
 
-    def cover(self, window: Window) -> Pixels:
-        """The odds in a window of `cover_grid`."""
-        return self.cells.join(window, lambda cell: self.scene(cell).cover)
+    def _features(self, place: Window) -> Figures:
+        if not self.index:
+            return Figures.none(Features)
+        return self.index.near(self.grid, place, REACH_METRES / self.metres)
 
-    def guides(self, window: Window) -> dict[str, np.ndarray]:
-        """The scene under a window of the drawing, in its pixels."""
-        grid = self._drawn
-        resampler = Resampler(self.cover_grid, half_grid(grid), alpha=False)
-        guides = {COVER: resampler.read(self.cover, half_window(window))}
-        if not self.has_things:
-            return guides
-        around = grid.canvas(window, self.grid).covering(THINGS_REACH)
-        scenes = [self.scene(cell) for cell in self.cells.touching(around)]
-        half_size = np.array(window[2:]) / 2
-        middle = half_size + window.moved(grid.columns.first, grid.rows.first)[:2]
-        for name, columns in SIZES.items():
-            table = np.concatenate([getattr(scene, name) for scene in scenes])
-            table[:, :columns] *= grid.columns.zoom / self.grid.columns.zoom
-            near = np.abs(table[:, :2] - middle) < half_size + 1.5 * table[:, 2:3]
-            guides[name] = table[near.all(1)]
-        return guides
+    def _on_ground(self, grid: Grid, window: Window) -> Canvas:
+        canvas, (x, y) = grid.canvas(window, self.grid), self.cells.corner
+        return canvas._replace(left=canvas.left + x, top=canvas.top + y)
 
     def _deciding(self, part: Canvas) -> list[Window]:
         """The cells whose things may reach into a part, and those that they look at."""
-        owners = self.cells.touching(part.covering(2 * THINGS_REACH))
+        near = self._picture.canvas(part.covering(), self.grid).covering(2 * THINGS_REACH)
+        owners = self.cells.touching(near)
         seen = (self.cells.touching(Canvas(*cell).covering(THINGS_REACH)) for cell in owners)
         return sorted(set(chain.from_iterable(seen)))
 
@@ -178,24 +179,48 @@ class Understanding:
         place = Canvas(*cell).covering(THINGS_REACH)
         odds = self.cells.join(half_window(place), self._raw_odds)
         own = self.cells.odds_window(cell).within(half_window(place))
-        if not self.has_things:
-            return Scene(settle_water(odds)[own].copy(), no_things(Roofs), no_things(Trees))
+        if not self.has_things and not self.index:
+            return Scene(_cover(settle_water(odds)[own]), Figures.none(Buildings), no_things(Trees))
         pixels = np.zeros((place.height, place.width, 4), np.uint8)
         seen = place.intersect(self.grid.whole)
         pixels[seen.within(place)] = self._read(seen)
         where = place.moved(*self.cells.corner), cell.moved(*self.cells.corner), self.metres
+        features, canvas = (
+            self._features(place),
+            self._on_ground(self.cover_grid, half_window(place)),
+        )
 
-        def find_things() -> Scene:
-            settled = settle_streets(settle_water(odds), 2 * self.metres)
-            trees = find_trees(settled, pixels, *where, self._least_crown)
-            return Scene(settled[own].copy(), find_roofs(settled, pixels, *where), trees)
+        def find_things() -> tuple[Pixels, np.ndarray, np.ndarray]:
+            settled = settle_water(odds)
+            if not self.has_things:
+                return _cover(settled[own]), no_things(Roofs), no_things(Trees)
+            settled = settle_streets(settled, 2 * self.metres)
+            left = impose(settled, features, canvas, self.metres, drawn=True)
+            left[..., RIM] = settled[..., RIM]
+            trees = find_trees(left, pixels, *where, self._least_crown)
+            trees = np.pad(trees, ((0, 0), (0, len(Trees._fields) - trees.shape[1])))
+            return _cover(settled[own]), find_roofs(left, pixels, *where), trees
 
-        digest = digest_of([where, str(own), self._least_crown], [odds, pixels[::2, ::2]])
-        return SCENES.get(digest, find_things)
+        facts = [where, str(own), self._least_crown, self.has_things]
+        arrays = [odds, pixels[::2, ::2], features.table, features.outlines.points]
+        cover, roofs, trees = SCENES.get(digest_of(facts, arrays), find_things)
+        guided, corner = self._footprints(features, cell), where[0][:2]
+        take_colours(guided, Plane(pixels, corner, 1), Plane(odds[..., Cover.BUILDING], corner, 2))
+        mapped = mapped_trees(features, self.metres, self._least_crown)
+        trees = np.concatenate([trees, mapped[self._is_own(mapped[:, :2], cell)]])
+        return self._completed(
+            cover, [guided, of_wings(roofs, self.metres)], trees, features, place
+        )
 
     def _raw_odds(self, cell: Window) -> Pixels | None:
         window = self.cells.odds_window(cell)
         return self._store.get(window, LAYER) if window in self._stored else None
+
+
+def _cover(odds: Pixels) -> Pixels:
+    cover = odds.copy()
+    cover[..., CLEARED] = 0
+    return cover
 
 
 def _zoom(source: Source, measured: Measurements, recogniser: str) -> float:

@@ -20,9 +20,9 @@ DIFFUSION, TRAINING = "stylize/engines/diffusion", "stylize/engines/baked/traini
 FINE, RECOGNITION = "stylize/analysis/recognisers/fine", "stylize/engines/recognition"
 ILLUSTRATOR = "stylize/engines/illustrator"
 MAY_IMPORT = {
-    "stylize": "numpy stylize scipy shapely",
+    "stylize": "numpy stylize scipy shapely matplotlib PIL",
     "stylize/engines/ink": "numpy stylize stylize/engines/ink",
-    ILLUSTRATOR: f"numpy stylize stylize/engines/ink {ILLUSTRATOR} matplotlib",
+    ILLUSTRATOR: f"numpy stylize stylize/engines/ink {ILLUSTRATOR} matplotlib scipy shapely",
     FINE: f"numpy scipy stylize {FINE} {TORCH}",
     RECOGNITION: f"stylize {FINE} {DIFFUSION} {TORCH}",
     DIFFUSION: f"numpy stylize {DIFFUSION} {TORCH}",

@@ -9,7 +9,7 @@ from shapely import Polygon, box, union_all
 
 from geotoon.stylize.analysis.cover import BANDS, STREET, Cover
 from geotoon.stylize.analysis.regions import settle_streets, settle_water
-from geotoon.stylize.analysis.scene import Roofs, Trees
+from geotoon.stylize.analysis.scene import Buildings, Figures, Roofs, Trees
 from geotoon.stylize.styles import load_style
 from support.keyed import GREY_ROOF, METRES, RED_ROOF, ROAD, TREE, Keyed, Plan
 from support.sheets import drawing_of, sheet
@@ -20,8 +20,11 @@ STYLE = load_style("storybook").but(treatment="photo", boldness=1)
 def things(plan, x=0, style=STYLE):
     with closing(drawing_of(sheet(plan.pixels, x, 0, METRES), style, Keyed().open)) as drawing:
         scenes = [*map(drawing.understanding.scene, drawing.understanding.cells.all())]
-    roofs, trees = (np.concatenate(tables) for tables in zip(*((s.roofs, s.trees) for s in scenes)))
-    return Roofs(*roofs.T), Trees(*trees.T)
+    table, outlines = Figures.joined([scene.buildings for scene in scenes])
+    a, b, c, _ = (outlines.points.reshape(-1, 4, 2) @ (1, 1j)).T
+    middle, sizes = (a + c) / 2, (abs(b - a) / 2, abs(c - b) / 2, np.angle(b - a))
+    roofs = Roofs(middle.real, middle.imag, *sizes, *table.T[:3], Buildings(*table.T).seed)
+    return roofs, Trees(*np.concatenate([scene.trees for scene in scenes]).T)
 
 
 @pytest.mark.parametrize("degrees", [0, 12, 45, 80, 135])

@@ -9,14 +9,17 @@ from typing import cast
 import numpy as np
 
 from ...analysis.cover import Cover
-from ...analysis.scene import COVER, ROOFS, TREES, Roofs, Trees, no_things
+from ...analysis.scene import COVER, MUTED
 from ...errors import EngineError
+from ...guides.marking import coverage
 from ...progress import Report, quiet
 from ...raster.canvas import Canvas
 from ...raster.grid import Layout
 from ...raster.pixels import Pixels
-from ...raster.planes import Floats, blur, mix, ramp
+from ...raster.planes import STRIP, Floats, blur, mix, ramp
 from ...styles import InkStyle
+from ...vector.agg import rasterise
+from ...vector.shapes import Sheet
 from ..contract import EngineInfo, EngineRequest, Tile
 from ..ink.colour import from_rgb, to_planes
 from ..ink.finish import finish, in_palette, with_margin
@@ -24,14 +27,11 @@ from ..ink.ink_engine import MAX_LANES, REACH
 from ..ink.paper import Paper
 from ..ink.pen import Strokes
 from ..ink.photo import sketch_photo
-from .agg import rasterise
+from .highlights import mute, spotlight
 from .land import Land
 from .marks import Marks
-from .paints import Paints
-from .roof_shapes import Buildings, add_footprints
-from .shapes import Sheet
+from .page import Page
 from .surfaces import Water, paint_streets
-from .tree_shapes import add_trees
 
 MARGIN = 32
 """How much further than ink the ground's colours look."""
@@ -46,9 +46,6 @@ LINES = {Cover.BUILDING: 1, Cover.PAVED: 1, Cover.GRASS: 0.5, Cover.CROP: 0.65, 
 """How much of ink's lines is kept on each class."""
 
 DEEP_SHADE = 0.3, 0.42
-
-TREE_DEPTH, ROOF_DEPTH = 1.0, 2.0
-"""Marks lie lowest. Roofs lie over trees, so that no house is hidden."""
 
 
 class IllustratorEngine:
@@ -69,52 +66,73 @@ class IllustratorEngine:
 
 def illustrate(tile: Tile, style: InkStyle) -> Pixels:
     """The cartoon of a tile and its scene."""
-    paints, stamped = Paints(style, tile.tone), TREES in tile.guides
     canvas, inside = with_margin(tile.canvas, style)
-    roofs, trees = Roofs(*_table(tile, ROOFS, Roofs)), Trees(*_table(tile, TREES, Trees))
+    page = Page(tile, style)
+    colours, lines = draw_ground(page, tile, style, canvas)
+    if page.stamped:
+        page.add_things()
+    _lay(page.flat, colours, lines, canvas)
+    if (shade := rasterise(page.shadows, canvas)) is not None:
+        colours += SHADOW * (colours[0] * shade[..., 3] * np.float32(0.8 * style.shadow / 255))
+    _lay(page.things, colours, lines, canvas)
+    if MUTED in tile.guides:
+        mute(colours, lines, 1 - coverage(spotlight(page.features, page.town), canvas)[3])
+    return finish(colours, lines, page.paints.medium, Paper(tile), canvas)[inside]
 
+
+def draw_ground(page: Page, tile: Tile, style: InkStyle, canvas: Canvas) -> tuple[Floats, Floats]:
+    """The working colours under a page's sheets, and the cover of ink's lines."""
+    if style.recogniser != "none":
+        page.add_over_photo()
+        return _draw_photo(page, tile, style, canvas)
+    lines = np.zeros((canvas.height, canvas.width), np.float32)
+    page.add_map()
+    if tile.tone.artwork:
+        return canvas.crisp(from_rgb(to_planes(tile.pixels))), lines
+    page.add_ground()
+    return np.zeros((3, *lines.shape), np.float32), lines
+
+
+def _draw_photo(page: Page, tile: Tile, style: InkStyle, canvas: Canvas) -> tuple[Floats, Floats]:
+    paints, stamped = page.paints, page.stamped
     ink, strokes = sketch_photo(tile, replace(style, foliage=0.0) if stamped else style)
-    land = Land(tile.guides[COVER], _claimed(tile, roofs), paints, stamped)
+    land = Land(tile.guides[COVER], _claimed(tile, page), paints, stamped)
     colours, kept = land.recolour(ink)
+    if style.palette:
+        colours = mix(colours, in_palette(colours, style), kept)
     colours, kept = canvas.crisp(colours), canvas.crisp(kept)
     lines = _thinned(strokes, ink[0], land, stamped).cover(canvas)
-    things, shadows = Sheet(), Sheet()
     if stamped:
         lines = np.maximum(lines, paint_streets(colours, land.street, kept, paints, canvas))
-        _add_marks(Marks(things, tile, paints), land)
+        _add_marks(page.marks, land)
     if land.water.any():
         water = Water(land.water, ink)
         cover, shore = water.paint(colours, canvas.crisp(ink), paints, canvas)
         lines = np.maximum(lines * (1 - cover), shore)
         if stamped:
-            Marks(things, tile, paints).waves(water.open)
-    colours = in_palette(colours, style)
-
-    if stamped:
-        add_trees(things, shadows, trees, paints, TREE_DEPTH)
-        Buildings(roofs, paints, tile.ground.metres, ROOF_DEPTH).add_to(things, shadows)
-    if (shade := rasterise(shadows, canvas)) is not None:
-        colours += SHADOW * (colours[0] * shade[..., 3] * np.float32(0.8 * style.shadow / 255))
-    if (drawn := rasterise(things, canvas)) is not None:
-        cover = drawn[..., 3] * np.float32(1 / 255)
-        colours, lines = mix(colours, from_rgb(to_planes(drawn)), cover), lines * (1 - cover)
-    return finish(colours, lines, style, Paper(tile), canvas)[inside]
+            page.marks.waves(water.open)
+    return colours, lines
 
 
-def _table(tile: Tile, name: str, kind: type[Roofs | Trees]) -> np.ndarray:
-    """The columns of a guide, with places counted from the tile's corner."""
-    columns = tile.guides.get(name, no_things(kind)).T.copy()
-    columns[:2] -= np.array([[tile.ground.x], [tile.ground.y]])
-    return columns
+def _lay(sheet: Sheet, colours: Floats, lines: Floats, canvas: Canvas) -> None:
+    """Draw a sheet over planes, in place."""
+    if (drawn := rasterise(sheet, canvas)) is None:
+        return
+    for top in range(0, canvas.height, STRIP):
+        rows = slice(top, top + STRIP)
+        cover = drawn[rows, :, 3] * np.float32(1 / 255)
+        colours[:, rows] = mix(colours[:, rows], from_rgb(to_planes(drawn[rows])), cover)
+        lines[rows] *= 1 - cover
 
 
-def _claimed(tile: Tile, roofs: Roofs) -> Floats:
+def _claimed(tile: Tile, page: Page) -> Floats:
+    """The ground under the buildings, with a margin for a real roof's ragged edge."""
     height, width = tile.guides[COVER].shape[:2]
-    if not len(roofs.x):
+    if not page.stamped or not len(page.town.area):
         return np.zeros((height, width), np.float32)
-    add_footprints(sheet := Sheet(), roofs, max(EAVES_METRES / tile.ground.metres, EAVES_PIXELS))
-    mask = cast(Pixels, rasterise(sheet, Canvas(0, 0, width, height, 0.5, 0.5)))
-    return blur(mask[..., 3] * np.float32(1 / 255), 1, 1)
+    margin, feet = max(EAVES_METRES / tile.ground.metres, EAVES_PIXELS), page.buildings.outlines
+    (sheet := Sheet()).add_paths(feet.paths(), np.zeros(3), np.zeros(3), 2 * margin)
+    return blur(coverage(sheet, Canvas(0, 0, width, height, 0.5, 0.5))[3], 1, 1)
 
 
 def _thinned(strokes: Strokes, light: Floats, land: Land, stamped: bool) -> Strokes:

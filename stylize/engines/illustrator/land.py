@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...analysis.cover import CLASSES, STREET, Cover
+from ...analysis.cover import CLASSES, CLEARED, STREET, Cover
 from ...raster.planes import Floats, blur, double, halve, in_strips, mix, norm, ramp
 from ..ink.colour import greenness
-from .paints import Paints
+from .paints import Paints, working
 
-YARD, LAWN, WOOD = "#dfd4c0", "#a2d366", "#4a9a55"
-SOIL, SAND = "#c99868", "#f0dc9c"
+WOOD, SOIL, SAND = "#4a9a55", "#c99868", "#f0dc9c"
 
 # Each pair is the value at which something is surely not so, and that at which it surely is.
 MAY_BE_ROOF = 0.06, 0.3
@@ -47,6 +46,7 @@ class Land:
     def __init__(self, cover: np.ndarray, claimed: Floats, paints: Paints, stamped: bool) -> None:
         """`claimed` is 1 under and around the roofs that are drawn."""
         odds = np.moveaxis(cover, 2, 0).astype(np.float32, order="C") / 255
+        claimed = np.maximum(claimed, odds[CLEARED])
         self.claimed, self._paints, self._stamped = claimed, paints, stamped
         # Under nodata all odds are 0, and what is beside it must not fade.
         self.odds = blur(odds[:CLASSES], 1, 1)
@@ -81,9 +81,10 @@ class Land:
         is_paved = ramp(paved - GREEN_SAY * green * free, 0.36, 0.42)
 
         land = self._open_land(ink, green, grassy, tree, free)
-        paving = self._paints.working(YARD) + apart * (0.2 * free)
-        paving[0] += (RELIEF - 0.2) * apart[0].clip(-SHADOW_RELIEF / RELIEF, 0.1) * free
-        paving[0] += 0.2 * (usual[0] - 0.65).clip(-0.3, 0.3)
+        varies = 0.0 if "ground" in self._paints.given else 1.0
+        paving = working(self._paints.colour(role="ground")) + apart * (0.2 * varies * free)
+        paving[0] += varies * (RELIEF - 0.2) * apart[0].clip(-SHADOW_RELIEF / RELIEF, 0.1) * free
+        paving[0] += varies * 0.2 * (usual[0] - 0.65).clip(-0.3, 0.3)
 
         stands_out = ramp(norm(apart), *STANDS_OUT) * (1 - shadow) * (1 - green) * is_paved
         dazzles = ramp(ink[0], *DAZZLING) * ramp(chroma, 0.14, 0.1) * (1 - is_paved)
@@ -103,17 +104,22 @@ class Land:
         self, ink: Floats, green: Floats, grassy: Floats, tree: Floats, free: Floats
     ) -> Floats:
         """Grass, crop and soil are often mistaken for each other, so their colour decides most."""
-        paint, light = self._paints.working, ink[0]
+        paints, light = self._paints, ink[0]
+        lawn, soil, sand = map(
+            working, (paints.colour(role="grass"), *map(paints.colour, (SOIL, SAND)))
+        )
         sunlit = ramp(light, 0.3, 0.48) * free
         # In shadow, and beside a roof, the picture's colour is not the ground's.
         verdant = mix(
             ramp(grassy + tree, -0.4, 0), ramp(green + 0.55 * (grassy + tree), 0.2, 0.6), sunlit
         )
-        earth = mix(paint(SOIL), paint(SAND), ramp(0.7 + (light - 0.7) * sunlit, 0.5, 0.76))
-        land = mix(earth, paint(LAWN), verdant)
-        land[1:] = mix(land[1:], ink[1:], OWN_HUE * sunlit * np.maximum(green, 1 - verdant))
-        land[0] += FIELD_TONE * (light - 0.6).clip(-0.17, 0.2) * verdant * (0.3 + 0.7 * sunlit)
-        wood = mix(paint(WOOD), paint(LAWN), 0.5 if self._stamped else ramp(light, 0.35, 0.8))
+        earth = mix(soil, sand, ramp(0.7 + (light - 0.7) * sunlit, 0.5, 0.76))
+        land = mix(earth, lawn, verdant)
+        if "grass" not in paints.given:
+            land[1:] = mix(land[1:], ink[1:], OWN_HUE * sunlit * np.maximum(green, 1 - verdant))
+            land[0] += FIELD_TONE * (light - 0.6).clip(-0.17, 0.2) * verdant * (0.3 + 0.7 * sunlit)
+        wood = working(paints.shade_of("trees", WOOD, 0))
+        wood = mix(wood, lawn, 0.5 if self._stamped else ramp(light, 0.35, 0.8))
         if not self._stamped:
             wood[0] += 0.6 * (light - 0.4).clip(-0.25, 0)
         return mix(land, wood, ramp(tree, 0.42, 0.55))

@@ -7,9 +7,9 @@ from matplotlib.path import Path
 
 from ...analysis.scene import chance, seed_at
 from ...raster.planes import Floats, blur, halve, slopes
+from ...vector.shapes import DISC, LINE, Layer, Sheet, curves, faded, lines, turned
 from ..contract import Tile
 from .paints import Paints, rgb
-from .shapes import DISC, LINE, Sheet, curves, faded, lines, turned
 
 WAVE = curves([(-1, -0.1), (-0.5, 0.55), (0, -0.1), (0.5, 0.55), (1, -0.1)])
 TUFT = lines([(-0.45, 0.5), (-0.9, -0.3)], [(0, 0.5), (0, -0.75)], [(0.45, 0.5), (0.9, -0.3)])
@@ -34,7 +34,8 @@ class Marks:
     def waves(self, open_water: Floats) -> None:
         middle, seed = self._scatter(open_water, 46, 0.42)
         size = 6.5 + 3.5 * chance(seed, 3)
-        self._sheet.add(WAVE, middle, turned(0, size, size), None, self._colour(FOAM, 0.85), 1.5)
+        foam, sheet = self._colour(FOAM, 0.85), self._sheet.on(Layer.WATER)
+        sheet.add(WAVE, middle, turned(0, size, size), None, foam, 1.5)
 
     def grass(self, meadow: Floats) -> None:
         middle, seed = self._scatter(meadow, 24, 0.5)

@@ -6,10 +6,9 @@ import numpy as np
 
 from ...raster.canvas import Canvas
 from ...raster.planes import Floats, blur, double, halve, mix, norm, ramp, slopes
-from .paints import Paints
+from .paints import Paints, working
 
-ASPHALT, KERB = "#aca7ae", "#faf3e0"
-DEEP, SHALLOW, FOAM = "#55b4e4", "#7ccdee", "#dcf5f8"
+KERB, SHALLOW, FOAM = "#faf3e0", "#7ccdee", "#dcf5f8"
 
 KERB_PIXELS, FOAM_PIXELS = 1.7, 2.6
 DEEP_FROM, OPEN_FROM = 0.9, 0.97
@@ -37,11 +36,20 @@ def paint_streets(
     """Lay asphalt between kerbs, in place, under all that kept its ink. Returns their lines."""
     distance, free = signed_distance(odds, 0.5, canvas), 1 - kept
     kerb = KERB_PIXELS * canvas.zoom
-    for code, inside in ((KERB, distance + kerb), (ASPHALT, distance)):
-        colours += (paints.working(code) - colours) * (_step(inside) * free)
+    for colour, inside in (
+        (paints.colour(KERB), distance + kerb),
+        (paints.colour(role="roads"), distance),
+    ):
+        colours += (working(colour) - colours) * (_step(inside) * free)
     return (
         0.45 * _step(0.28 * paints.line * canvas.zoom - np.abs(distance)) * free * (paints.line > 0)
     )
+
+
+def water_colours(paints: Paints) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From the shore outwards."""
+    foam, shallow = paints.shade_of("water", FOAM, 0.65), paints.shade_of("water", SHALLOW, 0.22)
+    return foam, shallow, paints.colour(role="water")
 
 
 class Water:
@@ -73,13 +81,10 @@ class Water:
             signed_distance(self.odds, 0.5, canvas),
             signed_distance(self.boats, 0.4, canvas),
         )
-        water = mix(
-            paints.working(FOAM), paints.working(SHALLOW), _step(shore - FOAM_PIXELS * canvas.zoom)
-        )
-        water = mix(
-            water, paints.working(DEEP), _step(signed_distance(self.around, DEEP_FROM, canvas) * 3)
-        )
-        water = mix(water, mix(ink, paints.working("#ffffff"), 0.45), _step(hull))
+        foam, shallow, deep = map(working, water_colours(paints))
+        water = mix(foam, shallow, _step(shore - FOAM_PIXELS * canvas.zoom))
+        water = mix(water, deep, _step(signed_distance(self.around, DEEP_FROM, canvas) * 3))
+        water = mix(water, mix(ink, working(np.ones(3)), 0.45), _step(hull))
         cover = _step(shore)
         colours += (water - colours) * cover
         line = 0.4 * paints.line * canvas.zoom

@@ -41,3 +41,5 @@ class Guides:
     geotransform: Sequence[float]
     layers: Sequence[GuideLayer] = ()
     heights: HeightReader | None = None
+    notices: Sequence[str] = ()
+    """Sentences on layers that were left out."""

@@ -11,8 +11,8 @@ from matplotlib.collections import Collection
 from matplotlib.path import Path
 from matplotlib.transforms import IdentityTransform
 
-from ...raster.canvas import Canvas
-from ...raster.pixels import Pixels
+from ..raster.canvas import Canvas
+from ..raster.pixels import Pixels
 from .shapes import Shapes, Sheet
 
 POINTS_PER_INCH = 72

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,17 @@ from matplotlib.path import Path
 
 SUN = np.array([-0.62, -0.78])
 """The direction to the one sun, as x and y: from the upper left."""
+
+
+class Layer(IntEnum):
+    """What a shape is part of, for a designer's file."""
+
+    GROUND = 0
+    WATER = 1
+    ROADS = 2
+    SHADOWS = 3
+    TREES = 4
+    ROOFS = 5
 
 
 class Shapes(NamedTuple):
@@ -24,6 +37,7 @@ class Shapes(NamedTuple):
     width: np.ndarray
     depth: np.ndarray
     """Lower ones are drawn first, and equal ones in the order of the list."""
+    layer: np.ndarray
 
 
 class Sheet:
@@ -31,6 +45,13 @@ class Sheet:
 
     def __init__(self) -> None:
         self._parts: list[Shapes] = []
+        self._layer = Layer.GROUND
+
+    def on(self, layer: Layer) -> Sheet:
+        """The same sheet, for adding shapes of another layer."""
+        sheet = copy(self)
+        sheet._layer = layer
+        return sheet
 
     def add(
         self,
@@ -45,18 +66,23 @@ class Sheet:
     ) -> None:
         """Add a shape at each middle, `where` that is true. The rest may be one value for all."""
         count = len(middle)
-        kept = np.broadcast_to(where, count)
-        templates = np.full(count, None, object)
-        templates[:] = template if isinstance(template, np.ndarray) else [template] * count
-        parts = templates, middle, axes, _rgba(fill), _rgba(edge), width, depth
-        shapes = ((), (2,), (2, 2), (4,), (4,), (), ())
+        if not (kept := np.broadcast_to(where, count)).any():
+            return
+        if not isinstance(templates := template, np.ndarray):
+            (templates := np.empty(1, object))[0] = template
+        parts = templates, middle, axes, _rgba(fill), _rgba(edge), width, depth, self._layer
+        shapes = ((), (2,), (2, 2), (4,), (4,), (), (), ())
         self._parts.append(
             Shapes(*(np.broadcast_to(p, (count, *s))[kept] for p, s in zip(parts, shapes)))
         )
 
+    def add_paths(self, paths: np.ndarray, *paints: Any, **options: Any) -> None:
+        """As `add`, for templates that are in their places already."""
+        self.add(paths, np.zeros((len(paths), 2)), np.eye(2), *paints, **options)
+
     def in_order(self) -> Shapes | None:
         """All shapes from the lowest up, or None if there are none."""
-        if not any(len(part.depth) for part in self._parts):
+        if not self._parts:
             return None
         shapes = Shapes(*map(np.concatenate, zip(*self._parts)))
         order = np.argsort(shapes.depth, kind="stable")
@@ -72,6 +98,11 @@ def _rgba(colour: np.ndarray | None) -> np.ndarray:
 def faded(rgb: np.ndarray, opacity: Any) -> np.ndarray:
     """RGB with an opacity."""
     return np.concatenate([rgb, np.broadcast_to(opacity, rgb.shape[:-1])[..., None]], -1)
+
+
+def from_back(depth: Any, y: np.ndarray) -> np.ndarray:
+    """Depths just above `depth`, by which what is nearer to the reader is drawn later."""
+    return depth + np.round(y, 3) * 2.0**-22
 
 
 def turned(angle: Any, length: Any, width: Any) -> np.ndarray:

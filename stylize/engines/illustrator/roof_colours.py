@@ -1,0 +1,68 @@
+"""Chooses the colour of each roof: the user's, one that recalls the photo's, or any that suits."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...analysis.scene import Buildings, Look, chance
+from ...guides.tags import Kind
+from ...raster.planes import norm, ramp, unit
+from ...styles.role_colours import USUAL
+from ..ink.colour import from_rgb, to_rgb
+from .paints import Paints, rgb
+
+GREY_ROOFS = rgb(
+    *("#55699f", "#6b8cc2", "#4a8a99", "#86669a", "#a06c55", "#626a88"),
+    *("#86aad8", "#79b5ad", "#b392b6", "#cf9f76", "#9aa6c0"),
+    *("#f6efdc", "#dfe8ee", "#ecd9c0", "#ffffff"),
+)
+"""A grey roof takes the one that is nearest to its own faint tint."""
+
+TINT_GAIN, TINT_CHANCE = 2.6, 0.13
+COLOURED, LEAST_CHROMA = 0.085, 0.24
+"""The chroma from which a roof keeps its own hue, and how strong that then is at least."""
+
+TERRACOTTA = 0.35
+"""How far browns are turned towards red."""
+
+TILES, SHEDS, LANDMARKS = rgb(*USUAL["roofs"]), rgb("#b9c4d6", "#cfc6bb", "#a9c4c2"), rgb("#5cb89c")
+FIRST_FAVOURED = 1.7
+"""A town is mostly of the first colours in its list."""
+
+
+def roof_colours(buildings: Buildings, paints: Paints) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of RGB, and whether each is one that the user gave."""
+    whim = chance(buildings.seed, 1) ** FIRST_FAVOURED
+    seen, given = (buildings.look == look for look in (Look.SEEN, Look.GIVEN))
+
+    def any_of(colours: np.ndarray) -> np.ndarray:
+        return colours[(whim * len(colours)).astype(int)]
+
+    kinds = [seen, buildings.kind == Kind.LANDMARK, buildings.kind == Kind.FLAT_ROOF]
+    choices = [_recalled(buildings, paints), any_of(LANDMARKS), any_of(SHEDS)]
+    colours = np.select([kind[:, None] for kind in kinds], choices, any_of(TILES))
+    if (own := paints.given.get("roofs")) is None:
+        colours = paints.in_style(colours)
+    else:
+        colours = np.where(seen[:, None], _nearest(own, from_rgb(colours.T)), any_of(own))
+    colours[given] = np.column_stack(buildings[:3])[given] / 255
+    return colours, given | (own is not None)
+
+
+def _nearest(choices: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    apart = from_rgb(choices.T)[:, None] - colours[..., None]
+    return choices[(2.5 * apart[0] ** 2 + apart[1] ** 2 + apart[2] ** 2).argmin(1)]
+
+
+def _recalled(buildings: Buildings, paints: Paints) -> np.ndarray:
+    """Real colours are made stronger and lighter, and greys are given one."""
+    seen = paints.as_seen(*buildings[:3])
+    light, hue, chroma = 0.24 + 0.72 * seen[0], seen[1:], norm(seen[1:])
+    whim = np.stack([chance(buildings.seed, salt) - 0.5 for salt in (1, 2)])
+    tint = TINT_GAIN * hue + 2 * TINT_CHANCE * whim * ((0.5,), (1,))
+    grey = _nearest(GREY_ROOFS, np.vstack([light, tint]))
+    # Pale tiles would be lost against the yards, so warm colours have a lower ceiling.
+    light = light - 0.55 * ramp(hue[0], 0.03, 0.12) * (light - 0.52).clip(0)
+    hue = hue + np.array([[TERRACOTTA], [0]]) * np.minimum(hue[0], hue[1]).clip(0)
+    own = to_rgb(np.vstack([light, unit(hue) * (LEAST_CHROMA + 0.8 * chroma.clip(0, 0.4))])).T
+    return np.where((chroma > COLOURED)[:, None], own, grey)

@@ -1,0 +1,131 @@
+"""Makes buildings of recognised wings and of the user's footprints, with colours and heights."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from ..analysis.scene import Buildings, Features, Figures, Look, Roofs, chance, unpack_colours
+from ..raster.planes import Floats
+from ..vector.outlines import Outlines
+from .roles import Role
+from .tags import Kind
+
+USUAL_HEIGHT = (15, 60, 160, 400, 1200), (2.6, 3.6, 6.0, 9.0, 14.0)
+"""By the area of a footprint, in square metres."""
+
+LOW_SHED = 8.0
+LEAST_HEIGHT = 2.0
+SAMPLES = 9
+ALIKE = 45
+"""Pixels of a roof that differ by more levels from its mean count for little: shade, or a yard."""
+
+WIDEST_THING = 60
+"""In metres. In a raster of elevations, what is wider than this is taken for the ground."""
+
+
+class Plane(NamedTuple):
+    """Values, of which the first has its corner at `corner`, and each spans `step` pixels."""
+
+    values: np.ndarray
+    corner: tuple[float, float]
+    step: int
+
+    def at(self, points: np.ndarray) -> np.ndarray:
+        column, row = np.moveaxis(((points - self.corner) // self.step).astype(np.intp), -1, 0)
+        return self.values[
+            row.clip(0, len(self.values) - 1), column.clip(0, self.values.shape[1] - 1)
+        ]
+
+
+def of_wings(table: np.ndarray, metres: float) -> Figures:
+    """From a table of `Roofs`."""
+    roofs = Roofs(*table.T)
+    _, building = np.unique(roofs.building, return_inverse=True)
+    area = np.bincount(building, 4 * roofs.half_length * roofs.half_width)[building] * metres**2
+    # What is large in a photo is more often a shed than a block of flats.
+    height = np.minimum(_usual_height(area, roofs.building), LOW_SHED)
+    nothing = np.zeros(len(area))
+    buildings = Buildings(*roofs[5:8], nothing + Look.SEEN, height, nothing, roofs.building)
+    return Figures(np.column_stack(buildings), Outlines.regular(np.round(roofs.corners(), 3)))
+
+
+def of_features(figures: Figures) -> Figures:
+    """The buildings among the user's features. Those of unknown height have 0."""
+    figures = figures.only(Features(*figures.table.T).role == Role.BUILDINGS)
+    features = Features(*figures.table.T)
+    look = np.where(features.colour < 0, Look.FREE, Look.GIVEN)
+    colours = unpack_colours(features.colour).T
+    buildings = Buildings(*colours, look, features.height, features.kind, features.seed)
+    return Figures(np.column_stack(buildings), figures.outlines)
+
+
+def middles(outlines: Outlines) -> np.ndarray:
+    """The middle of each figure's bounds, which decides the cell that it belongs to."""
+    low, high = outlines.bounds()
+    return (low + high) / 2
+
+
+def take_colours(figures: Figures, photo: Plane, odds: Plane) -> None:
+    """Give footprints the colours of their roofs, in place.
+
+    A footprint may lie a few metres off its roof, so pixels count by their `odds` of being one.
+    """
+    points, inside = _samples(figures.outlines)
+    seen = photo.at(points).astype(np.float64)
+    weight = (
+        (inside + 1e-4) * (odds.at(points) + 20.0) ** 2 * seen[..., 3] * (seen.sum(2) - 200).clip(1)
+    )
+    weight, colours = weight[..., None] + 1e-9, seen[..., :3]
+    mean = (colours * weight).sum(1) / weight.sum(1)
+    for _ in range(2):
+        alike = (
+            weight / (1 + ((colours - mean[:, None]) ** 2).sum(2, keepdims=True) / ALIKE**2) ** 2
+        )
+        mean = (colours * alike).sum(1) / alike.sum(1)
+    free = (Buildings(*figures.table.T).look == Look.FREE) & seen[..., 3].any(1)
+    figures.table[free, :4] = np.column_stack([mean.round(1), np.full(len(mean), Look.SEEN)])[free]
+
+
+def above_ground(heights: Floats, metres: float) -> Floats:
+    """Heights as they are if the ground is at 0, and otherwise elevations less the ground's."""
+    known = np.isfinite(heights)
+    if not known.any() or abs(np.percentile(heights[known], 2)) < 1:
+        return np.where(known, heights, 0)
+    side = 2 * round(WIDEST_THING / metres / 2) + 1
+    filled = np.where(known, heights, heights[known].max())
+    return np.where(known, heights - ndimage.grey_opening(filled, (side, side)), 0)
+
+
+def take_heights(figures: Figures, heights: Plane, wanted: np.ndarray) -> None:
+    """Give some buildings the median of a raster of heights, in place, if that is a building's."""
+    points, inside = _samples(figures.outlines)
+    values = np.sort(np.where(inside, heights.at(points), np.inf), 1)
+    median = values[np.arange(len(values)), inside.sum(1) // 2]
+    wanted = wanted & (median >= LEAST_HEIGHT) & np.isfinite(median)
+    Buildings(*figures.table.T).height[wanted] = median[wanted].round(1)
+
+
+def guess_heights(figures: Figures, metres: float) -> None:
+    """Fill in the heights that are still unknown, in place."""
+    buildings = Buildings(*figures.table.T)
+    usual = _usual_height(
+        figures.outlines.sums(figures.outlines.swept()) * metres**2, buildings.seed
+    )
+    usual = np.where(buildings.kind == Kind.FLAT_ROOF, np.minimum(usual, LOW_SHED), usual)
+    buildings.height[:] = np.where(buildings.height > 0, buildings.height, usual)
+
+
+def _usual_height(area: np.ndarray, seed: np.ndarray) -> np.ndarray:
+    return np.round(np.interp(area, *USUAL_HEIGHT) * (0.8 + 0.4 * chance(seed, 11)), 1)
+
+
+def _samples(outlines: Outlines) -> tuple[np.ndarray, np.ndarray]:
+    """A lattice over each figure, and which of its points lie inside."""
+    low, high = outlines.bounds()
+    shares = (np.indices((SAMPLES, SAMPLES)).reshape(2, -1).T + 0.5) / SAMPLES
+    points = low[:, None] + (high - low)[:, None] * shares
+    inside = [outlines.holds(figure, own) for figure, own in enumerate(points)]
+    return points, np.array(inside, bool).reshape(-1, SAMPLES**2)

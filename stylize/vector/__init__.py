@@ -1,0 +1,1 @@
+"""Geometry as arrays: `outlines` of many figures, lists of `shapes`, and `agg` to fill them."""
