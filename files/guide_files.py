@@ -21,7 +21,7 @@ from rasterio._err import CPLE_BaseError
 from rasterio.errors import RasterioError
 
 from ..stylize.errors import SourceError
-from ..stylize.guides.layers import MARGIN_METRES, GuideLayer, Guides, Record
+from ..stylize.guides.guide_layers import MARGIN_METRES, GuideLayer, Guides, Record
 from ..stylize.guides.roles import (
     HEIGHT,
     LAYER_ROLES,

@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 # The baseline tells the plugin repository's scan that the models' revisions are not secrets.
 FILES = ".secrets.baseline LICENSE README.md pyproject.toml resources.qrc __init__.py plugin.py"
-FOLDERS = "execution i18n icons mapping sample stylize ui"
+FOLDERS = "docs execution i18n icons mapping sample stylize ui"
 
 CONTACTS = ("email", "tracker", "repository", "homepage")
 """The plugin repository wants these. They belong to whoever publishes the plugin."""

@@ -23,7 +23,7 @@ from ..raster.grid import Window
 from ..raster.resampling import Grid
 from ..vector.outlines import Outlines
 from .geometries import coordinates, repaired, rings_of, single_parts
-from .layers import MARGIN_METRES, GuideLayer, Guides
+from .guide_layers import MARGIN_METRES, GuideLayer, Guides
 from .roles import CORRECTIONS, POLYGONS, Role
 from .tags import Facts, facts_of
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from .layers import GuideLayer
+from .guide_layers import GuideLayer
 from .roles import (
     CORRECTIONS,
     FEATURE_ROLES,

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..engines.registry import Contents
 from ..errors import SourceError
-from ..guides.layers import Guides
+from ..guides.guide_layers import Guides
 from ..raster.canvas import Canvas
 from ..raster.grid import STRIP, TILE, Layout, Tiling, Window
 from ..raster.ground import Ground

@@ -61,7 +61,9 @@ class Page:
             np.array([[width, height]]) / 2,
             self.paints.shade_of("ground", MAP_GROUND, 0),
         )
-        self.flat.add(SQUARE, np.add(half, (x, y)), turned(0, *half.T), colour, depth=LAND_DEPTH - 1)
+        self.flat.add(
+            SQUARE, np.add(half, (x, y)), turned(0, *half.T), colour, depth=LAND_DEPTH - 1
+        )
 
     def add_map(self) -> None:
         """All of the user's land, water and ways, with marks on them."""
