@@ -36,7 +36,7 @@ def rings_of(polygon: Polygon) -> list[np.ndarray]:
 
 
 def repaired(polygon: Polygon) -> list[Polygon]:
-    """Valid polygons for what is inside an odd number of its rings, such as both halves of a bow."""
+    """Valid polygons for what is inside an odd number of its rings, as in a bow tie."""
     if polygon.is_valid:
         return [polygon]
     rings = rings_of(polygon)

@@ -55,13 +55,14 @@ class FeatureIndex:
         self._units = math.hypot(a, d) / metres[0]
         """Of the map, in a metre."""
         self.counts, self.tallest = Counter[Role](), 0.0
-        self.has_highlights = False
+        self._has_highlights = False
         self.notices = [*guides.notices]
         self._lock = threading.Lock()
         # With no name, SQLite keeps a file of its own, which goes when it is closed.
         self._db = sqlite3.connect("", check_same_thread=False)
         self._db.executescript(
             "CREATE TABLE features (id INTEGER PRIMARY KEY, facts, points, name, folded, labelled);"
+            "CREATE INDEX names ON features (folded);"
             "CREATE VIRTUAL TABLE boxes USING rtree(id, x0, x1, y0, y1);"
         )
         weakref.finalize(self, self._db.close)
@@ -105,6 +106,10 @@ class FeatureIndex:
                 rows = []
             rows.append(row)
         yield [row[2] for row in rows], self._figures(rows, zoom)
+
+    def highlights(self, names: Sequence[str]) -> bool:
+        """Whether anything is highlighted, by a touch-up or by one of some names."""
+        return self._has_highlights or any(map(self.has_name, names))
 
     def has_name(self, name: str) -> bool:
         return bool(self._query("SELECT 1 FROM features WHERE folded = ? LIMIT 1", name.casefold()))
@@ -178,7 +183,7 @@ class FeatureIndex:
             )
             self.counts[facts.role] += 1
             self.tallest = max(self.tallest, facts.height)
-            self.has_highlights |= facts.highlight
+            self._has_highlights |= facts.highlight
         boxes = np.column_stack([np.arange(len(rows)) + first, low[kept], high[kept]])
         self._db.executemany("INSERT INTO features VALUES (?, ?, ?, ?, ?, ?)", rows)
         self._db.executemany(

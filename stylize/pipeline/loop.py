@@ -9,10 +9,10 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Callable, NamedTuple, cast
 
 import numpy as np
@@ -26,7 +26,7 @@ from ..engines.registry import (
     underpainting,
 )
 from ..progress import Report, quiet
-from ..raster.grid import PYRAMID, Tiling, Window
+from ..raster.grid import PYRAMID, TILE, Tiling, Window
 from ..raster.ground import Ground
 from ..raster.pixels import Pixels
 from ..raster.resampling import Grid, Resampler, squaring
@@ -39,6 +39,7 @@ from .survey import survey
 from .tone_matching import ToneMatcher
 
 if TYPE_CHECKING:
+    from ..guides.lettering import Label, Lettering
     from .scene_cells import SceneCells
 
 MOST_ZOOM = 64
@@ -94,11 +95,13 @@ class Drawing:
 
         # The engine sees only the finished underpainting, so a cluster needs none of its files.
         style = self.style.but(underpaint="") if underpainting(self.style) else self.style
-        self._under = underpainting(self.style, source.contents)
         request = replace(request, style=style, megapixels=math.prod(drawn.whole[2:]) / 1e6)
         with ExitStack() as stack:
             store = stack.enter_context(closing(TileStore())) if store is None else store
-            picture = self._underpainted(open_engine, store, stack)
+            picture, self._under = self._mosaic, self._underpainting(open_engine, store, only)
+            if self._under:
+                stack.enter_context(closing(self._under))
+                picture = Mosaic(self._under.read, source.width, source.height)
             recognised = recognised or self._understand(request, open_engine, store, only)
             engine = open_engine(request, report)
             self.info = engine.info
@@ -115,9 +118,26 @@ class Drawing:
         self._tones = ToneMatcher(self.tiling, self._painter.painted)
         self._to_output = Resampler(self.canvas, self.output)
         self._from_source = Resampler(self._source_grid, self.output, alpha=False)
+        self._recognised = recognised
         self.understanding = recognised and recognised.understanding.drawn_on(
             recognised.as_understood(self._grid), cast(InkStyle, self.style)
         )
+
+    @property
+    def labels(self) -> Sequence[Label]:
+        """The names of guides that are lettered on the output."""
+        return self._lettering.labels if self._lettering else ()
+
+    @cached_property
+    def _lettering(self) -> Lettering | None:
+        # Names go over the finished picture, and not into what a network redraws.
+        drawing = self._under or self
+        scene, style = drawing.understanding, cast(InkStyle, drawing.style)
+        if not (scene and drawing._recognised) or style.labels == "off":
+            return None
+        if style.labels == "auto" and self.source.has_imagery:
+            return None
+        return scene.lettering(drawing._recognised.as_understood(self.output), style)
 
     @property
     def reused(self) -> list[Window]:
@@ -137,13 +157,19 @@ class Drawing:
         for tile in Tiling(*self.output.whole[2:]):
             waiting.append(self._begin(tile))
             if len(waiting) > self._painter.lanes:
-                yield self._overlaid(*waiting.popleft()())
+                yield self.overlaid(*waiting.popleft()())
         while waiting:
-            yield self._overlaid(*waiting.popleft()())
+            yield self.overlaid(*waiting.popleft()())
 
     def read(self, tile: Window) -> Pixels:
         """Draw one part of the cartoon, out of turn."""
         return self._begin(tile)()[1]
+
+    def overlaid(self, tile: Window, pixels: Pixels) -> tuple[Window, Pixels]:
+        """A part that was `read`, with the labels and all else that must stay crisp."""
+        if self._lettering:
+            pixels = self._lettering.draw(tile, pixels)
+        return tile, self.source.overlay(tile, pixels)
 
     def close(self) -> None:
         self._resources.close()
@@ -171,9 +197,6 @@ class Drawing:
             return tile, pixels
 
         return finish
-
-    def _overlaid(self, tile: Window, pixels: Pixels) -> tuple[Window, Pixels]:
-        return tile, self.source.overlay(tile, pixels)
 
     def _tile(self, window: Window) -> Tile | None:
         """What the engine needs in order to paint a window of the canvas, unless it is empty."""
@@ -203,19 +226,19 @@ class Drawing:
         wanted = max(self.measured.boldness, self.source.least_boldness) if free else 1.0
         return min(max(wanted, 1 / enlarge), MOST_ZOOM / enlarge)
 
-    def _underpainted(
-        self, open_engine: EngineOpener, store: TileStore, stack: ExitStack
-    ) -> Mosaic:
-        """The picture that the engine sees: the source, or a cartoon of it."""
-        if not (style := self._under):
-            return self._mosaic
-        under = EngineRequest(style.but(treatment="photo"), "cpu")
+    def _underpainting(
+        self, open_engine: EngineOpener, store: TileStore, only: Window | None
+    ) -> Drawing | None:
+        """The cartoon that the engine sees in place of the source, if there is one."""
+        if not (style := underpainting(self.style, self.source.contents)):
+            return None
+        request, report = EngineRequest(style.but(treatment="photo"), "cpu"), _unseen(self._report)
+        part = only and self.output.canvas(only, self._source_grid).covering(TILE)
         drawing = Drawing(
-            self.source, under, open_engine, _unseen(self._report), self.measured, 1, store, "under"
+            self.source, request, open_engine, report, self.measured, 1, store, "under", only=part
         )
-        stack.enter_context(closing(drawing))
         self.notices += drawing.notices
-        return Mosaic(drawing.read, self.source.width, self.source.height)
+        return drawing
 
     def _understand(
         self,

@@ -26,6 +26,8 @@ from ..guides.corrections import corrected
 from ..guides.footprints import Plane, middles
 from ..guides.imposing import REACH_METRES
 from ..guides.index import FeatureIndex
+from ..guides.label_places import place_labels
+from ..guides.lettering import Lettering
 from ..guides.roles import POLYGONS, Role
 from ..raster.canvas import Canvas
 from ..raster.grid import Window
@@ -110,12 +112,19 @@ class SceneCells:
         if self.index:
             features = self.index.near(grid, around, REACH_METRES / metres, self._highlight)
             guides.update(features.only(_is_drawn(Features(*features.table.T))).as_guides(FEATURES))
-            if self.index.has_highlights or any(map(self.index.has_name, self._highlight)):
+            if self.index.highlights(self._highlight):
                 guides[MUTED] = np.ones(1)
         if self.has_things or self.index:
             buildings, guides[TREES] = self._things(around, features)
             guides.update(buildings.as_guides(BUILDINGS))
         return guides
+
+    def lettering(self, output: Grid, style: InkStyle) -> Lettering | None:
+        """The names of the guides, placed on the output's grid."""
+        if not self.index:
+            return None
+        zoom = output.columns.zoom / self._drawn.columns.zoom
+        return Lettering(place_labels(self.index, output, zoom, self.drawn_metres, style))
 
     @property
     def _tallest(self) -> float:

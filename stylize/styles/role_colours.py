@@ -13,7 +13,7 @@ USUAL = {
     "grass": ("#a2d366",),
     "ground": ("#dfd4c0",),
     "roads": ("#aca7ae",),
-    "roofs": ("#d9684a", "#e58c55", "#c4564e", "#6b8cc2", "#e6b150", "#4f9c9a", "#9a72a3"),
+    "roofs": ("#de7454", "#e9976a", "#cb6659", "#7f9cc6", "#e8bb6c", "#b98a6e", "#a48bb0"),
 }
 """In the order in which the roles choose from a palette."""
 

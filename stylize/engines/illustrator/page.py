@@ -57,13 +57,9 @@ class Page:
     def add_ground(self) -> None:
         """A plain sheet of ground, for a map that has no picture under it."""
         x, y, width, height = self._tile.canvas.covering(64)
-        half, colour = (
-            np.array([[width, height]]) / 2,
-            self.paints.shade_of("ground", MAP_GROUND, 0),
-        )
-        self.flat.add(
-            SQUARE, np.add(half, (x, y)), turned(0, *half.T), colour, depth=LAND_DEPTH - 1
-        )
+        middle = np.array([[x + width / 2, y + height / 2]])
+        colour = self.paints.shade_of("ground", MAP_GROUND, 0)
+        self.flat.add(SQUARE, middle, turned(0, width, height) / 2, colour, depth=LAND_DEPTH - 1)
 
     def add_map(self) -> None:
         """All of the user's land, water and ways, with marks on them."""

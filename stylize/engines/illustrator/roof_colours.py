@@ -25,7 +25,11 @@ COLOURED, LEAST_CHROMA = 0.085, 0.24
 TERRACOTTA = 0.35
 """How far browns are turned towards red."""
 
-TILES, SHEDS, LANDMARKS = rgb(*USUAL["roofs"]), rgb("#b9c4d6", "#cfc6bb", "#a9c4c2"), rgb("#5cb89c")
+TILES, SHEDS, LANDMARKS = (
+    rgb(*USUAL["roofs"]),
+    rgb("#b9c4d6", "#cfc6bb", "#a9c4c2"),
+    rgb("#6fb7a2", "#62a8a8"),
+)
 FIRST_FAVOURED = 1.7
 """A town is mostly of the first colours in its list."""
 

@@ -11,7 +11,7 @@ from ...vector.shapes import LINE, SQUARE, SUN, Sheet, faded, polygon, turned
 from .paints import lit
 from .roof_plans import plan_roofs
 from .town import Town
-from .wall_shapes import WINDOW, plastered
+from .wall_shapes import LIT_WINDOW, WINDOW, plastered
 
 FLAT_METRES, RUN_METRES, RUN_PIXELS = 9.5, 7.5, 4.0
 """A shed with more than the first half width is flat. No slope runs further than the others."""
@@ -28,6 +28,9 @@ DETAIL_PIXELS, COURSE_PIXELS = 6.0, 4.0
 DORMER_METRES, SKYLIGHT, SKYLIGHT_METRES = 5.0, (1.1, 2.2), 13
 GABLED, CHIMNEYS, DORMERS = 0.5, 0.35, 0.55
 CHIMNEY_SHADOW = np.array([0.1, 0.08, 0.25, 0.3])
+LEAD = "#ece2d6"
+"""The flat top between slopes is halfway to this."""
+
 DORMER = polygon([(-1, 1), (1, 1), (1, -0.4), (0, -1.3), (-1, -0.4)])
 
 
@@ -91,11 +94,13 @@ class Roofs:
         own = owner[decks.owner]
         decks = decks.at(self._lifted(decks.points, self._limit[own], own))
         colour, flat, depth = town.roof[owner], self._flat[owner], town.roof_depth[owner]
-        fill = lit(colour, np.where(flat | town.exact[owner], 0, 0.16))
+        weathered = (colour + town.paints.colour(LEAD)) / 2
+        fill = np.where((flat | town.exact[owner])[:, None], colour, weathered)
         ink, line = town.ink[owner] * (1, 1, 1, 0.6), 0.5 * town.line[owner]
         things.add_paths(decks.paths(), fill, ink, line, depth)
         if SKYLIGHT[0] < town.metres:
             return
+        glass = np.where(town.exact[owner, None], colour, town.paints.colour(LIT_WINDOW))
         size, step = np.divide(SKYLIGHT, town.metres), SKYLIGHT_METRES / town.metres
         for deck in np.flatnonzero(decks.sums(decks.swept()) > 2 * step**2).tolist():
             part = slice(*decks.starts[deck : deck + 2])
@@ -111,7 +116,7 @@ class Roofs:
             corners = places[:, None] + 1.6 * SQUARE.vertices[:4] @ pane
             places = places[decks.holds(deck, corners.reshape(-1, 2)).reshape(-1, 4).all(1)]
             things.add(
-                SQUARE, places, pane, lit(colour[deck], 0.45), ink[deck], line[deck], depth[deck]
+                SQUARE, places, pane, lit(glass[deck], 0.3), ink[deck], line[deck], depth[deck]
             )
 
     def _contours(self, step: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, ...]:
