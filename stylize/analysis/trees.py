@@ -37,7 +37,7 @@ def find_trees(
     near = Window(
         cell.x - MARGIN, cell.y - MARGIN, cell.width + 2 * MARGIN, cell.height + 2 * MARGIN
     )
-    halved = Window(*(n // 2 for n in near.moved(-place.x, -place.y))).slices
+    halved = near.moved(-place.x, -place.y).halved().slices
     photo, odds = pixels[::2, ::2, :3][halved], odds[halved]
     wooded = (odds[..., Cover.TREE] > SURE) & (odds[..., STREET] < BUILT)
     if not wooded.any():

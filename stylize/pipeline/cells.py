@@ -34,7 +34,7 @@ class Cells:
 
     def odds_window(self, cell: Window) -> Window:
         """Where a cell's odds lie, on the grid of half the size."""
-        return half_window(cell.intersect(self._whole))
+        return cell.intersect(self._whole).halved()
 
     def join(self, window: Window, read: Callable[[Window], Pixels | None]) -> Pixels:
         """The odds in a window of the half grid, from those of its cells. Elsewhere they are 0."""
@@ -49,8 +49,7 @@ class Cells:
 
 def half_window(window: Window) -> Window:
     """A window that starts at even numbers, on a grid of half the size."""
-    x, y, width, height = window
-    return Window(x // 2, y // 2, math.ceil(width / 2), math.ceil(height / 2))
+    return window.halved()
 
 
 def half_grid(grid: Grid) -> Grid:

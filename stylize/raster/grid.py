@@ -94,12 +94,14 @@ class Axis:
     length: int
 
     def __len__(self) -> int:
-        return max(1, -((self.layout.overlap - self.length) // self.layout.stride))
+        # A last sliver would be mostly the margin that it must see, so its neighbour takes it.
+        length = self.length - min(2 * self.layout.reach, self.layout.size // 4)
+        return max(1, -((self.layout.overlap - length) // self.layout.stride))
 
     def span(self, index: int) -> tuple[int, int]:
         """The start and size of a window."""
         start = index * self.layout.stride
-        stop = min(start + self.layout.size, self.length)
+        stop = self.length if index == len(self) - 1 else start + self.layout.size
         start = min(start, max(stop - self.layout.least, 0) // ALIGN * ALIGN)
         return start, stop - start
 

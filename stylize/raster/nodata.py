@@ -23,11 +23,15 @@ def fill_nodata(pixels: Pixels, levels: int = 11) -> Pixels:
     known = pixels[..., 3] > 0
     if known.all():
         return pixels[..., :3]
-    weighted = np.moveaxis(pixels, 2, 0).astype(np.float32, order="C") * known
-    weighted[3] = known
-    spread = _spread(weighted, levels)
-    colours = (spread[:3] + 128e-30) / (spread[3] + 1e-30) + 0.5
-    return np.where(known[..., None], pixels[..., :3], np.moveaxis(colours.astype(np.uint8), 0, 2))
+    packed = np.ascontiguousarray(pixels).view(np.uint32)[..., 0]
+    opaque = ((packed | np.uint32(255 << 24)) * known)[..., None].view(np.uint8)
+    spread = _spread(halve(np.moveaxis(opaque, 2, 0).astype(np.float32, order="C")), levels - 1)
+    colours = (spread[:3] + 128e-30) * (255 / (spread[3] + 255e-30)) + 0.5
+    filled = np.empty_like(opaque)
+    for band, plane in enumerate(colours):
+        filled[..., band] = double(plane, known.shape)
+    np.copyto(filled.view(np.uint32)[..., 0], packed, where=known)
+    return filled[..., :3]
 
 
 def _spread(weighted: Floats, levels: int) -> Floats:

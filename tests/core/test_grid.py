@@ -12,7 +12,9 @@ def layouts(draw):
     stride = ALIGN * draw(st.integers(2, 20))
     overlap = 2 * draw(st.integers(0, 64))
     feather = draw(st.integers(0, overlap))
-    return Layout(stride + overlap, overlap, feather, draw(st.integers(0, stride)))
+    return Layout(
+        stride + overlap, overlap, feather, *(draw(st.integers(0, stride)) for _ in range(2))
+    )
 
 
 @pytest.mark.parametrize(
@@ -20,6 +22,8 @@ def layouts(draw):
     [
         (Layout(), 1, [(0, 1)]),
         (Layout(), 1025, [(0, 1024), (1024, 1)]),
+        (Layout(reach=64), 1152, [(0, 1152)]),
+        (Layout(reach=64), 1153, [(0, 1024), (1024, 129)]),
         (HARD, 1152, [(0, 1152)]),
         (HARD, 1153, [(0, 1152), (1024, 129)]),
         (FEATHERED, 1345, [(0, 1344), (576, 769)]),

@@ -10,11 +10,11 @@ from typing import Callable
 import numpy as np
 
 from ...raster.canvas import Canvas
-from ...raster.grid import Window
+from ...raster.grid import Window, occupied
 from ...raster.nodata import fill_nodata
 from ...raster.pixels import Pixels
-from ...raster.planes import Floats, blur, halve
-from ..cover import CLASSES, STREET, Cover
+from ...raster.planes import Floats, blur, clamp, halve
+from ..cover import BANDS, CLASSES, STREET, Cover
 
 WEIGHTS = Path(__file__).with_name("weights")
 
@@ -44,15 +44,25 @@ def recognise(
     Those of the dry classes hold given that a place is dry, so the wide look, which feels a
     picture's edge from far off, cannot move them. `regions.with_water` makes all add up to 1.
     """
+    odds = np.zeros((*cell.halved()[:1:-1], BANDS), np.uint8)
+    if (known := occupied(pixels[cell.slices][..., 3] > 0)).width:
+        known = Canvas(*known).covering(0, 2)
+        odds[known.halved().slices] = _odds(
+            network, wide or network, pixels, known.moved(*cell[:2])
+        )
+    return odds
+
+
+def _odds(network: Network, wide: Network, pixels: Pixels, cell: Window) -> Pixels:
     rgb = fill_nodata(pixels)
     whole = Window(0, 0, rgb.shape[1], rgb.shape[0])
     near = Canvas(*cell).covering(MARGIN, GRANULE).intersect(whole)
-    half = Window(*((size + 1) // 2 for size in cell.moved(-near.x, -near.y)))
+    half = cell.moved(-near.x, -near.y).halved()
     logits = _look(network, rgb[near.within(whole)])[(..., *half.within(whole))]
 
     # Where nothing but water or soil is in sight, only the shape of the shore can tell.
     reduced = halve(halve(np.moveaxis(rgb, 2, 0).astype(np.float32)))
-    far = _water(_look(wide or network, np.moveaxis(reduced + 0.5, 0, 2).astype(np.uint8)))
+    far = _water(_look(wide, np.moveaxis(reduced + 0.5, 0, 2).astype(np.uint8)))
     on_far = Canvas(cell.x / (2 * WIDE), cell.y / (2 * WIDE), half.width, half.height, WIDE, WIDE)
     # In whole steps, so that the faint pull of a distant edge seldom moves a shore.
     steps = np.rint((WIDE_WEIGHT * far).clip(*WIDE_SAY))
@@ -66,7 +76,7 @@ def recognise(
     logits[STREET] -= np.log(2)
     odds = np.concatenate([land / total, _sigmoid(logits[CLASSES:])])
     # The wide look cannot see a bridge or a jetty, and must not flood it.
-    say -= say.clip(0) * (odds[Cover.PAVED] + odds[Cover.BUILDING])
+    say -= clamp(say, 0, np.inf) * (odds[Cover.PAVED] + odds[Cover.BUILDING])
     odds[Cover.WATER] = _sigmoid(water + say - likeliest - np.log(total))
     odds *= pixels[cell.within(whole)][::2, ::2, 3] > 0
     return np.moveaxis(odds * 255 + 0.5, 0, 2).astype(np.uint8, order="C")
