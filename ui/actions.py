@@ -40,11 +40,13 @@ class Actions:
         self._add(menu, "use_style", tr("Use this cartoon's style"), "/mActionEditPaste.svg")
         self._add(menu, "export", tr("Export this cartoon…"), "/mActionSharingExport.svg")
         self._add(menu, "drape", tr("Drape this cartoon in 3D"), "/mActionNew3DMap.svg")
+        self._add(menu, "scene_raise", tr("Show the scene in 3D"), "/3d.svg")
         menu.addSeparator()
         scene = menu.addMenu(_icon("/3d.svg"), tr("3D view"))
         self._add(scene, "scene_view", tr("Cartoon the 3D view"))
         self._add(scene, "scene_region", tr("Cartoon a region of it"))
         self._add(scene, "scene_export", tr("Export a picture of it…"))
+        self._add(scene, "scene_film", tr("Film…"), "/mTemporalNavigationAnimated.svg")
         scene.addSeparator()
         for degrees in ANGLES:
             text = tr("Tilt the camera to {}°").format(degrees)

@@ -104,9 +104,14 @@ class Scene:
         self.point(*end, "mouseup", "1")
 
     def cartoon(self):
-        self.desktop.wait_until(lambda: not self.overlays or not self.overlays[0].cartoon.isNull())
+        tools = self.desktop.controller.scene
+        self.desktop.wait_until(lambda: not tools.lens or not tools.lens.overlay.cartoon.isNull())
         assert self.overlays, self.desktop.messages()
         return self.overlays[0]
+
+    def cover(self, action):
+        self.desktop.click(action)
+        self.desktop.wait_until(lambda: self.overlays)
 
 
 def pixels(image, size=None):
@@ -144,6 +149,8 @@ def test_each_action_names_the_version_it_needs(desktop):
         ["scene_view"],
         ["scene_region"],
         ["scene_export"],
+        ["scene_film"],
+        ["scene_raise"],
         ["drape"],
         ["scene_angle", 0],
     ):
@@ -162,8 +169,8 @@ def test_cartoon_is_in_place_left_of_a_curtain_until_the_camera_moves(desktop, s
     live, camera = scene.settle(), scene.camera
     desktop.click("scene_view")
     overlay = scene.cartoon()
-    cartoon = pixels(overlay.cartoon)
-    assert overlay.cartoon.size() == scene.view.size()
+    cartoon = pixels(overlay.cartoon, scene.view.size())
+    assert overlay.cartoon.size() == scene.view.size() * scene.view.devicePixelRatio()
     assert overlay.caption.endswith("(ink)")
 
     rows, left, right = slice(220, 300), slice(120, 220), slice(260, 340)
@@ -189,7 +196,7 @@ def test_a_dragged_region_is_cartooned_and_every_way_out_clears_it(desktop):
 
     scene = open_hills(desktop)
     live, camera = scene.settle(), scene.camera
-    desktop.click("scene_region")
+    scene.cover("scene_region")
     desktop.screenshot("scene-choosing")
     scene.drag((200, 200), (202, 202))
     scene.drag((339, 299), (100, 120))
@@ -204,17 +211,16 @@ def test_a_dragged_region_is_cartooned_and_every_way_out_clears_it(desktop):
     desktop.wait_until(lambda: not scene.overlays)
     desktop.wait_until(lambda: difference(scene.look(), live) < 1)
 
-    desktop.click("scene_region")
+    scene.cover("scene_region")
     QTest.keyClick(scene.view, Qt.Key.Key_Escape)
     assert scene.view.cursor().shape() != Qt.CursorShape.CrossCursor
     assert not scene.overlays
 
-    desktop.click("scene_view")
+    scene.cover("scene_view")
     scene.window.resize(470, 390)
     desktop.wait_until(lambda: not scene.overlays)
 
-    desktop.click("scene_view")
-    assert scene.overlays
+    scene.cover("scene_view")
     add_far_point()
     desktop.wait_until(lambda: not scene.overlays)
 
@@ -228,7 +234,7 @@ def test_a_dragged_region_is_cartooned_and_every_way_out_clears_it(desktop):
     tilt(desktop, 0)
     scene = Scene(desktop)
     assert "GeoToon 3D 2" in scene.window.windowTitle()
-    desktop.click("scene_view")
+    scene.cover("scene_view")
     toolbar = scene.window.findChild(QToolBar)
     assert toolbar.actions()[0].text() == "GeoToon"
     qgis.utils.unloadPlugin("geotoon")

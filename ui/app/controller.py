@@ -58,7 +58,7 @@ class Controller:
     def scene(self) -> SceneTools:
         from ..view3d import SceneTools
 
-        return SceneTools(self._iface, self._usable_style)
+        return SceneTools(self._iface, self.state, self.runner.ready_for)
 
     def perform(self, name: str, *arguments: object) -> None:
         """Do an action, and show its fault if it has one."""
@@ -124,6 +124,9 @@ class Controller:
     def drape(self) -> None:
         self.scene.drape(self._result())
 
+    def scene_raise(self) -> None:
+        self.scene.raise_scene(self._result(), self._recipe())
+
     def scene_view(self) -> None:
         self.scene.stylize_view()
 
@@ -135,6 +138,9 @@ class Controller:
 
     def scene_export(self) -> None:
         self.scene.export_picture()
+
+    def scene_film(self) -> None:
+        self.scene.film()
 
     def set_up(self) -> None:
         before = AGREED.get()
@@ -201,9 +207,6 @@ class Controller:
         if self.sheet is not None and not sip.isdeleted(self.sheet):
             self.sheet.close()
         self.sheet = None
-
-    def _usable_style(self) -> Style | None:
-        return self.state.style if self.runner.ready_for(self.state.style) else None
 
     def _draw_chosen_area(self, then_run: bool = False) -> None:
         def keep(shape: Shape) -> None:

@@ -42,7 +42,7 @@ class Dock(QgsDockWidget):
         super().__init__("GeoToon", iface.mainWindow())
         self.setObjectName("geotoonDock")
         self._state = state
-        self.preview = Preview(state, runner)
+        self.preview = Preview(iface, state, runner)
         self.gallery = Gallery(state, runner)
         self.controls = StyleControls(state)
         self.area = AreaPanel(iface, state)

@@ -1,10 +1,11 @@
-"""The middle of the map, drawn at the job's own resolution, following the sliders."""
+"""The middle of the map or of the 3D view in use, at the job's resolution, following sliders."""
 
 from __future__ import annotations
 
 from functools import partial
 
 from qgis.core import QgsProject
+from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QRect, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QImage, QPainter, QPaintEvent
 from qgis.PyQt.QtWidgets import QPushButton, QVBoxLayout, QWidget
@@ -18,6 +19,7 @@ from ...stylize.errors import GeoToonError
 from ..latest import Latest
 from ..runner import Runner
 from ..state import State
+from ..view3d.in_use import ViewInUse
 
 HEIGHT = 130
 
@@ -27,7 +29,7 @@ class Preview(QWidget):
 
     captured = pyqtSignal(Swatch)
 
-    def __init__(self, state: State, runner: Runner) -> None:
+    def __init__(self, iface: QgisInterface, state: State, runner: Runner) -> None:
         super().__init__()
         self.setFixedHeight(HEIGHT)
         self._state, self._runner = state, runner
@@ -43,9 +45,14 @@ class Preview(QWidget):
         for work in (self._capturing, self._drawing):
             work.failed.connect(self._fail)
         state.style_changed.connect(self._follow_style)
+        self.view_3d = ViewInUse(iface, self)
+        self.view_3d.changed.connect(self.capture)
 
     def capture(self) -> None:
         try:
+            if (view := self.view_3d.view) is not None:
+                self._capturing.request(self.view_3d.swatch(view))
+                return
             source = swatch_source(self._recipe(), self._state.view(), QgsProject.instance())
         except GeoToonError as error:
             self._swatch = None
@@ -54,6 +61,7 @@ class Preview(QWidget):
             self._capturing.request(partial(Swatch.capture, source), source.cancel)
 
     def shut_down(self) -> None:
+        self.view_3d.close()
         self._capturing.close()
         self._drawing.close()
 

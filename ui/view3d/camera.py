@@ -5,13 +5,18 @@ from __future__ import annotations
 import json
 import math
 from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsRectangle, QgsVector3D
 
 from ...mapping.render.frame import crs_text
+from ...stylize.film.flight import Pose
 from .terrain import Heights
 from .views import View
+
+if TYPE_CHECKING:
+    from qgis._3d import QgsCameraController
 
 SIGHT_STEPS = 500
 REACH = 5.0
@@ -19,13 +24,9 @@ REACH = 5.0
 
 
 @dataclass(frozen=True)
-class Camera:
-    """It looks at `target` from `distance`. Angles are in degrees; a pitch of 0 looks down."""
+class Camera(Pose):
+    """A pose, and the angle in degrees from the bottom of the view to its top."""
 
-    target: tuple[float, float, float]
-    distance: float
-    pitch: float
-    yaw: float
     field_of_view: float
 
     @classmethod
@@ -35,9 +36,12 @@ class Camera:
         pose = control.distance(), control.pitch(), control.yaw()
         return cls((at.x(), at.y(), at.z()), *pose, settings.fieldOfView())
 
+    @property
+    def pose(self) -> Pose:
+        return Pose(self.target, self.distance, self.pitch, self.yaw)
+
     def apply_to(self, view: View) -> None:
-        at = QgsVector3D(*self.target)
-        view.cameraController().setLookingAtMapPoint(at, self.distance, self.pitch, self.yaw)
+        aim(view.cameraController(), self)
 
     def to_json(self, crs: QgsCoordinateReferenceSystem) -> str:
         return json.dumps({"crs": crs.authid() or crs_text(crs), **asdict(self)})
@@ -73,3 +77,8 @@ class Camera:
                     return replace(self, target=point, distance=distance)
                 break
         return self if math.isnan(ground) else replace(self, target=(x, y, ground))
+
+
+def aim(control: QgsCameraController, pose: Pose) -> None:
+    """Put a scene's camera in a pose."""
+    control.setLookingAtMapPoint(QgsVector3D(*pose.target), pose.distance, pose.pitch, pose.yaw)

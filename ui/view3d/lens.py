@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QEvent, QObject, QPoint, QRect, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QImage, QKeyEvent, QMouseEvent
@@ -16,7 +14,8 @@ from ..divider import GRIP
 from ..words import engine_name
 from .camera import Camera
 from .overlay import Overlay
-from .shot import draw
+from .qt3d import Capture, Nodes
+from .still_task import picture_task
 from .views import View
 
 Cursor, Type = Qt.CursorShape, QEvent.Type
@@ -28,15 +27,16 @@ class Lens(QObject):
 
     failed = pyqtSignal(object)
 
-    def __init__(self, view: View, still: QImage, style: Style) -> None:
+    def __init__(self, view: View, style: Style) -> None:
         super().__init__()
         self._view, self._style = view, style
         self._camera, self._cursor = Camera.of(view), view.cursor()
         self._choosing, self._closed = False, False
         self._pressed: QPoint | None = None
         self._task: Task | None = None
-        self.overlay = Overlay(view, still)
-        self.overlay.show()
+        self.overlay = Overlay(view)
+        self._still = Capture(Nodes(view.scene()).colour)
+        self._still.completed.connect(self._cover)
         view.installEventFilter(self)
         view.destroyed.connect(self.close)
         view.cameraController().cameraChanged.connect(self._close_if_moved)
@@ -48,16 +48,16 @@ class Lens(QObject):
         self._say(tr("Drag over the region to cartoon"))
 
     def stylize(self, region: QRect) -> None:
-        """Screen scaling changes nothing: the engine gets the region in logical pixels."""
+        """The cartoon has the screen's own pixels, and lines as wide as on a plain screen."""
         self._choosing, self.overlay.region = False, region
-        still = self.overlay.still.scaled(
-            self.overlay.size(), transformMode=Qt.TransformationMode.SmoothTransformation
-        )
-        self._task = Task(tr("GeoToon: 3D view"), partial(draw, still.copy(region), self._style))
+        ratio = self._view.devicePixelRatio()
+        part = QRect(region.topLeft() * ratio, region.size() * ratio)
+        size = self._view.size() * ratio
+        self._task = picture_task(self._view, size, self._style, lambda image: image, ratio, part)
         self._task.progressed.connect(self._show_progress)
         self._task.succeeded.connect(self._show)
         self._task.failed.connect(self._fail)
-        self._show_progress(tr("Drawing"), 0.0)
+        self._show_progress("Rendering", 0.0)
         self._task.start()
 
     def close(self) -> None:
@@ -128,12 +128,17 @@ class Lens(QObject):
             overlay.divider = min(max(point.x(), region.left()), region.right() + 1)
         overlay.update()
 
+    def _cover(self) -> None:
+        if not self._closed:
+            self.overlay.still = self._still.take()
+            self.overlay.show()
+
     def _close_if_moved(self) -> None:
         if Camera.of(self._view) != self._camera:
             self.close()
 
     def _show_progress(self, stage: str, fraction: float) -> None:
-        self._say(f"{stage} {fraction:.0%}" if fraction else f"{stage}…")
+        self._say(f"{tr(stage)} {fraction:.0%}" if fraction else f"{tr(stage)}…")
 
     def _show(self, cartoon: QImage) -> None:
         self._task = None

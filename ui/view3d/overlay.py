@@ -26,12 +26,12 @@ class Overlay(QRasterWindow):
     It cannot be translucent, so it shows a still of the scene wherever there is no cartoon.
     """
 
-    def __init__(self, view: QWindow, still: QImage) -> None:
+    def __init__(self, view: QWindow) -> None:
         super().__init__(view)
         self.setFlag(Qt.WindowType.WindowTransparentForInput)
         self.whole = QRect(0, 0, view.width(), view.height())
         self.setGeometry(self.whole)
-        self.still, self.cartoon = still, QImage()
+        self.still, self.cartoon = QImage(), QImage()
         self.region, self.divider, self.caption = QRect(), 0, ""
         side = QFontMetrics(QApplication.font()).height() + MARGIN
         self.close_button = QRect(self.whole.width() - side - MARGIN, MARGIN, side, side)

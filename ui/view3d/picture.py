@@ -72,12 +72,17 @@ class PictureDialog(QDialog):
         return path if path.suffix.lower() in FORMATS else Path(f"{path}.png")
 
     def _confirm(self) -> None:
-        question = tr("A file of that name exists. Replace it?")
-        if not QFile.exists(str(self.path)) or (
-            QMessageBox.question(self, self.windowTitle(), question)
-            == QMessageBox.StandardButton.Yes
-        ):
+        if may_replace(self, self.path):
             self.accept()
+
+
+def may_replace(dialog: QDialog, path: Path) -> bool:
+    """Whether a path is free, or the user gives up the file that is there."""
+    question = tr("A file of that name exists. Replace it?")
+    return not QFile.exists(str(path)) or (
+        QMessageBox.question(dialog, dialog.windowTitle(), question)
+        == QMessageBox.StandardButton.Yes
+    )
 
 
 def save_picture(image: QImage, path: Path) -> None:

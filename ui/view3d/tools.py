@@ -6,32 +6,39 @@ from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
-from typing import Callable
+from typing import TYPE_CHECKING, Callable
 
 from qgis.core import QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtGui import QIcon
+from qgis.PyQt.QtGui import QIcon, QImage
 from qgis.PyQt.QtWidgets import QAction
 
 from ...mapping.i18n import tr
-from ...mapping.render.layer_facts import attribution, files_of
+from ...mapping.render.layer_facts import files_of
+from ...mapping.render.map_source import MapSource
+from ...mapping.render.recipe import Recipe
 from ...mapping.results.result_layers import output_folder
 from ...mapping.task import Task
+from ...stylize.engines.registry import check_libraries
 from ...stylize.errors import SourceError
-from ...stylize.pipeline.destination import check_output
-from ...stylize.progress import Report
+from ...stylize.pipeline.destination import check_output, free_name
 from ...stylize.styles import Style
 from ..actions import ICONS
 from ..job_view import TaskBar
-from ..message_bar import Level, tell, tell_fault
+from ..message_bar import Level, faults_shown, tell, tell_fault
+from ..state import State
 from .camera import Camera
 from .lens import Lens
 from .picture import PictureDialog, save_picture
-from .shot import capture, draw
+from .raised import add_raised_layers
+from .still_task import line_density, picture_task
 from .terrain import adopt_terrain, elevation_model, extent_in, heights_of
 from .views import View, add_to_toolbars, current_view, is_globe, open_view
+
+if TYPE_CHECKING:
+    from .film_dialog import FilmDialog
 
 DRAPE_PITCH = 45.0
 EXPORT_SIDE = 2048
@@ -40,8 +47,11 @@ EXPORT_SIDE = 2048
 class SceneTools:
     """Its methods raise a `GeoToonError` that is fit to show."""
 
-    def __init__(self, iface: QgisInterface, current_style: Callable[[], Style | None]) -> None:
-        self._iface, self._current_style = iface, current_style
+    def __init__(
+        self, iface: QgisInterface, state: State, ready_for: Callable[[Style], bool]
+    ) -> None:
+        self._iface, self._state, self._ready_for = iface, state, ready_for
+        self.film_dialog: FilmDialog | None = None
         self._project, self._bar = QgsProject.instance(), iface.messageBar()
         self._window = iface.mainWindow()
         self._lens: Lens | None = None
@@ -79,20 +89,29 @@ class SceneTools:
             return
         check_output(path, True, files_of(self._project.mapLayers().values()))
         camera = Camera.of(view).to_json(view.mapSettings().crs())
-        credit = attribution(view.mapSettings().layers())
-        still = capture(view, size, self._window)
 
-        def work(report: Report) -> Path:
-            cartoon = draw(still, style, report, credit)
+        def save(cartoon: QImage) -> Path:
             cartoon.setText("GEOTOON_CAMERA", camera)
             save_picture(cartoon, path)
             return path
 
-        task = Task(tr("GeoToon: 3D picture"), work)
+        task = picture_task(view, size, style, save, line_density(size))
         TaskBar(self._iface, task, tr("3D picture"))
         task.succeeded.connect(lambda p: tell(self._bar, tr("Saved {}").format(p), Level.Success))
         task.failed.connect(partial(tell_fault, self._bar))
         task.start()
+
+    def film(self) -> None:
+        """Open the film dialog, which stays while the user moves the camera."""
+        # Late, since stills are drawn without Pillow.
+        from .film_dialog import FilmDialog
+
+        view = self._view()
+        if self.film_dialog is None or self.film_dialog.view is not view:
+            self._close_film_dialog()
+            self.film_dialog = FilmDialog(self._iface, view, self._state, self._ready_for)
+        self.film_dialog.show()
+        self.film_dialog.raise_()
 
     def drape(self, layer: QgsRasterLayer) -> None:
         """Show a result on the terrain. Being a texture, it holds still as the camera flies."""
@@ -109,9 +128,44 @@ class SceneTools:
         camera = Camera.of(view).framing(extent, heights_of(view))
         replace(camera, pitch=DRAPE_PITCH).apply_to(view)
 
+    def raise_scene(self, layer: QgsRasterLayer, recipe: Recipe) -> None:
+        """Drape a result, and stand its buildings and trees up. They are saved beside it."""
+        check_libraries("illustrator")
+        from ...mapping.jobs.raised_scene import save_scene
+
+        self.drape(layer)
+        cartoon = Path(layer.source())
+        scene = cartoon.with_name(f"{cartoon.stem} in 3D.gpkg")
+        if scene.exists() and scene.stat().st_mtime >= cartoon.stat().st_mtime:
+            self._stand_up(layer, scene)
+            return
+        source = MapSource(recipe, self._project)
+        task = Task(tr("GeoToon: 3D scene"), partial(save_scene, source, cartoon, free_name(scene)))
+        TaskBar(self._iface, task, tr("3D scene"))
+        task.cancelling.connect(source.cancel)
+        task.succeeded.connect(partial(self._stand_up, layer))
+        task.failed.connect(partial(tell_fault, self._bar))
+        task.start()
+
+    def _stand_up(self, cartoon: QgsRasterLayer, scene: Path) -> None:
+        if sip.isdeleted(cartoon):
+            return
+        with faults_shown(self._bar):
+            layers = add_raised_layers(self._project, scene)
+            if not any(layer.featureCount() for layer in layers):
+                tell(self._bar, tr("No buildings or trees were found, so the scene is flat."))
+            if view := current_view(self._iface):
+                self._show_on_terrain(view, cartoon)
+
     def unload(self) -> None:
         self._clear()
+        self._close_film_dialog()
         sip.delete(self._button)
+
+    def _close_film_dialog(self) -> None:
+        if self.film_dialog is not None:
+            sip.delete(self.film_dialog)
+        self.film_dialog = None
 
     def _clear(self) -> None:
         if lens := self.lens:
@@ -154,14 +208,13 @@ class SceneTools:
         if not framed:
             tell(self._bar, tr("Frame your scene in the new 3D view, then choose this again."))
             return None
-        return (view, style) if (style := self._current_style()) else None
+        return (view, self._state.style) if self._ready_for(self._state.style) else None
 
     def _new_lens(self) -> Lens | None:
         if not (ready := self._view_and_style()):
             return None
         view, style = ready
         self._clear()
-        still = capture(view, view.size() * view.devicePixelRatio(), self._window)
-        self._lens = Lens(view, still, style)
+        self._lens = Lens(view, style)
         self._lens.failed.connect(partial(tell_fault, self._bar))
         return self._lens

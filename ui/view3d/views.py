@@ -34,6 +34,14 @@ def current_view(iface: QgisInterface) -> View | None:
     return max(reversed(iface.mapCanvases3D()), key=nearness, default=None)
 
 
+def visible_views(iface: QgisInterface) -> list[View]:
+    """None where QGIS has no API for them."""
+    if VERSION < 34400 or not any(w.inherits("Qgs3DMapCanvas") for w in QApplication.allWindows()):
+        return []
+    _require_3d()
+    return [view for view in iface.mapCanvases3D() if view.isVisible() and view.scene()]
+
+
 def open_view(iface: QgisInterface) -> View:
     """Open a view of what the map shows, under a name that the project does not use yet."""
     if iface.mapCanvas().fullExtent().isEmpty():

@@ -1,0 +1,142 @@
+"""A cartoon sky and its haze. It is fixed to the compass, so it turns as the camera does."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..raster.pixels import Pixels, with_alpha
+from ..raster.planes import Floats, ramp
+from .shot import Matrix, Shot
+
+GRADIENT = {
+    -60: (134, 194, 238),
+    -22: (160, 210, 243),
+    0: (214, 237, 249),
+    9: (172, 216, 246),
+    35: (112, 178, 236),
+}
+"""Colours by degrees above the horizon. Most views look down, past the edge of their terrain."""
+
+HAZE = np.array(GRADIENT[0], np.float32)
+CLEAR, HAZY, MOST_HAZE = 1.5, 7.0, 0.6
+"""Haze begins at the first multiple of the focus, and has most of its strength by the second."""
+
+CLOUD, CLOUD_SHADE = np.float32([255, 255, 255]), np.float32([215, 226, 245])
+CLOUDS, LOWEST_CLOUD = 230, -58
+CLOUD_SIZES = 0.035, 0.085
+"""Half of a cloud's width, in radians."""
+
+
+class Cloud(NamedTuple):
+    """Puffs on a flat base, on a card that faces the camera from infinitely far away."""
+
+    axes: Matrix
+    """Rows: across the card and up it, each over its size, and towards it."""
+    puffs: Matrix
+    """Rows of x, y and radius on the card."""
+
+
+def under_sky(shot: Shot) -> Pixels:
+    """The shot with no void left in it, and with what is far away fading into the sky."""
+    alpha = shot.pixels[..., 3]
+    if alpha.all() and not shot.depth.is_perspective:
+        return shot.pixels
+    scene = np.moveaxis(shot.pixels[..., :3], 2, 0).astype(np.float32)
+    if shot.depth.is_perspective:
+        scene += (HAZE[:, None, None] - scene) * _haze(shot)
+    if not alpha.all():
+        scene += (_sky(shot) - scene) * (1 - alpha * np.float32(1 / 255))
+    return with_alpha(np.moveaxis(scene + 0.5, 0, 2))
+
+
+def _haze(shot: Shot) -> Floats:
+    """None on a background of the user's own, which has no distance."""
+    nearness = shot.depth.nearness
+    distance = 1 / np.maximum(nearness * np.float32(shot.focus), 1e-3)
+    return MOST_HAZE * (1 - np.exp((CLEAR - distance).clip(None, 0) / HAZY)) * (nearness > 0)
+
+
+def _sky(shot: Shot) -> Floats:
+    height, width = shot.depth.nearness.shape
+    if not shot.depth.is_perspective:
+        # Parallel rays all see one spot of the sky.
+        return _gradient(np.linspace(30, 5, height, dtype=np.float32)[:, None])
+    to_ray = _compass(shot.up) @ np.linalg.inv(shot.depth.projection)[:3, [0, 1, 3]]
+    east, north, up = _on_pixels(to_ray, slice(0, height), slice(0, width))
+    sky = _gradient(np.degrees(np.arctan2(up, np.sqrt(east * east + north * north))))
+    for cloud in _clouds():
+        to_card = cloud.axes @ to_ray
+        if place := _place(to_card, width, height):
+            _paint(sky[:, place[0], place[1]], cloud, *_on_pixels(to_card, *place))
+    return sky
+
+
+def _compass(up: tuple[float, float, float]) -> Matrix:
+    """East, north and up as rows. Only on a globe are they not the map's own axes."""
+    east = np.array([-up[1], up[0], 0]) if any(up[:2]) else np.array([1.0, 0, 0])
+    axes = np.array([east, np.cross(up, east), up])
+    return axes / np.linalg.norm(axes, axis=1, keepdims=True)
+
+
+def _on_pixels(matrix: Matrix, rows: slice, columns: slice) -> Iterator[Floats]:
+    y, x = (np.arange(part.start, part.stop, dtype=np.float32) for part in (rows, columns))
+    return (a * x + (b * y + c)[:, None] for a, b, c in matrix.astype(np.float32))
+
+
+def _gradient(degrees: Floats) -> Floats:
+    steps = np.arange(-900, 901) / 10
+    table = [np.interp(steps, list(GRADIENT), band) for band in zip(*GRADIENT.values())]
+    return np.array(table, np.float32).take((degrees * 10 + 900.5).astype(np.intp), 1)
+
+
+def _place(to_card: Matrix, width: int, height: int) -> tuple[slice, slice] | None:
+    """The rows and columns that a cloud's card covers, if any."""
+    corners = np.linalg.solve(to_card, [[-1.2, 1.2, 1.2, -1.2], [-0.1, -0.1, 1.1, 1.1], [1] * 4])
+    if (corners[2] <= 0).any():
+        return None
+    x, y = corners[:2] / corners[2]
+    rows = slice(max(math.floor(y.min()), 0), min(math.ceil(y.max()), height))
+    columns = slice(max(math.floor(x.min()), 0), min(math.ceil(x.max()), width))
+    return (rows, columns) if rows.stop > rows.start and columns.stop > columns.start + 1 else None
+
+
+def _paint(sky: Floats, cloud: Cloud, across: Floats, up: Floats, towards: Floats) -> None:
+    x, y = across / towards, up / towards
+    pixel = float(np.hypot(x[0, 1] - x[0, 0], y[0, 1] - y[0, 0]))
+
+    def cover(left: float, below: float) -> Floats:
+        reach = [r - np.hypot(x + left - a, y - below - b) for a, b, r in cloud.puffs.tolist()]
+        return ramp(np.minimum(np.max(reach, 0), y - below), -pixel / 2, pixel / 2)
+
+    # The shade is what a copy of the cloud, moved towards the sun, leaves uncovered.
+    colour = CLOUD_SHADE[:, None, None] + (CLOUD - CLOUD_SHADE)[:, None, None] * cover(0.07, 0.11)
+    sky += (colour - sky) * cover(0, 0)
+
+
+@lru_cache(maxsize=1)
+def _clouds() -> list[Cloud]:
+    """Spread over the sphere as a sunflower's seeds are, so that none touch."""
+    random, clouds = np.random.RandomState(7), []
+    for number in range(CLOUDS):
+        rise = math.asin(1 - (2 * number + 1) / CLOUDS) + random.uniform(-0.03, 0.03)
+        turn = number * math.pi * (3 - math.sqrt(5)) + random.uniform(-0.05, 0.05)
+        if abs(math.degrees(rise)) > -LOWEST_CLOUD or random.rand() < 0.25:
+            continue
+        size = random.uniform(*CLOUD_SIZES)
+        across = np.array([math.cos(turn), -math.sin(turn), 0])
+        towards = np.array([math.sin(turn), math.cos(turn), math.tan(rise)]) * math.cos(rise)
+        x = np.linspace(-0.8, 0.8, random.randint(4, 7))
+        radius = (0.4 - 0.22 * np.abs(x - random.uniform(-0.25, 0.25))) * random.uniform(
+            0.85, 1.2, len(x)
+        )
+        puffs = np.column_stack([x * 0.9, 1.7 * radius - 0.27, radius])
+        # One low puff in each gap keeps the base whole.
+        base = np.column_stack([np.linspace(-0.55, 0.55, 5), np.full(5, 0.1), np.full(5, 0.24)])
+        axes = np.array([across / size, np.cross(across, towards) / size, towards])
+        clouds.append(Cloud(axes, np.concatenate([puffs, base])))
+    return clouds

@@ -1,0 +1,90 @@
+"""Which 3D view the user is working in, if any, and a swatch of it for the dock."""
+
+from __future__ import annotations
+
+from typing import Callable
+
+from qgis.gui import QgisInterface
+from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
+from qgis.PyQt.QtWidgets import QWidget
+
+from ...mapping.jobs.swatch import SIDE, Swatch
+from ...stylize.film.sky import under_sky
+from ...stylize.film.still import measure_shots
+from ...stylize.progress import Report
+from ...stylize.raster.ground import Ground
+from .camera import Camera
+from .studio import Studio
+from .views import View, visible_views
+
+POLL_MILLISECONDS = 300
+
+
+class ViewInUse(QObject):
+    """A view is in use from when it opens or moves, until it closes or the map moves alone.
+
+    QGIS does not say when a view opens, so this looks for itself while `shown_in` is visible.
+    """
+
+    changed = pyqtSignal()
+    """Another view, or none, is in use; or the one in use has changed and come to rest."""
+
+    def __init__(self, iface: QgisInterface, shown_in: QWidget) -> None:
+        super().__init__(shown_in)
+        self._iface, self._shown_in = iface, shown_in
+        self._view: View | None = None
+        self._studio: Studio | None = None
+        self._seen: dict[View, tuple[object, ...]] = {}
+        self._extent, self._moving = iface.mapCanvas().extent(), False
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._look)
+        self._timer.start(POLL_MILLISECONDS)
+
+    @property
+    def view(self) -> View | None:
+        return self._view if self._view in visible_views(self._iface) else None
+
+    def swatch(self, view: View) -> Callable[[Report], Swatch]:
+        """Work for another thread, which renders the middle of the view in use."""
+        if self._studio is None or self._studio.closed:
+            self._studio = Studio(view, view.size())
+            view.mapSettings().settingsChanged.connect(self._studio.close)
+        studio, camera = self._studio, Camera.of(view)
+
+        def render(report: Report) -> Swatch:
+            shot = studio.shot(camera, report)
+            return Swatch(under_sky(shot), measure_shots([shot]), Ground()).middle(SIDE, SIDE, 0)
+
+        return render
+
+    def close(self) -> None:
+        self._timer.stop()
+        self._use(None)
+
+    def _look(self) -> None:
+        if not self._shown_in.isVisible():
+            self._close_studio()
+            return
+        seen = {view: (Camera.of(view), view.size()) for view in visible_views(self._iface)}
+        extent = self._iface.mapCanvas().extent()
+        moved = [view for view, state in seen.items() if state != self._seen.get(view)]
+        if moved:
+            if self._seen.get(moved[-1], (None, None))[1] != moved[-1].size():
+                self._close_studio()
+            self._use(moved[-1])
+        elif self._view is not None and (self._view not in seen or extent != self._extent):
+            self._use(None)
+            self.changed.emit()
+        elif self._moving or (self._studio is not None and self._studio.closed):
+            self.changed.emit()
+        self._seen, self._extent, self._moving = seen, extent, bool(moved)
+
+    def _use(self, view: View | None) -> None:
+        if view is not self._view:
+            self._close_studio()
+            self._view = view
+
+    def _close_studio(self) -> None:
+        if self._studio is not None:
+            self._studio.close()
+        self._studio = None
