@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 from ..stylize.errors import GeoToonError
 from ..stylize.version import VERSION
-from . import bake, doctor, evaluate, recognise, styles, stylize
+from . import bake, doctor, evaluate, recognise, styles, stylize, tiles
 
-COMMANDS = (stylize, recognise, styles, doctor, evaluate, bake)
+COMMANDS = (stylize, tiles, recognise, styles, doctor, evaluate, bake)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
