@@ -65,7 +65,7 @@ def _launch() -> WorkerProcess:
     python = engine_python()
     if python is None:
         raise EngineError(
-            tr("This needs the diffusion engine; install it from Raster > GeoToon > Engine set-up.")
+            tr("This needs GeoToon's engine; install it from Raster > GeoToon > Engine set-up.")
         )
     return WorkerProcess(python, child_environment())
 

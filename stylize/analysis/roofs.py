@@ -8,15 +8,12 @@ each step together.
 from __future__ import annotations
 
 import numpy as np
-from scipy import ndimage
 
 from ..raster.grid import Window
 from ..raster.pixels import Pixels
 from .cover import RIM, Cover
 from .scene import Roofs, no_things, seed_at
-
-SURE, CORE = 118, 105
-"""The odds, of 255, of a building's pixel, and of one that is clear of its outline."""
+from .touching_buildings import SURE, separate_buildings
 
 LEAST_MEAN_ODDS = 155
 LEAST_SQUARE_METRES, LEAST_PIXELS = 9.0, 7
@@ -35,19 +32,6 @@ CHROMA_WEIGHT = 1 / 32**2
 
 LEAST_FILL = 0.62
 """A wing that is emptier than this would hide the street beside it, and is left to ink."""
-
-
-def separate_buildings(building: Pixels, rim: Pixels) -> np.ndarray:
-    """Number the buildings in planes of odds. Those that touch are parted along their rims."""
-    inside = np.pad(building > SURE, 1)
-    clear = building.astype(np.int16) - rim.astype(np.int16) * 29 // 32 > CORE
-    labels, _ = ndimage.label(np.pad(clear, 1) & inside)
-    flat, width = labels.ravel(), labels.shape[1]
-    left = np.flatnonzero(inside & (labels == 0))
-    for _ in range(3):
-        flat[left] = np.maximum.reduce([flat[left + step] for step in (-width, -1, 1, width)])
-        left = left[flat[left] == 0]
-    return labels[1:-1, 1:-1]
 
 
 def find_roofs(

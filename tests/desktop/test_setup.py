@@ -2,10 +2,14 @@ import os
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QApplication, QMessageBox
+from qgis.PyQt.QtWidgets import QApplication, QComboBox, QMessageBox
+
+from support.desktop import SAMPLE
+from support.maps import read
 
 
 def choose_style(style):
@@ -111,6 +115,40 @@ def test_the_real_installer_from_agreement_to_removal(desktop, trained_style):
     desktop.click("set_up")
     assert engine_python() is None
     assert not any(folder.iterdir())
+
+
+@pytest.mark.slow
+def test_fine_is_set_up_from_the_dock_without_stable_diffusion(desktop):
+    from geotoon.mapping.gdal_io import file_tags
+    from geotoon.mapping.install.home import private_home
+
+    def install(dialog):
+        dialog.folder.setFilePath(str(desktop.home / "engine"))
+        desktop.screenshot("setup-fine")
+        seen.append(dialog.status.text() + dialog.graphics.text() + dialog.downloads.text())
+        agree(desktop, dialog)
+
+    seen = []
+    desktop.use_default_style()
+    desktop.add_raster(SAMPLE.with_name("amsterdam.tif"))
+    desktop.click("dock")
+    box = desktop.controller.panel.findChild(QComboBox, "recogniser")
+    desktop.answer(install)
+    QTest.keyClick(box, Qt.Key.Key_F)
+    desktop.screenshot("fine-chosen", 2000)
+    desktop.click("run_layer")
+    result = desktop.finish().source()
+    desktop.screenshot("fine-drawn", 3000)
+    assert "dinov2-small" in seen[0]
+    assert "diffusion" not in seen[0].lower()
+    assert file_tags(result)["GEOTOON_RECOGNISER"] == "fine"
+    red, _, blue, _ = np.median(read(result)[500:600, 980:1080], (0, 1))
+    assert blue > red + 100
+    assert {folder.name for folder in private_home().models.glob("models--*")} == {
+        "models--facebook--dinov2-small",
+        "models--facebook--sam2.1-hiera-tiny",
+    }
+    assert "torch" not in sys.modules
 
 
 def test_set_up_ends_with_a_try_out_of_the_diffusion_styles(desktop, trained_style):

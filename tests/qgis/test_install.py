@@ -66,7 +66,8 @@ def test_the_build_suits_card_and_driver(answer, build, obstacle, tmp_path, monk
     found = machine.examine()
     assert (found.platform, found.build) == ("windows-x86_64", build)
     assert obstacle in found.obstacle and bool(obstacle) == bool(found.obstacle)
-    assert ("an estimate" in wording.graphics(found)) == (build == CPU)
+    assert ("an estimate" in wording.graphics(found, load_style("cute-cartoon"))) == (build == CPU)
+    assert "an estimate" not in wording.graphics(found, load_style("comic").but(recogniser="fine"))
 
 
 def test_apple_silicon_is_seen_through_rosetta_and_intel_macs_are_refused(stage, monkeypatch):

@@ -59,7 +59,7 @@ class SetupDialog(QDialog):
         self.task: Task | None = None
 
         self.status, self.space, self.outcome = _label(), _label(), _label()
-        self.graphics = _label(wording.graphics(self._machine))
+        self.graphics = _label(wording.graphics(self._machine, style))
         self.downloads = QLabel(wordWrap=True, openExternalLinks=True)
         self.downloads.setFrameShape(QLabel.Shape.StyledPanel)
         self.folder = QgsFileWidget()

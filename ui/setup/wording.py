@@ -13,6 +13,7 @@ from ...mapping.install import OWN_PYTHON, engine_python
 from ...mapping.install.home import FOUND
 from ...mapping.install.machine import CPU, Build, Machine, cpu_seconds_per_tile
 from ...mapping.install.prerequisites import system_obstacle
+from ...stylize.engines.registry import abilities
 from ...stylize.styles import Style
 from ...stylize.styles.diffusion import Model
 from ..words import duration
@@ -33,13 +34,15 @@ def size(megabytes: float) -> str:
     return tr("{} GB").format(QLocale().toString(megabytes / 1000, "f", 1))
 
 
-def graphics(machine: Machine) -> str:
-    """The card that was found, or else what to expect without one."""
+def graphics(machine: Machine, style: Style) -> str:
+    """The card that was found, or else what to expect of a style without one."""
     if obstacle := system_obstacle(machine):
         return obstacle + " " + tr("Ink styles work.")
     if machine.build != CPU:
         return machine.card
     found = f"{machine.card}. {machine.obstacle}" if machine.card else tr("No usable GPU found.")
+    if not abilities(style).needs_worker:
+        return tr("{} The fine recogniser needs none.").format(found)
     return tr(
         "{} On the processor, one tile of 1024 × 1024 pixels takes roughly {} "
         "(an estimate). Ink styles need no GPU."
@@ -48,17 +51,18 @@ def graphics(machine: Machine) -> str:
 
 def status(machine: Machine, style: Style, fetching: bool, switching: bool) -> str:
     """Where things stand, and why the dialog is there."""
+    name = style.name if abilities(style).needs_worker else tr("The fine recogniser")
     if engine_python() is None:
         return tr(
-            "{} needs GeoToon's diffusion engine, which runs on your own computer or cluster. "
+            "{} needs GeoToon's engine, which runs on your own computer or cluster. "
             "It is set up once, and leaves QGIS as it is."
-        ).format(style.name)
+        ).format(name)
     found = FOUND.get()
-    sentences = [tr("The diffusion engine is installed.")]
+    sentences = [tr("The engine is installed.")]
     if found and not switching:
         sentences += [tr("It runs torch {torch} on {device}.").format(**found), unused_gpu(machine)]
     if fetching:
-        sentences.append(tr("{} needs these downloads.").format(style.name))
+        sentences.append(tr("{} needs these downloads.").format(name))
     return " ".join(filter(None, sentences))
 
 

@@ -16,7 +16,7 @@ from ....progress import Report, quiet
 from ....raster.pixels import Pixels
 from ....raster.planes import Floats
 from ...cover import CLASSES, RIM, Cover
-from ...roofs import separate_buildings
+from ...touching_buildings import separate_buildings
 
 SIDE, TOKEN = 1024, 16
 MEAN, SPREAD = np.array([(123.7, 116.3, 103.5), (58.4, 57.1, 57.4)], np.float32)
