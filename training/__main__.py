@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import argparse
 import logging
+import math
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -16,30 +18,41 @@ from ..stylize.analysis.recognisers.models import DINO
 from ..stylize.analysis.recognisers.quick.numpy_layers import FILE
 from . import train_fine, train_quick
 from .objective import has_bfloat16
-from .places import training_places
+from .places import Place, training_places
 from .scoring import built_edge_recall, scores
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     """Train, unless asked only to score."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the imagery; see docs/recognition.md")
-    parser.add_argument("--score-only", action="store_true")
-    options = parser.parse_args()
+    parser.add_argument("--share", type=float, default=1.0, help="of the usual steps, for a trial")
+    only = parser.add_mutually_exclusive_group()
+    only.add_argument("--refine-only", action="store_true", help="run quick's last stage again")
+    only.add_argument("--score-only", action="store_true")
+    options = parser.parse_args(arguments)
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     warnings.simplefilter("ignore", NotGeoreferencedWarning)
     if not options.score_only:
-        dtype = torch.bfloat16 if has_bfloat16() else torch.float32
-        backbone = Dinov2Model.from_pretrained(DINO.path, revision=DINO.revision, dtype=dtype)
-        places = training_places(options.data)
-        train_fine.train_head(train_fine.examples(places, backbone, train_fine.CROPS), HEAD)
-        train_quick.teach(places, DinoNetwork(backbone))
-        train_quick.train_student(places, FILE)
+        train(training_places(options.data), options.share, afresh=not options.refine_only)
     for recogniser in ("quick", "fine"):
         for name, value in scores(options.data, recogniser):
-            print(f"{recogniser:<6}{name:<52}{value:.3f}")
+            print(f"{recogniser:<6}{name:<58}{value:.3f}")
     for style in ("comic", "storybook"):
         print(f"edge recall on built things, {style}: {built_edge_recall(options.data, style):.3f}")
+
+
+def train(places: list[Place], share: float, afresh: bool) -> None:
+    """Write over the bundled weights."""
+    dtype = torch.bfloat16 if has_bfloat16() else torch.float32
+    backbone = Dinov2Model.from_pretrained(DINO.path, revision=DINO.revision, dtype=dtype)
+    if afresh:
+        crops, steps = (math.ceil(share * usual) for usual in (train_fine.CROPS, train_fine.STEPS))
+        train_fine.train_head(train_fine.examples(places, backbone, crops), HEAD, steps)
+    train_quick.teach(places, DinoNetwork(backbone, HEAD))
+    if afresh:
+        train_quick.train_student(places, FILE, share)
+    train_quick.refine_student(places, FILE, share)
 
 
 if __name__ == "__main__":

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import cv2
 import numpy as np
 
-from ..stylize.analysis.cover import BANDS, CLASSES
+from ..stylize.analysis.cover import BANDS, CLASSES, Cover
 from ..stylize.raster.nodata import fill_nodata
 from . import disguises
 from .places import Crop, Place
+from .rivers import add_river
 from .sketches import ALLOWED, ANY, BITS
 
-DISTANT = 0.16
+DISTANT = 0.2
 """The share of crops that are far coarser than usual, for the coarse pass and for satellites."""
 
-RIVERS = 0.2
+GIANTS, WILD = 0.1, (Cover.TREE, Cover.TREE, Cover.BARE)
+"""The share that are enlarged woods and rocks, as the labelled places have only small ones."""
+
+RIVERS, GARDENS = 0.25, 0.15
 CANDIDATES = 4000
 
 
@@ -27,28 +33,41 @@ class Crops:
         shares = np.array([place.share for place in places])
         self._shares = shares / shares.sum()
         self._centres = [self._likely_centres(place) for place in places]
+        self._points: dict[tuple[Cover, ...], list[np.ndarray]] = {}
 
     def next(self) -> Crop:
         rng = self._rng
         metres = np.exp(rng.uniform(*self._metres))
-        if rng.random() < DISTANT:
+        if distant := rng.random() < DISTANT:
             metres *= rng.uniform(2, 5)
-        crop = self._cut(rng.choice(len(self._places), p=self._shares), metres)
+        if not distant and rng.random() < GIANTS:
+            crop = self._mostly(metres * rng.uniform(0.25, 0.6), rng.choice(WILD))
+        else:
+            crop = self._cut(rng.choice(len(self._places), p=self._shares), metres)
         if np.mean(crop.labels[..., ALLOWED] == BITS["water"]) > 0.85 and rng.random() < 0.75:
             return self.next()  # Open water teaches little.
-        disguises.recolour_classes(crop.pixels, crop.labels, crop.odds, rng)
-        if rng.random() < RIVERS and crop.metres < 4:
-            banks = self._banks(crop.metres)
-            disguises.add_river(crop, banks, rng)
-        crop.pixels = disguises.photograph(crop.pixels, rng)
+        disguises.recolour_classes(crop, rng)
+        disguises.rebuild(crop, rng)
+        if rng.random() < GARDENS and crop.metres < 1:
+            disguises.add_gardens(crop, rng)
+        if rng.random() < RIVERS * (1 + distant) and crop.metres < 5:
+            add_river(crop, partial(self._mostly, crop.metres), rng)
+        crop.pixels = disguises.photograph(crop, rng)
         return crop
 
-    def _banks(self, metres: float) -> Crop:
-        """The greenest of a few crops."""
-        picks = self._rng.choice(len(self._places), 3, p=self._shares)
-        built = BITS["building"] | BITS["paved"] | BITS["water"]
-        crops = [self._cut(pick, metres) for pick in picks]
-        return min(crops, key=lambda crop: np.count_nonzero(crop.labels[..., ALLOWED] & built))
+    def _mostly(self, metres: float, *covers: Cover) -> Crop:
+        """A crop about a point that is labelled as one of some covers, if there is any."""
+        if covers not in self._points:
+            others = ~np.uint8(sum(1 << int(cover) for cover in covers))
+            self._points[covers] = [
+                centres[place.labels[(*centres.T[::-1], ALLOWED)] & others == 0]
+                for place, centres in zip(self._places, self._centres)
+            ]
+        points = self._points[covers]
+        shares = self._shares * np.sqrt([len(found) for found in points])
+        shares = (shares + 1e-9) * [place.metres < 1 for place in self._places]
+        index = self._rng.choice(len(shares), p=shares / shares.sum())
+        return self._cut(index, metres, points[index] if len(points[index]) else None)
 
     def _likely_centres(self, place: Place) -> np.ndarray:
         """Points in the place, most of them where its labels say much."""
@@ -60,7 +79,7 @@ class Crops:
         weights *= place.pixels[(*points.T, 3)] > 0
         return points[self._rng.choice(CANDIDATES, CANDIDATES, p=weights / weights.sum()), ::-1]
 
-    def _cut(self, index: int, metres: float) -> Crop:
+    def _cut(self, index: int, metres: float, centres: np.ndarray | None = None) -> Crop:
         place, rng, side = self._places[index], self._rng, self._side
         # A small place would be mostly its own mirror images, and a coarse one a blur.
         widest = 1.6 * max(place.pixels.shape[:2]) / side
@@ -68,7 +87,8 @@ class Crops:
         angle = rng.uniform(0, 2 * np.pi) if rng.random() < 0.7 else rng.integers(4) * np.pi / 2
         turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
         turn = turn * (rng.choice([-1, 1]), 1) * step
-        centre = self._centres[index][rng.integers(CANDIDATES)] + turn @ rng.normal(0, side / 7, 2)
+        centre = rng.choice(self._centres[index] if centres is None else centres)
+        centre = centre + turn @ rng.normal(0, side / 7, 2)
 
         def warp(array: np.ndarray, size: int, method: int) -> np.ndarray:
             zoom = np.divide(array.shape[1::-1], place.pixels.shape[1::-1])[:, None]
@@ -85,4 +105,9 @@ class Crops:
         if place.odds is not None:
             odds = warp(place.odds, side // 2, cv2.INTER_LINEAR)
             odds[pixels[::2, ::2, 3] == 0, :CLASSES] = 0
-        return Crop(fill_nodata(pixels).copy(), labels, odds, step * place.metres)
+        return Crop(
+            fill_nodata(pixels).astype(np.float32, order="C"),
+            labels,
+            odds,
+            float(step * place.metres),
+        )

@@ -1,4 +1,4 @@
-"""Changes a crop into what the labelled places lack: other roofs, seasons, rivers and cameras."""
+"""Changes a crop into what the labelled places lack: other roofs, seasons, suns and cameras."""
 
 from __future__ import annotations
 
@@ -6,208 +6,166 @@ import cv2
 import numpy as np
 
 from ..stylize.analysis.cover import Cover
+from ..stylize.raster.planes import extreme
 from .places import Crop
-from .sketches import ALLOWED, BITS, NO, UNKNOWN, YES
-
-Random = np.random.Generator
+from .sketches import ALLOWED, BITS, NO
+from .textures import Random, between, cast, graded, grey, noise, paint, tinted
 
 WATERS = np.array(
     [
         *[(128, 108, 78), (146, 126, 92), (104, 92, 66), (92, 88, 62), (112, 106, 80)],  # mud
-        *[(62, 84, 66), (76, 94, 76), (58, 82, 78), (96, 116, 98), (48, 60, 48), (70, 88, 84)],
-        *[(186, 206, 192), (160, 192, 184), (192, 208, 194), (136, 162, 156), (204, 216, 200)],
-        *[(24, 30, 34), (44, 52, 58), (14, 18, 16), (40, 66, 92), (30, 160, 176), (88, 104, 116)],
-    ],
-    np.float32,
+        *[(62, 84, 72), (76, 94, 84), (58, 82, 78), (96, 116, 104), (48, 60, 48), (70, 88, 84)],
+        *[(186, 206, 194), (160, 192, 184), (192, 208, 198), (136, 162, 156), (204, 216, 206)],
+        *[(176, 188, 180), (150, 162, 150), (110, 160, 160)],  # These and the above are glacial.
+        *[(28, 34, 36), (44, 52, 58), (24, 30, 26), (40, 66, 92), (30, 160, 176), (88, 104, 116)],
+    ]
 )
 GRAVELS = np.array(
-    [(226, 222, 212), (208, 200, 186), (236, 235, 232), (218, 216, 212), (190, 186, 182)],
-    np.float32,
+    [(226, 222, 212), (208, 200, 186), (236, 233, 230), (218, 214, 210), (190, 184, 182)]
 )
-MEADOWS = np.array(
-    [(78, 126, 68), (92, 146, 96), (108, 140, 70), (66, 110, 60), (100, 152, 104)], np.float32
-)
+MEADOWS = np.array([(78, 126, 68), (92, 146, 96), (108, 140, 70), (66, 110, 60), (88, 136, 96)])
 """Dry ground as smooth as water, and of nearly its colours."""
 
-ROOFS = np.array([(1, 1, 1), (0.92, 1, 1.12), (1.12, 0.98, 0.9), (0.92, 1.05, 1), (1, 1, 1.03)])
-WINTER, SPRING = (1.25, 0.97, 0.8), (0.85, 1.18, 0.62)
+POOLS = np.array([(50, 150, 185), (175, 228, 232)])
+ROOFS = np.array([(1, 1, 1), (0.92, 1, 1.12), (1.12, 0.98, 0.9), (0.92, 1.05, 1), (1, 1, 1.05)])
+WINTER, SPRING = np.array((1.25, 0.97, 0.8)), (0.85, 1.18, 0.62)
 
 
-def recolour_classes(pixels: np.ndarray, labels: np.ndarray, odds: np.ndarray, rng: Random) -> None:
-    """Give roofs, plants or water other colours, in place, and keep their texture."""
-    allowed = labels[..., ALLOWED]
-    chance = rng.random(6)
-    light = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)[..., None]
+def share_of(crop: Crop, *covers: Cover) -> np.ndarray:
+    """How surely each pixel is one of some covers, by its label or else by the teacher."""
+    allowed, bits = crop.labels[..., ALLOWED], np.uint8(sum(1 << cover for cover in covers))
+    taught = cv2.resize(crop.odds[..., covers].sum(2, dtype=np.float32) / 255, allowed.shape)
+    return np.maximum(allowed & ~bits == 0, taught * (allowed & bits > 0))
 
-    def where(*covers: Cover) -> np.ndarray:
-        labelled = allowed & ~np.uint8(sum(1 << cover for cover in covers)) == 0
-        taught = odds[..., covers].sum(2, dtype=np.float32) / 255
-        return np.maximum(labelled, cv2.resize(taught, allowed.shape))
 
-    if chance[0] < 0.3:
-        tint = rng.choice(ROOFS) * rng.uniform(0.4, 1.05)
-        _paint(pixels, light * tint.astype(np.float32), where(Cover.BUILDING), 0.8)
-    if chance[1] < 0.16:
-        leafless = _noise(rng, len(light), 90) > rng.uniform(-2.5, 0)
-        _paint(pixels, _winter_wood(light, rng), where(Cover.TREE) * leafless, 2)
-    if chance[2] < 0.2:
-        _paint(
-            pixels,
-            light * np.array(SPRING, np.float32),
-            where(Cover.GRASS, Cover.CROP) * rng.random(),
-            1.5,
-        )
-    if chance[4] < 0.12:
-        smooth = cv2.GaussianBlur(light, (0, 0), 2)[..., None]
-        _paint(
-            pixels,
-            rng.choice(MEADOWS) + 0.4 * (smooth - smooth.mean()),
-            where(Cover.GRASS, Cover.CROP),
-            1,
-        )
-    if chance[5] < 0.06:
-        _paint(
-            pixels,
-            rng.choice(GRAVELS) + 0.15 * (light - light.mean()),
-            where(Cover.PAVED, Cover.BARE),
-            1,
-        )
-    if chance[3] < 0.3 and 0 < (water := allowed == BITS["water"]).mean() < 0.7:
-        _paint(pixels, pixels - pixels[water].mean(0) + rng.choice(WATERS), water, 1.5)
+def recolour_classes(crop: Crop, rng: Random) -> None:
+    """Give plants, paving or water other colours, in place, and keep their texture."""
+    pixels, light, chance = crop.pixels, grey(crop.pixels), rng.random(6)
+    if chance[0] < 0.2:
+        leafless = noise(rng, len(light), 90) > rng.uniform(-2.5, 0)
+        paint(pixels, _winter_wood(light, rng), share_of(crop, Cover.TREE) * leafless, 2)
+    if chance[1] < 0.15:
+        fields = share_of(crop, Cover.GRASS, Cover.CROP)
+        paint(pixels, tinted(light, SPRING), fields * rng.random(), 1.5)
+    elif chance[1] < 0.3:
+        smooth = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.5, 2)) - light.mean()
+        meadow = tinted(smooth, between(rng, 0.12, 0.6), rng.choice(MEADOWS))
+        paint(pixels, meadow, share_of(crop, Cover.GRASS, Cover.CROP), 1)
+    if chance[2] < 0.05:
+        gravel = tinted(light - light.mean(), 0.2, rng.choice(GRAVELS))
+        paint(pixels, gravel, share_of(crop, Cover.PAVED, Cover.BARE), 1)
+    elif chance[2] < 0.17:
+        paint(pixels, tinted(light, rng.uniform(0.45, 0.8)), share_of(crop, Cover.PAVED), 1)
+    if chance[3] < 0.5 and 0 < (water := crop.labels[..., ALLOWED] == BITS["water"]).mean() < 0.8:
+        gain = between(rng, 0.7, 2)
+        level = rng.choice(WATERS) - gain * pixels[water].mean(0)
+        paint(pixels, graded(pixels, gain, level), water, 1.5)
+
+
+def rebuild(crop: Crop, rng: Random) -> None:
+    """Tile roofs in slate, and light them with a low sun, as in a northern town."""
+    built = share_of(crop, Cover.BUILDING)
+    if built.mean() < 0.004:
+        return
+    pixels, roofs = crop.pixels, built > 0.5
+    if rng.random() < 0.45:
+        count, numbers = cv2.connectedComponents(roofs.astype(np.uint8))
+        tints = rng.choice(ROOFS, count) * rng.normal(1, 0.15, (count, 1)) * between(rng, 0.35, 1)
+        numbers = cv2.dilate(numbers.astype(np.uint16), np.ones((3, 3)))
+        slate = tinted(grey(pixels), 1) * tints.astype(np.float32)[numbers]
+        paint(pixels, slate, built * (rng.random(count) < rng.uniform(0.5, 1.3))[numbers], 0.7)
+    if rng.random() < 0.35:
+        angle = rng.uniform(0, 2 * np.pi)
+        sun = np.array([np.cos(angle), np.sin(angle)])
+        shade = cast(roofs, sun * min(between(rng, 2, 12) / crop.metres, 24)).astype(np.float32)
+        if rng.random() < 0.6:
+            height = cv2.distanceTransform(roofs.astype(np.uint8), cv2.DIST_L2, 3)
+            down, across = np.gradient(cv2.GaussianBlur(height, (0, 0), 1.5))
+            shade += roofs * (-3 * (sun[0] * across + sun[1] * down)).clip(0, rng.uniform(0.4, 1))
+        paint(pixels, shaded(pixels, rng, rng.uniform(0.25, 0.6)), shade, 0.6)
+
+
+def add_gardens(crop: Crop, rng: Random) -> None:
+    """Lay pools and their terraces on open ground. They are easily taken for roofs."""
+    side = len(crop.pixels)
+    free = extreme(share_of(crop, Cover.BUILDING, Cover.WATER), round(5 / crop.metres)) < 0.3
+    free &= share_of(crop, Cover.GRASS, Cover.TREE, Cover.BARE) > 0.5
+    if not len(places := np.argwhere(free)):
+        return
+    terraces, pools = np.zeros((2, side, side), np.uint8)
+    for y, x in rng.choice(places, rng.integers(1, 7)).tolist():
+        size, angle = rng.uniform((6, 3), (12, 5.5)) / crop.metres, rng.uniform(0, 180)
+        rim, shift = rng.uniform(1, 7, 2) / crop.metres, rng.normal(0, 0.6 / crop.metres, 2)
+        deck = cv2.boxPoints(((x + shift[0], y + shift[1]), tuple(size + rim), angle))
+        cv2.fillPoly(terraces, [np.rint(deck).astype(np.int32)], 1)
+        if rng.random() < 0.3:
+            cv2.ellipse(pools, ((x, y), tuple(size), angle), 1, -1)
+        else:
+            corners = cv2.boxPoints(((x, y), tuple(size), angle))
+            cv2.fillPoly(pools, [np.rint(corners).astype(np.int32)], 1)
+    stone = rng.choice(GRAVELS) * rng.uniform(0.85, 1.05) * (1, 0.98, 0.94)
+    paint(crop.pixels, tinted(noise(rng, side, 3) * rng.uniform(1, 8), 1, stone), terraces, 0.6)
+    blue = POOLS[0] + (POOLS[1] - POOLS[0]) * rng.random() + rng.normal(0, 6, 3)
+    paint(crop.pixels, tinted(noise(rng, side, 12) * 9, (1.5, 0.8, 0.6), blue), pools, 0.6)
+    crop.labels[terraces > 0] = BITS["paved"], NO, NO
+    crop.labels[pools > 0] = BITS["water"], NO, NO
+
+
+def shaded(pixels: np.ndarray, rng: Random, light: float) -> np.ndarray:
+    """The same ground, lit by the sky alone."""
+    sky = np.array((rng.uniform(0.75, 1), 1, rng.uniform(1, 1.5)))
+    return graded(pixels, light * sky**0.5, rng.uniform(3, 22) * sky)
 
 
 def _winter_wood(light: np.ndarray, rng: Random) -> np.ndarray:
     """Leaf litter, under twigs and the long shadows of trunks."""
-    side, angle = len(light), rng.uniform(0, np.pi)
-    trunks, length = np.zeros((side, side), np.uint8), rng.uniform(6, 30)
-    for start in rng.integers(0, side, (int(side**2 / length / rng.uniform(3, 12)), 2)):
-        lean = angle + rng.normal(0, 0.15)
-        end = start + length * rng.uniform(0.4, 1.2) * np.array([np.cos(lean), np.sin(lean)])
-        cv2.line(trunks, start.tolist(), end.astype(int).tolist(), 255, 1, cv2.LINE_AA)
+    side, length = len(light), rng.uniform(6, 30)
+    starts = rng.uniform(0, side, (int(side**2 / length / rng.uniform(3, 12)), 2))
+    leans = rng.normal(rng.uniform(0, np.pi), 0.15, len(starts))
+    ends = starts + (length * rng.uniform(0.4, 1.2, len(starts)) * [np.cos(leans), np.sin(leans)]).T
+    lines = list(np.stack([starts, ends], 1).astype(np.int32))
+    trunks = cv2.polylines(np.zeros((side, side), np.uint8), lines, False, 255, 1, cv2.LINE_AA)
     texture = 1 - cv2.GaussianBlur(trunks, (0, 0), 0.7) * np.float32(rng.uniform(0.2, 0.8) / 255)
-    texture += _noise(rng, side, rng.uniform(1.2, 3)) * rng.uniform(0.06, 0.2)
-    texture += _noise(rng, side, 10) * rng.uniform(0, 0.12)
+    texture += noise(rng, side, rng.uniform(1.2, 3)) * rng.uniform(0.06, 0.2)
+    texture += noise(rng, side, 10) * rng.uniform(0, 0.12)
     litter = light + rng.uniform(0.2, 0.9) * (rng.uniform(60, 125) - light)
-    return (
-        litter
-        * texture[..., None]
-        * (1 + (np.array(WINTER, np.float32) - 1) * rng.uniform(0.3, 1.2))
-    )
+    return tinted(litter * texture, 1 + (WINTER - 1) * rng.uniform(0.3, 1.2))
 
 
-def add_river(crop: Crop, banks: Crop, rng: Random) -> None:
-    """Lay a river or a pond over a crop, between banks that are cut from another."""
-    side = len(crop.pixels)
-    y, x = np.mgrid[:side, :side].astype(np.float32) - side / 2
-    angle, half = rng.uniform(0, 2 * np.pi), np.exp(rng.uniform(1.7, 3.9)) / crop.metres
-    across = x * np.cos(angle) + y * np.sin(angle) + rng.normal(0, side / 6)
-    if rng.random() < 0.25:
-        across = np.hypot(across, (x * np.sin(angle) - y * np.cos(angle)) * rng.uniform(0.5, 1))
-    wild = rng.random() < 0.8
-    across = np.abs(across + _noise(rng, side, 200) * rng.uniform(0, 22) * wild)
-    ragged = wild * (_noise(rng, side, 40) * min(half / 9, 5) + _noise(rng, side, 7) * 0.7)
-    # Bushes overhang the water, so the shore follows the light and shade of the banks.
-    leaves = cv2.GaussianBlur(banks.pixels[..., 1].astype(np.float32), (0, 0), 1.5)
-    leaves = (leaves - cv2.blur(leaves, (25, 25))) * wild * rng.uniform(0, 0.25)
-    depth = half - across + ragged - leaves
-
-    bank = depth + _noise(rng, side, 25) * 3 > -rng.uniform(0, 22) / crop.metres
-    _paint(crop.pixels, banks.pixels, bank, 1)
-    crop.labels[bank], crop.odds[bank[::2, ::2]] = banks.labels[bank], banks.odds[bank[::2, ::2]]
-    # Banks alone show that a pasted edge is no sign of water.
-    if (chance := rng.random()) < 0.2:
-        colours, classes = (
-            (GRAVELS, BITS["bare"] | BITS["paved"]) if chance < 0.09 else (MEADOWS, BITS["grass"])
-        )
-        texture = _noise(rng, side, 2) * rng.uniform(0, 3) + _noise(rng, side, 30) * rng.uniform(
-            0, 4
-        )
-        _paint(crop.pixels, rng.choice(colours) + texture[..., None], depth > 0, 0.7)
-        crop.labels[depth > 0] = classes, UNKNOWN, NO
-    elif chance < 0.95:
-        water = _water(depth, rng)
-        if rng.random() < 0.5:
-            # The bed shows through, or the wind ruffles it.
-            bed = banks.pixels[::-1].astype(np.float32)
-            water += (bed - cv2.blur(bed, (61, 61))) * rng.uniform(0.04, 0.2)
-        if rng.random() < 0.25:
-            water += banks.pixels.mean((0, 1)) * rng.uniform(0.65, 1) * (
-                0.9,
-                1,
-                1.1,
-            ) - water.mean((0, 1))
-        _paint(crop.pixels, water, depth > 0, 0.7)
-        crop.labels[depth > 0] = BITS["water"], NO, NO
-        if rng.random() < 0.3:
-            along = x * np.sin(angle) - y * np.cos(angle) + rng.normal(0, side / 5)
-            _add_bridge(crop, along * crop.metres, depth > -6, rng)
-
-
-def _add_bridge(crop: Crop, metres_aside: np.ndarray, span: np.ndarray, rng: Random) -> None:
-    half = rng.uniform(1.2, 6)
-    deck, shadow = (span & (np.abs(metres_aside - shift) < half) for shift in (0, rng.normal(0, 3)))
-    _paint(crop.pixels, crop.pixels * 0.5, shadow, 0.7)
-    railings = (np.abs(metres_aside) > half - 0.6) * rng.normal(20, 25)
-    grey = rng.uniform(70, 190) + railings + 4 * _noise(rng, len(deck), 3)
-    _paint(crop.pixels, grey[..., None] + rng.normal(0, 4, 3), deck, 0.6)
-    crop.labels[deck] = BITS["paved"], YES, NO
-
-
-def _water(depth: np.ndarray, rng: Random) -> np.ndarray:
-    side = len(depth)
-    colour = rng.choice(WATERS) * rng.uniform(0.85, 1.15) + rng.normal(0, 3, 3)
-    light = _noise(rng, side, 90) * rng.uniform(0, 5)
-    light += _noise(rng, side, rng.uniform(6, 25)) * rng.exponential(1.2)
-    light += _noise(rng, side, rng.uniform(1.2, 4)) * rng.exponential(1 + colour[1] / 50)
-    if rng.random() < 0.35:
-        glint = (_noise(rng, side, 70) + rng.normal(-0.3, 0.6)).clip(0, 1.5)
-        sparks = _noise(rng, side, rng.uniform(1, 2.5)).clip(0) ** 2
-        light += glint * (rng.uniform(0, 30) + sparks * rng.uniform(5, 35))
-    riffles = (_noise(rng, side, 30) - 0.7).clip(0, 1) * (rng.random() < 0.35)
-    light += riffles * _noise(rng, side, 3) * rng.uniform(5, 25)
-    shallows = np.exp(-depth.clip(0) / rng.uniform(2, 12))[..., None]
-    shallows += (_noise(rng, side, 50)[..., None] - 0.8).clip(0, 1) * (rng.random() < 0.4)
-    shore = np.array((1, 0.85, 0.5), np.float32) * rng.uniform(-30, 25)
-    return (colour + light[..., None] + shallows * shore).astype(np.float32)
-
-
-def photograph(pixels: np.ndarray, rng: Random) -> np.ndarray:
-    """The same ground under another sun, through other air and by another camera."""
-    side, image = len(pixels), pixels.astype(np.float32)
-    if rng.random() < 0.16:
+def photograph(crop: Crop, rng: Random) -> np.ndarray:
+    """The same ground as bytes, through other air and by another camera."""
+    image, side = crop.pixels, len(crop.pixels)
+    wild = crop.odds[..., (Cover.TREE, Cover.BARE)].sum(2).mean() / 255
+    if rng.random() < 0.1 + 0.3 * wild:
         # From a cloud's shadow to a mountain's, in which little is left but blue haze.
-        shadow = _noise(rng, side, rng.uniform(25, 300)) + 0.12 * _noise(rng, side, 8)
-        skylight = np.array((0.8, 1, rng.uniform(1, 1.4)), np.float32)
-        shaded = skylight * (image * rng.uniform(0.12, 0.5) + rng.uniform(0, 22))
-        _paint(image, shaded, shadow > rng.uniform(-0.4, 0.7), rng.uniform(0.7, 4))
+        shadow = noise(rng, side, between(rng, 40, 300)) + 0.08 * noise(rng, side, 8)
+        tops = cv2.GaussianBlur(grey(image), (0, 0), 1.5)
+        shadow -= (tops - tops.mean()) * rng.uniform(0, 0.02)
+        dark = shaded(image, rng, between(rng, 0.12 - 0.09 * wild, 0.5))
+        paint(image, dark, shadow > rng.uniform(-0.7, 0.7), between(rng, 0.7, 4))
     if rng.random() < 0.35:
-        small = round(side / rng.uniform(1.2, 2.2))
-        image = cv2.resize(
-            cv2.resize(image, (small, small), interpolation=cv2.INTER_AREA), (side, side)
-        )
-    if rng.random() < 0.3:
-        image += (image - cv2.GaussianBlur(image, (0, 0), 1.5)) * rng.uniform(0.3, 1.5)
+        small = round(side / between(rng, 1.2, 2.8))
+        image = cv2.resize(image, (small, small), interpolation=cv2.INTER_AREA)
+        image = cv2.resize(image, (side, side), interpolation=int(rng.integers(1, 3)))
     if rng.random() < 0.35:
-        image += _noise(rng, side, rng.uniform(1, 2))[..., None] * rng.uniform(1, 5)
-    saturation = np.exp(rng.normal(0.05, 0.25))
+        sharpness = rng.uniform(0.3, 1.5)
+        blurred = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.8, 2))
+        image = cv2.addWeighted(image, 1 + sharpness, blurred, -sharpness, 0)
+    if rng.random() < 0.4:
+        image += tinted(noise(rng, side, rng.uniform(1, 2.5)), between(rng, 0.7, 4))
+    saturation = np.exp(rng.normal(0.05, 0.22))
     image = cv2.transform(image, saturation * np.eye(3) + (1 - saturation) / 3)
-    levels = np.linspace(0, 1, 256)[:, None] ** np.exp(rng.normal(0, 0.22))
-    black, white = rng.normal(0, 0.06), rng.normal(1, 0.12)
-    curves = black + rng.normal(0, 0.008, 3) + levels * (white - black) * rng.normal(1, 0.022, 3)
+    levels = np.linspace(0, 1, 256)[:, None] ** np.exp(rng.normal(0, 0.2))
+    black, white = rng.normal(-0.01, 0.05) + np.zeros(3), rng.normal(1, 0.1)
+    if rng.random() < 0.25:
+        haze = rng.uniform(0.06, 0.2) * np.array((0.9, 1.03, 1.06)) ** rng.uniform(0, 2)
+        black, white = haze, rng.uniform(0.6, 1)
+    elif rng.random() < 0.15:
+        levels **= rng.uniform(1.2, 1.7)
+    curves = black + rng.normal(0, 0.006, 3) + levels * (white - black) * rng.normal(1, 0.018, 3)
     table = (curves * 255).clip(0, 255).astype(np.uint8)[:, None]
-    pixels = cv2.LUT(image.clip(0, 255).astype(np.uint8), table)
+    pixels = cv2.LUT(cv2.convertScaleAbs(image.clip(0)), table)
     if rng.random() < 0.4:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 95))]
         pixels = cv2.imdecode(cv2.imencode(".jpg", pixels, quality)[1], cv2.IMREAD_COLOR)
     return pixels
-
-
-def _noise(rng: Random, side: int, size: float) -> np.ndarray:
-    """Smooth noise of deviation about 1, with features of a size in pixels."""
-    cells = rng.standard_normal((int(side / size) + 2,) * 2, np.float32)
-    return cv2.resize(cells, (side, side), interpolation=cv2.INTER_CUBIC)
-
-
-def _paint(pixels: np.ndarray, colours: np.ndarray, cover: np.ndarray, softness: float) -> None:
-    share = cv2.GaussianBlur(cover.astype(np.float32), (0, 0), softness)[..., None]
-    pixels[:] = (pixels + share * (colours.astype(np.float32) - pixels)).clip(0, 255)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Callable
 
 import torch
@@ -15,6 +15,9 @@ from .sketches import ALLOWED, ANY, IS_RIM, IS_STREET, UNKNOWN, YES
 
 LOG = logging.getLogger(__name__)
 CLASS_WEIGHTS = torch.tensor([1.25, 1, 1.4, 1, 0.8, 0.8, 0.8])[:, None, None]
+STUDENT_WEIGHTS = torch.tensor([0.9, 1, 1.4, 1, 0.8, 0.8, 0.8])[:, None, None]
+"""The teacher already leans towards buildings."""
+
 SHARPEN = 1.5
 """The power on the teacher's odds, which makes the student surer than its teacher."""
 
@@ -42,7 +45,7 @@ def taught_loss(logits: Tensor, labels: Tensor, odds: Tensor) -> Tensor:
     target = allowed_classes(labels) * (odds[:, :CLASSES] ** SHARPEN + 1e-4)
     target *= known[:, None] / target.sum(1, keepdim=True)
     surprise = -logits[:, :CLASSES].log_softmax(1)
-    loss = (target * CLASS_WEIGHTS * surprise).sum(1).mean()
+    loss = (target * STUDENT_WEIGHTS * surprise).sum(1).mean()
     built, truly = (-surprise[:, Cover.BUILDING]).exp() * known, target[:, Cover.BUILDING]
     loss += 0.5 * (1 - (2 * (built * truly).sum() + 100) / ((built + truly).sum() + 100))  # Dice
     for band, answers in ((STREET, labels[..., IS_STREET]), (RIM, labels[..., IS_RIM])):
@@ -61,12 +64,12 @@ def fit(
     groups: Iterable[dict[str, Any]],
     loss: Callable[[], Tensor],
     steps: int,
-    checkpoint: Callable[[], None] = lambda: None,
-) -> None:
-    """AdamW, with a rate that rises briefly and then falls to zero."""
+    last_rate: float = 0.0,
+) -> Iterator[int]:
+    """Yield each step of AdamW. Its rate rises briefly, and then falls to a share of the most."""
     optimiser = torch.optim.AdamW(groups, weight_decay=0.03, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / 60, 1, 1.4 * (1 - step / steps))
+        optimiser, lambda step: min((step + 1) / 60, 1, max(1.4 * (1 - step / steps), last_rate))
     )
     weights = [weight for group in optimiser.param_groups for weight in group["params"]]
     recent = 0.0
@@ -80,7 +83,7 @@ def fit(
         if step % 200 == 0 or step == steps:
             LOG.info("step %d of %d: loss %.3f", step, steps, recent / 200)
             recent = 0.0
-            checkpoint()
+        yield step
 
 
 def has_bfloat16() -> bool:

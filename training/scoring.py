@@ -61,13 +61,9 @@ def scores(data: Path, recogniser: str) -> Iterator[tuple[str, float]]:
 
     for place in sketched(data, "held_out"):
         wet = classify(place.pixels, place.metres, recogniser) == WATER
-        river = place.labels[..., ALLOWED] == BITS["water"]
-        name = Path(place.name).stem
-        yield (
-            (f"water found, {name}", wet[river].mean())
-            if river.any()
-            else (f"water in dry {name}", wet.mean())
-        )
+        for measure, label in (("water found", "water"), ("dry land taken for water", "dry")):
+            if (where := place.labels[..., ALLOWED] == BITS[label]).any():
+                yield f"{measure}, {Path(place.name).stem}", wet[where].mean()
 
 
 def built_edge_recall(data: Path, style: str) -> float:

@@ -51,5 +51,5 @@ def train_head(seen: Examples, file: Path, steps: int = STEPS) -> None:
             logits = head(normalise(pixels), patches.permute(0, 3, 1, 2).float())
         return partial_label_loss(logits.float().contiguous(), labels)
 
-    fit([{"params": head.parameters(), "lr": 3e-3}], loss, steps)
+    list(fit([{"params": head.parameters(), "lr": 3e-3}], loss, steps))
     save_file({name: t.half().contiguous() for name, t in head.state_dict().items()}, file)

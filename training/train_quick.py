@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,10 +38,14 @@ class Stage(NamedTuple):
     batch: int
     side: int
     rate: float
+    last_rate: float = 0.0
 
 
 STAGES = Stage(8000, 8, 192, 1e-3), Stage(5600, 6, 240, 2.5e-4), Stage(3400, 6, 240, 1.2e-4)
 """Batch norms are noisy on so few crops, so they are folded in after the first stage."""
+
+REFINING = Stage(30000, 6, 240, 1.6e-4, 1.0)
+AVERAGED_STEPS, SAVED_EVERY = 1000, 200
 
 FIRST_SHARE = 0.3
 RECENT = 600
@@ -164,11 +170,16 @@ def teach(places: list[Place], teacher: Network) -> None:
             place.odds[cell.y // 2 :, cell.x // 2 :][: len(odds), : odds.shape[1]] = odds
 
 
-def train_student(places: list[Place], file: Path) -> None:
-    """Fit the network, and save it. An average of two stages carries over best to new places."""
+def train_student(places: list[Place], file: Path, share: float = 1.0) -> None:
+    """Fit the network, and save it. An average of two stages carries over best to new places.
+
+    Each stage takes a `share` of its steps.
+    """
     saved = []
     for stage in STAGES:
-        _run_stage(places, file, stage)
+        student = TorchLayers.from_imagenet() if stage is STAGES[0] else TorchLayers.saved(file)
+        list(_steps(student, places, stage, share))
+        student.save(file)
         with np.load(file) as arrays:
             saved.append(dict(arrays))
     first, last = saved[0], saved[-1]
@@ -177,9 +188,21 @@ def train_student(places: list[Place], file: Path) -> None:
     )
 
 
-def _run_stage(places: list[Place], file: Path, stage: Stage) -> None:
+def refine_student(places: list[Place], file: Path, share: float = 1.0) -> None:
+    """Go on from saved weights at a steady rate, and save their running average."""
+    student, average = TorchLayers.saved(file), TorchLayers.saved(file)
+    for step in _steps(student, places, REFINING, share):
+        with torch.no_grad():
+            for name, layer in average.layers.items():
+                for mean, weight in zip(layer.parameters(), student.layers[name].parameters()):
+                    mean.lerp_(weight, max(1 / AVERAGED_STEPS, 1 / step))
+        if step % SAVED_EVERY == 0:
+            average.save(file)
+    average.save(file)
+
+
+def _steps(student: TorchLayers, places: list[Place], stage: Stage, share: float) -> Iterator[int]:
     torch.manual_seed(0)
-    student = TorchLayers.from_imagenet() if stage is STAGES[0] else TorchLayers.saved(file)
     supply = Crops(places, stage.side, METRES, seed=stage.steps)
     recent: list[list[Tensor]] = []
 
@@ -204,4 +227,4 @@ def _run_stage(places: list[Place], file: Path, stage: Stage) -> None:
         {"params": layer.parameters(), "lr": stage.rate * (2.5 if name in DECODER else 1)}
         for name, layer in student.layers.items()
     ]
-    fit(groups, loss, stage.steps, lambda: student.save(file))
+    return fit(groups, loss, math.ceil(stage.steps * share), stage.last_rate)
