@@ -17,6 +17,7 @@ USUAL_HEIGHT = (15, 60, 160, 400, 1200), (2.6, 3.6, 6.0, 9.0, 14.0)
 """By the area of a footprint, in square metres."""
 
 LOW_SHED = 8.0
+LARGEST_POOL = 220
 LEAST_HEIGHT = 2.0
 SAMPLES = 9
 ALIKE = 45
@@ -42,7 +43,7 @@ class Plane(NamedTuple):
 
 def of_wings(table: np.ndarray, metres: float) -> Figures:
     """From a table of `Roofs`."""
-    roofs = Roofs(*table.T)
+    roofs = Roofs(*table[~_is_pool(Roofs(*table.T), metres)].T)
     _, building = np.unique(roofs.building, return_inverse=True)
     area = np.bincount(building, 4 * roofs.half_length * roofs.half_width)[building] * metres**2
     # What is large in a photo is more often a shed than a block of flats.
@@ -116,6 +117,13 @@ def guess_heights(figures: Figures, metres: float) -> None:
     )
     usual = np.where(buildings.kind == Kind.FLAT_ROOF, np.minimum(usual, LOW_SHED), usual)
     buildings.height[:] = np.where(buildings.height > 0, buildings.height, usual)
+
+
+def _is_pool(roofs: Roofs, metres: float) -> np.ndarray:
+    """A recogniser takes pools for roofs. Blue roofs are bluer, and green ones darker."""
+    is_small = 4 * roofs.half_length * roofs.half_width * metres**2 < LARGEST_POOL
+    is_cyan = (roofs.green > roofs.red + 12) & (np.abs(roofs.blue - roofs.green - 6) < 16)
+    return is_small & is_cyan & (roofs.green > 160)
 
 
 def _usual_height(area: np.ndarray, seed: np.ndarray) -> np.ndarray:

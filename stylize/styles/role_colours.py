@@ -11,8 +11,8 @@ USUAL = {
     "water": ("#55b4e4",),
     "trees": ("#58a94c",),
     "grass": ("#a2d366",),
-    "ground": ("#dfd4c0",),
-    "roads": ("#aca7ae",),
+    "ground": ("#e9dcc2",),
+    "roads": ("#a8a3af",),
     "roofs": ("#de7454", "#e9976a", "#cb6659", "#7f9cc6", "#e8bb6c", "#b98a6e", "#a48bb0"),
 }
 """In the order in which the roles choose from a palette."""

@@ -96,7 +96,7 @@ def draw_ground(page: Page, tile: Tile, style: InkStyle, canvas: Canvas) -> tupl
 def _draw_photo(page: Page, tile: Tile, style: InkStyle, canvas: Canvas) -> tuple[Floats, Floats]:
     paints, stamped = page.paints, page.stamped
     ink, strokes = sketch_photo(tile, replace(style, foliage=0.0) if stamped else style)
-    land = Land(tile.guides[COVER], _claimed(tile, page), paints, stamped)
+    land = Land(tile.guides[COVER], _under_roofs(tile, page), paints, stamped, tile.ground.metres or 1)
     colours, kept = land.recolour(ink)
     if style.palette:
         colours = mix(colours, in_palette(colours, style), kept)
@@ -125,14 +125,17 @@ def _lay(sheet: Sheet, colours: Floats, lines: Floats, canvas: Canvas) -> None:
         lines[rows] *= 1 - cover
 
 
-def _claimed(tile: Tile, page: Page) -> Floats:
-    """The ground under the buildings, with a margin for a real roof's ragged edge."""
+def _under_roofs(tile: Tile, page: Page) -> Floats:
+    """Two planes: where the photo is cleared for a roof, and where it shows through one."""
     height, width = tile.guides[COVER].shape[:2]
-    if not page.stamped or not len(page.town.area):
-        return np.zeros((height, width), np.float32)
-    margin, feet = max(EAVES_METRES / tile.ground.metres, EAVES_PIXELS), page.buildings.outlines
-    (sheet := Sheet()).add_paths(feet.paths(), np.zeros(3), np.zeros(3), 2 * margin)
-    return blur(coverage(sheet, Canvas(0, 0, width, height, 0.5, 0.5))[3], 1, 1)
+    sheet, (red, green, _) = Sheet(), np.eye(3)
+    if page.stamped:
+        # A real roof has a ragged edge.
+        margin = max(EAVES_METRES / (tile.ground.metres or 1), EAVES_PIXELS)
+        paths = page.buildings.outlines.paths()
+        sheet.add_paths(paths, red, red, 2 * margin)
+        sheet.add_paths(paths, green, where=page.town.veiled)
+    return blur(coverage(sheet, Canvas(0, 0, width, height, 0.5, 0.5))[:2], 1, 1)
 
 
 def _thinned(strokes: Strokes, light: Floats, land: Land, stamped: bool) -> Strokes:

@@ -8,11 +8,12 @@ from ...analysis.cover import CLASSES, CLEARED, STREET, Cover
 from ...raster.planes import Floats, blur, double, halve, in_strips, mix, norm, ramp
 from ..ink.colour import greenness
 from .paints import Paints, working
+from .straightening import straightened
 
 WOOD, SOIL, SAND = "#4a9a55", "#c99868", "#f0dc9c"
 
 # Each pair is the value at which something is surely not so, and that at which it surely is.
-MAY_BE_ROOF = 0.06, 0.3
+MAY_BE_ROOF, SHADOW_DOUBT = (0.14, 0.24), 0.55
 """The odds of a building where none is drawn. Ink's roof then stays."""
 
 STANDS_OUT = 0.15, 0.2
@@ -24,7 +25,7 @@ DARKER, COLOURLESS, NOT_RED = (0, -0.06), (0.3, 0.2), (0.08, 0.03)
 VIVID, DAZZLING = (0.04, 0.1), (0.82, 0.9)
 SUNLIT, DIM = (0.15, 0.5), (0.6, 0.45)
 
-DARKEST = 0.34
+DARKEST, SHADOW_LIFT = 0.34, 0.12
 """What keeps its ink is lifted to this lightness at least."""
 
 UNSTAMPED = 0.65
@@ -33,8 +34,12 @@ UNSTAMPED = 0.65
 GREEN_SAY = 0.45
 """How far a green colour outweighs the odds of paving, so that borders follow the picture's."""
 
-RELIEF, SHADOW_RELIEF = 0.6, 0.12
-"""The share that paving keeps of ink's light and dark, and the darkest that it then gets."""
+PAVING_STEPS = 0.06, -0.06, -0.14
+RELIEF = np.array([0.062, 0.0, 0.0], np.float32)[:, None, None]
+"""Paving has a few flat tones: where they change, from the paving around, and by how much."""
+
+STREET_METRES, SHORE_METRES = 11.0, 5.0
+"""How far along their borders these are straightened, each way."""
 
 FIELD_TONE, OWN_HUE = 0.42, 0.3
 """The share of ink's lightness, and of its hue, that open land keeps. It tells fields apart."""
@@ -43,17 +48,22 @@ FIELD_TONE, OWN_HUE = 0.42, 0.3
 class Land:
     """The odds of a tile, as planes at half its size."""
 
-    def __init__(self, cover: np.ndarray, claimed: Floats, paints: Paints, stamped: bool) -> None:
-        """`claimed` is 1 under and around the roofs that are drawn."""
+    def __init__(
+        self, cover: np.ndarray, roofs: Floats, paints: Paints, stamped: bool, metres: float
+    ) -> None:
+        """`roofs` has two planes: where drawn ones clear the photo, and where they let it show."""
         odds = np.moveaxis(cover, 2, 0).astype(np.float32, order="C") / 255
-        claimed = np.maximum(claimed, odds[CLEARED])
+        claimed, veiled = np.maximum(roofs[0], odds[CLEARED] * (1 - roofs[1])), roofs[1]
+        odds *= 1 - veiled
+        odds[Cover.BUILDING] += veiled
         self.claimed, self._paints, self._stamped = claimed, paints, stamped
         # Under nodata all odds are 0, and what is beside it must not fade.
         self.odds = blur(odds[:CLASSES], 1, 1)
         known = self.odds.sum(0) + 1e-4
         self.odds /= known
-        self.water = self.odds[Cover.WATER].copy()
-        self.street = blur(odds[STREET], 1, 1, 1, 1, 2) / blur(known, 1, 1, 2)
+        self.water = straightened(self.odds[Cover.WATER], SHORE_METRES / (2 * metres))
+        street = blur(odds[STREET], 1, 1, 1, 1, 2) / blur(known, 1, 1, 2)
+        self.street = straightened(street, STREET_METRES / (2 * metres)) if stamped else street
         self.odds[Cover.BUILDING] *= 1 - claimed
         self.odds[Cover.WATER] = 0
         self.odds += 0.15 * claimed * blur(self.odds, 2, 4) + np.float32(1e-4)
@@ -78,26 +88,25 @@ class Land:
         free, chroma, apart = 1 - claimed, norm(ink[1:]), ink - usual
         green = greenness(ink, 0.3) * ramp(chroma, *VIVID)
         shadow = ramp(apart[0], *DARKER) * ramp(chroma, *COLOURLESS) * ramp(ink[1], *NOT_RED)
-        is_paved = ramp(paved - GREEN_SAY * green * free, 0.36, 0.42)
+        is_paved = ramp(paved - GREEN_SAY * green * free, 0.37, 0.41)
 
         land = self._open_land(ink, green, grassy, tree, free)
-        varies = 0.0 if "ground" in self._paints.given else 1.0
-        paving = working(self._paints.colour(role="ground")) + apart * (0.2 * varies * free)
-        paving[0] += varies * (RELIEF - 0.2) * apart[0].clip(-SHADOW_RELIEF / RELIEF, 0.1) * free
-        paving[0] += varies * 0.2 * (usual[0] - 0.65).clip(-0.3, 0.3)
-
-        stands_out = ramp(norm(apart), *STANDS_OUT) * (1 - shadow) * (1 - green) * is_paved
-        dazzles = ramp(ink[0], *DAZZLING) * ramp(chroma, 0.14, 0.1) * (1 - is_paved)
-        kept = np.maximum(
-            np.maximum(stands_out, dazzles) * free,
-            ramp(building, *MAY_BE_ROOF) * np.maximum(is_paved, ramp(building, 0.3, 0.5)),
+        relief = sum(ramp(apart[0], step, 1.2 * step) * (1 if step > 0 else -1) for step in PAVING_STEPS)
+        paving = working(self._paints.colour(role="ground")) + RELIEF * (
+            relief * free * ("ground" not in self._paints.given)
         )
+
+        stands_out = ramp(norm(apart), *STANDS_OUT) * (1 - shadow) * (1 - green) * is_paved * free
+        dazzles = ramp(ink[0], *DAZZLING) * ramp(chroma, 0.14, 0.1) * (1 - is_paved) * free
+        # A shadow beside a house has some odds of being a roof, so more is asked of it.
+        may_be_roof = ramp(building * (1 - SHADOW_DOUBT * shadow), *MAY_BE_ROOF)
+        may_be_roof *= np.maximum(is_paved, ramp(building, 0.38, 0.42))
+        kept = ramp(np.maximum(np.maximum(stands_out, dazzles), may_be_roof), 0.35, 0.65)
         if not self._stamped:
             kept = np.maximum(kept, UNSTAMPED * is_paved)
         skylit = ramp(ink[0], *DIM) * ramp(ink[2], 0, -0.04)
-        lifted = np.concatenate(
-            [np.maximum(ink[:1], DARKEST + 0.4 * ink[:1]), ink[1:] * (1 - 0.8 * skylit)]
-        )
+        floor = DARKEST + SHADOW_LIFT * shadow * self._stamped + 0.4 * ink[0]
+        lifted = np.concatenate([np.maximum(ink[0], floor)[None], ink[1:] * (1 - 0.8 * skylit)])
         return np.concatenate([mix(mix(land, paving, is_paved), lifted, kept), kept[None]])
 
     def _open_land(
@@ -114,6 +123,7 @@ class Land:
             ramp(grassy + tree, -0.4, 0), ramp(green + 0.55 * (grassy + tree), 0.2, 0.6), sunlit
         )
         earth = mix(soil, sand, ramp(0.7 + (light - 0.7) * sunlit, 0.5, 0.76))
+        verdant = ramp(verdant, 0.35, 0.6)
         land = mix(earth, lawn, verdant)
         if "grass" not in paints.given:
             land[1:] = mix(land[1:], ink[1:], OWN_HUE * sunlit * np.maximum(green, 1 - verdant))

@@ -33,8 +33,6 @@ from .town import Town
 from .tree_shapes import USUAL_HEIGHT, Crowns
 from .wall_shapes import Walls, add_shadows
 
-MAP_GROUND = "#e9dcc2"
-
 TREE_DEPTH = 1.0
 """Seen from above, roofs lie over trees, so that no house is hidden."""
 
@@ -58,7 +56,7 @@ class Page:
         """A plain sheet of ground, for a map that has no picture under it."""
         x, y, width, height = self._tile.canvas.covering(64)
         middle = np.array([[x + width / 2, y + height / 2]])
-        colour = self.paints.shade_of("ground", MAP_GROUND, 0)
+        colour = self.paints.colour(role="ground")
         self.flat.add(SQUARE, middle, turned(0, width, height) / 2, colour, depth=LAND_DEPTH - 1)
 
     def add_map(self) -> None:

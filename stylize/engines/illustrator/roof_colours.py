@@ -12,17 +12,20 @@ from ..ink.colour import from_rgb, to_rgb
 from .paints import Paints, rgb
 
 GREY_ROOFS = rgb(
-    *("#55699f", "#6b8cc2", "#4a8a99", "#86669a", "#a06c55", "#626a88"),
-    *("#86aad8", "#79b5ad", "#b392b6", "#cf9f76", "#9aa6c0"),
-    *("#f6efdc", "#dfe8ee", "#ecd9c0", "#ffffff"),
+    *("#6479b0", "#7497cc", "#559aa6", "#9476a6", "#b0775c", "#b8665c"),
+    *("#8fb2de", "#7fbcb0", "#bd9cc0", "#d9a672", "#a3aec6", "#db9078"),
+    *("#f6e8c8", "#d5e2ee", "#f0d2b4", "#f8f6f2"),
 )
 """A grey roof takes the one that is nearest to its own faint tint."""
 
-TINT_GAIN, TINT_CHANCE = 2.6, 0.13
+TINT_GAIN, TINT_CHANCE = 2.4, 0.17
 COLOURED, LEAST_CHROMA = 0.085, 0.24
 """The chroma from which a roof keeps its own hue, and how strong that then is at least."""
 
-TERRACOTTA = 0.35
+WARMTH = np.array([[0.03], [0.06]])
+"""Most roofs look blue from the air, as they mirror the sky."""
+
+TERRACOTTA = 0.3
 """How far browns are turned towards red."""
 
 TILES, SHEDS, LANDMARKS = (
@@ -61,12 +64,12 @@ def _nearest(choices: np.ndarray, colours: np.ndarray) -> np.ndarray:
 def _recalled(buildings: Buildings, paints: Paints) -> np.ndarray:
     """Real colours are made stronger and lighter, and greys are given one."""
     seen = paints.as_seen(*buildings[:3])
-    light, hue, chroma = 0.24 + 0.72 * seen[0], seen[1:], norm(seen[1:])
+    light, hue, chroma = 0.33 + 0.62 * seen[0], seen[1:], norm(seen[1:])
     whim = np.stack([chance(buildings.seed, salt) - 0.5 for salt in (1, 2)])
-    tint = TINT_GAIN * hue + 2 * TINT_CHANCE * whim * ((0.5,), (1,))
+    tint = TINT_GAIN * hue + 2 * TINT_CHANCE * whim * ((0.7,), (1,)) + WARMTH
     grey = _nearest(GREY_ROOFS, np.vstack([light, tint]))
     # Pale tiles would be lost against the yards, so warm colours have a lower ceiling.
-    light = light - 0.55 * ramp(hue[0], 0.03, 0.12) * (light - 0.52).clip(0)
+    light = light - 0.55 * ramp(hue[0], 0.03, 0.12) * (light - 0.56).clip(0)
     hue = hue + np.array([[TERRACOTTA], [0]]) * np.minimum(hue[0], hue[1]).clip(0)
     own = to_rgb(np.vstack([light, unit(hue) * (LEAST_CHROMA + 0.8 * chroma.clip(0, 0.4))])).T
     return np.where((chroma > COLOURED)[:, None], own, grey)

@@ -10,11 +10,14 @@ from ...vector.outlines import counting
 from ...vector.shapes import LINE, SQUARE, SUN, Sheet, faded, polygon, turned
 from .paints import lit
 from .roof_plans import plan_roofs
-from .town import Town
+from .town import FLAT_METRES, Town
 from .wall_shapes import LIT_WINDOW, WINDOW, plastered
 
-FLAT_METRES, RUN_METRES, RUN_PIXELS = 9.5, 7.5, 4.0
-"""A shed with more than the first half width is flat. No slope runs further than the others."""
+RUN_METRES, RUN_PIXELS = 7.5, 4.0
+"""No slope runs further than the longer of these."""
+
+VEIL = 0.45
+"""The opacity of a deck through which the real one shows."""
 
 PITCH = 0.5
 """How far a slope climbs up the page in a raised town, for each pixel of its run."""
@@ -40,8 +43,7 @@ class Roofs:
     def __init__(self, town: Town) -> None:
         self._town, buildings, metres = town, town.buildings, town.metres
         self._tops = town.feet.at(town.feet.points - town.eaves[town.feet.owner, None] * (0, 1))
-        is_shed = (buildings.look == Look.SEEN) & (town.half_width * metres > FLAT_METRES)
-        self._flat = (buildings.kind == Kind.FLAT_ROOF) | (is_shed & (buildings.kind == Kind.PLAIN))
+        self._flat = town.flat
         run = np.where(buildings.look == Look.SEEN, FLAT_METRES, RUN_METRES) / metres
         self._limit = np.where(self._flat, np.clip(0.8 / metres, 1, 5), run.clip(RUN_PIXELS))
         gabled = (chance(buildings.seed, 3) < GABLED) & (buildings.kind == Kind.PLAIN)
@@ -65,7 +67,7 @@ class Roofs:
         town = self._town
         paths = self._tops.paths()
         plain = ~self._planned | (not town.rise)
-        things.add_paths(paths, town.roof, depth=town.roof_depth, where=plain)
+        things.add_paths(paths, town.roof, depth=town.roof_depth, where=plain & ~town.veiled)
         self._add_slopes(things)
         self._add_decks(things)
         self._add_courses(things)
@@ -97,12 +99,14 @@ class Roofs:
         weathered = (colour + town.paints.colour(LEAD)) / 2
         fill = np.where((flat | town.exact[owner])[:, None], colour, weathered)
         ink, line = town.ink[owner] * (1, 1, 1, 0.6), 0.5 * town.line[owner]
+        fill = faded(fill, np.where(town.veiled[owner], VEIL, 1))
         things.add_paths(decks.paths(), fill, ink, line, depth)
         if SKYLIGHT[0] < town.metres:
             return
         glass = np.where(town.exact[owner, None], colour, town.paints.colour(LIT_WINDOW))
         size, step = np.divide(SKYLIGHT, town.metres), SKYLIGHT_METRES / town.metres
-        for deck in np.flatnonzero(decks.sums(decks.swept()) > 2 * step**2).tolist():
+        is_large = decks.sums(decks.swept()) > 2 * step**2
+        for deck in np.flatnonzero(is_large & ~town.veiled[owner]).tolist():
             part = slice(*decks.starts[deck : deck + 2])
             edges = decks.edges[part] @ (1, 1j)
             angle = np.angle(edges[np.abs(edges).round(2).argmax()])
@@ -188,5 +192,5 @@ def _slope(colour: np.ndarray, facing: np.ndarray, exact: np.ndarray) -> np.ndar
     """The lit side of a roof has exactly the colour that the user gave it."""
     sun = facing @ SUN
     # Even a ridge that points at the sun has a lit and a shaded side.
-    sun = np.copysign(0.35 + 0.65 * np.abs(sun), sun)
-    return lit(colour, np.where(sun > 0, 0.2 * ~exact, 0.75) * sun)
+    sun = np.copysign(0.45 + 0.55 * np.abs(sun), sun)
+    return lit(colour, np.where(sun > 0, 0.24 * ~exact, 0.85) * sun)

@@ -42,7 +42,7 @@ def paint_streets(
     ):
         colours += (working(colour) - colours) * (_step(inside) * free)
     return (
-        0.45 * _step(0.28 * paints.line * canvas.zoom - np.abs(distance)) * free * (paints.line > 0)
+        0.6 * _step(0.32 * paints.line * canvas.zoom - np.abs(distance + kerb)) * free * (paints.line > 0)
     )
 
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ...analysis.scene import Buildings, Figures, Trees, chance
-from ...guides.tags import STOREY
+from ...analysis.scene import Buildings, Figures, Look, Trees, chance
+from ...guides.tags import STOREY, Kind
 from ...raster.planes import ramp
 from ...vector.outlines import counting
 from ...vector.shapes import from_back
@@ -22,6 +22,9 @@ WALL_METRES, WALL_PIXELS = 1.5, (1.2, 9.0)
 
 STOREY_PIXELS, MOST_STRETCH = 6.5, 2.0
 """From far away, one storey of this height stands for several."""
+
+FLAT_METRES = 9.5
+"""A roof in a photo that has more than this half width is flat."""
 
 TALLEST = 140.0
 """In metres."""
@@ -42,6 +45,11 @@ class Town:
         girth = outlines.sums(np.hypot(*outlines.edges.T)).round(3) + 1e-3
         self.half_width = (girth - np.sqrt((girth**2 - 16 * self.area).clip(0))) / 8
         """Of the rectangle that has the same area and perimeter."""
+        seen, kind = self.buildings.look == Look.SEEN, self.buildings.kind
+        is_shed = seen & (kind == Kind.PLAIN) & (self.half_width * metres > FLAT_METRES)
+        self.flat = is_shed | (kind == Kind.FLAT_ROOF)
+        self.veiled = is_shed & (not rise) & (not paints.fixes("roofs"))
+        """A wide roof in a photo may be a whole block, so ink's drawing of it shows through."""
         self.storeys = np.ones(len(self.area), np.intp)
         if rise:
             true = STOREY * rise / metres
