@@ -28,9 +28,11 @@ class Look(IntEnum):
     """The photo's, which the drawing recalls."""
     GIVEN = 1
     """The user's, which it keeps."""
-    FREE = 2
-    CONIFER = 3
-    AVENUE = 4
+    NOTED = 2
+    """A layer's note of the real one."""
+    FREE = 3
+    CONIFER = 4
+    AVENUE = 5
 
 
 class Roofs(NamedTuple):

@@ -57,7 +57,9 @@ def of_features(figures: Figures) -> Figures:
     """The buildings among the user's features. Those of unknown height have 0."""
     figures = figures.only(Features(*figures.table.T).role == Role.BUILDINGS)
     features = Features(*figures.table.T)
-    look = np.where(features.colour < 0, Look.FREE, Look.GIVEN)
+    look = np.select(
+        [features.colour < 0, features.correction > 0], [Look.FREE, Look.GIVEN], Look.NOTED
+    )
     colours = unpack_colours(features.colour).T
     buildings = Buildings(*colours, look, features.height, features.kind, features.seed)
     return Figures(np.column_stack(buildings), figures.outlines)

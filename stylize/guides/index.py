@@ -135,7 +135,9 @@ class FeatureIndex:
             try:
                 parts = list(single_parts(wkb.loads(data)))
             except (ShapelyError, NotImplementedError):
-                broken += len(data) >= TRIANGLE_BYTES
+                broken += len(data) >= TRIANGLE_BYTES and bool(
+                    facts_of(attributes, POLYGONS, layer)
+                )
                 continue
             seed = zlib.crc32(data)
             for number, (dimension, part) in enumerate(parts):

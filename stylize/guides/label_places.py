@@ -139,14 +139,21 @@ def _candidates(
                     if d == POLYGONS
                 ]
                 if parts and (part := max(parts, key=lambda p: p.area)).area > manner.least_side**2:
-                    inner = part.simplify(2)
-                    x, y = coordinates(polylabel(inner, 4) if inner.is_valid else part.centroid)[0]
+                    x, y = _middle(part, manner.size)
                     y -= rise * features.height[row] / metres * (role == Role.BUILDINGS)
                     yield _Candidate(
                         manner.rank + 0.4 - 4 / (10 + sides[row]), name, manner, (x, y)
                     )
         if lines := [line for own in ways.values() for line in own]:
             yield from _stretches(name, max(ways), lines, view)
+
+
+def _middle(area: Polygon, room: float) -> np.ndarray:
+    """The centroid, if there is some room around that, or else the place furthest from the edge."""
+    simple, middle = area.simplify(2), area.centroid
+    if simple.is_valid and not simple.contains(middle.buffer(room, 1)):
+        middle = polylabel(simple, 4)
+    return coordinates(middle)[0]
 
 
 def _stretches(

@@ -45,7 +45,7 @@ class _Colour(NamedTuple):
             "grass": green,
             "ground": self.light > 0.7 and (self.chroma < 0.15 or not (green or blue)),
             "roads": self.light > 0.4 and (self.chroma < 0.2 or not (green or blue)),
-            "roofs": not green and 0.12 < self.light < 0.82,
+            "roofs": not green and 0.2 < self.light < 0.82,
         }[role]
 
     def apart(self, other: _Colour) -> float:

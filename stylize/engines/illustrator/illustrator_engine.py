@@ -16,7 +16,7 @@ from ...progress import Report, quiet
 from ...raster.canvas import Canvas
 from ...raster.grid import Layout
 from ...raster.pixels import Pixels
-from ...raster.planes import STRIP, Floats, blur, mix, ramp
+from ...raster.planes import STRIP, Floats, blur, halve, mix, ramp
 from ...styles import InkStyle
 from ...vector.agg import rasterise
 from ...vector.shapes import Sheet
@@ -27,11 +27,11 @@ from ..ink.ink_engine import MAX_LANES, REACH
 from ..ink.paper import Paper
 from ..ink.pen import Strokes
 from ..ink.photo import sketch_photo
-from .highlights import mute, spotlight
+from .highlights import highlight, spotlight
 from .land import Land
 from .marks import Marks
 from .page import Page
-from .surfaces import Water, paint_streets
+from .surfaces import Water, outline, paint_streets
 
 MARGIN = 32
 """How much further than ink the ground's colours look."""
@@ -42,9 +42,10 @@ EAVES_METRES, EAVES_PIXELS = 1.2, 3.5
 SHADOW = np.array([-0.5, -0.04, -0.2], np.float32)[:, None, None]
 """What a full shadow adds to the working colours, for each unit of lightness."""
 
-LINES = {Cover.BUILDING: 1, Cover.PAVED: 1, Cover.GRASS: 0.5, Cover.CROP: 0.65, Cover.BARE: 0.7}
+LINES = {Cover.BUILDING: 1, Cover.PAVED: 1, Cover.GRASS: 0.65, Cover.CROP: 0.85, Cover.BARE: 0.7}
 """How much of ink's lines is kept on each class."""
 
+STREET_THINNING = 0.55
 DEEP_SHADE = 0.3, 0.42
 
 
@@ -76,7 +77,7 @@ def illustrate(tile: Tile, style: InkStyle) -> Pixels:
         colours += SHADOW * (colours[0] * shade[..., 3] * np.float32(0.8 * style.shadow / 255))
     _lay(page.things, colours, lines, canvas)
     if MUTED in tile.guides:
-        mute(colours, lines, 1 - coverage(spotlight(page.features, page.town), canvas)[3])
+        highlight(colours, lines, spotlight(page.features, page.town), canvas)
     return finish(colours, lines, page.paints.medium, Paper(tile), canvas)[inside]
 
 
@@ -96,14 +97,18 @@ def draw_ground(page: Page, tile: Tile, style: InkStyle, canvas: Canvas) -> tupl
 def _draw_photo(page: Page, tile: Tile, style: InkStyle, canvas: Canvas) -> tuple[Floats, Floats]:
     paints, stamped = page.paints, page.stamped
     ink, strokes = sketch_photo(tile, replace(style, foliage=0.0) if stamped else style)
-    land = Land(tile.guides[COVER], _under_roofs(tile, page), paints, stamped, tile.ground.metres or 1)
+    land = Land(
+        tile.guides[COVER], _under_roofs(tile, page), paints, stamped, tile.ground.metres or 1
+    )
     colours, kept = land.recolour(ink)
     if style.palette:
         colours = mix(colours, in_palette(colours, style), kept)
+    objects = blur(halve(kept), 1, 1) * ramp(land.claimed + 0.25 * land.street, 0.1, 0)
     colours, kept = canvas.crisp(colours), canvas.crisp(kept)
     lines = _thinned(strokes, ink[0], land, stamped).cover(canvas)
     if stamped:
         lines = np.maximum(lines, paint_streets(colours, land.street, kept, paints, canvas))
+        lines = np.maximum(lines, outline(objects, paints, canvas))
         _add_marks(page.marks, land)
     if land.water.any():
         water = Water(land.water, ink)
@@ -144,6 +149,7 @@ def _thinned(strokes: Strokes, light: Floats, land: Land, stamped: bool) -> Stro
     kept = sum(weight * land.odds[cover] for cover, weight in weights.items()) * (1 - land.claimed)
     if stamped:
         kept *= ramp(np.abs(land.street - 0.5), 0.3, 0.45) * ramp(land.odds[Cover.TREE], 0.4, 0.15)
+        kept *= 1 - STREET_THINNING * land.street
     row, column = strokes.edges.place
     # The edge of a shadow is not drawn on land from which the shadow is lifted.
     built = land.odds[[Cover.BUILDING, Cover.PAVED]].sum(0)[row // 2, column // 2]

@@ -22,10 +22,13 @@ STANDS_OUT = 0.15, 0.2
 DARKER, COLOURLESS, NOT_RED = (0, -0.06), (0.3, 0.2), (0.08, 0.03)
 """The three signs of a shadow."""
 
+SKY_BLUE = 0.45, 0.35
+"""The sky colours a shadow, up to this chroma."""
+
 VIVID, DAZZLING = (0.04, 0.1), (0.82, 0.9)
 SUNLIT, DIM = (0.15, 0.5), (0.6, 0.45)
 
-DARKEST, SHADOW_LIFT = 0.34, 0.12
+DARKEST, SHADOW_LIFT = 0.34, 0.2
 """What keeps its ink is lifted to this lightness at least."""
 
 UNSTAMPED = 0.65
@@ -87,11 +90,15 @@ class Land:
         (building, paved, tree, grassy, claimed), usual = planes[:5], planes[5:]
         free, chroma, apart = 1 - claimed, norm(ink[1:]), ink - usual
         green = greenness(ink, 0.3) * ramp(chroma, *VIVID)
-        shadow = ramp(apart[0], *DARKER) * ramp(chroma, *COLOURLESS) * ramp(ink[1], *NOT_RED)
+        skylit = ramp(ink[0], *DIM) * ramp(ink[2], 0, -0.04)
+        shadow = np.maximum(ramp(chroma, *COLOURLESS), skylit * ramp(chroma, *SKY_BLUE))
+        shadow *= ramp(apart[0], *DARKER) * ramp(ink[1], *NOT_RED)
         is_paved = ramp(paved - GREEN_SAY * green * free, 0.37, 0.41)
 
         land = self._open_land(ink, green, grassy, tree, free)
-        relief = sum(ramp(apart[0], step, 1.2 * step) * (1 if step > 0 else -1) for step in PAVING_STEPS)
+        relief = sum(
+            ramp(apart[0], step, 1.2 * step) * (1 if step > 0 else -1) for step in PAVING_STEPS
+        )
         paving = working(self._paints.colour(role="ground")) + RELIEF * (
             relief * free * ("ground" not in self._paints.given)
         )
@@ -104,7 +111,6 @@ class Land:
         kept = ramp(np.maximum(np.maximum(stands_out, dazzles), may_be_roof), 0.35, 0.65)
         if not self._stamped:
             kept = np.maximum(kept, UNSTAMPED * is_paved)
-        skylit = ramp(ink[0], *DIM) * ramp(ink[2], 0, -0.04)
         floor = DARKEST + SHADOW_LIFT * shadow * self._stamped + 0.4 * ink[0]
         lifted = np.concatenate([np.maximum(ink[0], floor)[None], ink[1:] * (1 - 0.8 * skylit)])
         return np.concatenate([mix(mix(land, paving, is_paved), lifted, kept), kept[None]])

@@ -12,9 +12,9 @@ from ..ink.colour import from_rgb, to_rgb
 from .paints import Paints, rgb
 
 GREY_ROOFS = rgb(
-    *("#6479b0", "#7497cc", "#559aa6", "#9476a6", "#b0775c", "#b8665c"),
-    *("#8fb2de", "#7fbcb0", "#bd9cc0", "#d9a672", "#a3aec6", "#db9078"),
-    *("#f6e8c8", "#d5e2ee", "#f0d2b4", "#f8f6f2"),
+    *("#6479b0", "#7497cc", "#559aa6", "#8a7ca8", "#b0775c", "#b8665c"),
+    *("#8fb2de", "#7fbcb0", "#c795a6", "#d9a672", "#a3aec6", "#db9078"),
+    *("#f4d392", "#d5e2ee", "#f0b9a0", "#f8f6f2"),
 )
 """A grey roof takes the one that is nearest to its own faint tint."""
 
@@ -40,7 +40,7 @@ FIRST_FAVOURED = 1.7
 def roof_colours(buildings: Buildings, paints: Paints) -> tuple[np.ndarray, np.ndarray]:
     """Rows of RGB, and whether each is one that the user gave."""
     whim = chance(buildings.seed, 1) ** FIRST_FAVOURED
-    seen, given = (buildings.look == look for look in (Look.SEEN, Look.GIVEN))
+    seen, given = np.isin(buildings.look, (Look.SEEN, Look.NOTED)), buildings.look == Look.GIVEN
 
     def any_of(colours: np.ndarray) -> np.ndarray:
         return colours[(whim * len(colours)).astype(int)]
@@ -69,7 +69,7 @@ def _recalled(buildings: Buildings, paints: Paints) -> np.ndarray:
     tint = TINT_GAIN * hue + 2 * TINT_CHANCE * whim * ((0.7,), (1,)) + WARMTH
     grey = _nearest(GREY_ROOFS, np.vstack([light, tint]))
     # Pale tiles would be lost against the yards, so warm colours have a lower ceiling.
-    light = light - 0.55 * ramp(hue[0], 0.03, 0.12) * (light - 0.56).clip(0)
+    light = light - 0.55 * ramp(hue[0], 0.03, 0.12) * (light - 0.54).clip(0)
     hue = hue + np.array([[TERRACOTTA], [0]]) * np.minimum(hue[0], hue[1]).clip(0)
     own = to_rgb(np.vstack([light, unit(hue) * (LEAST_CHROMA + 0.8 * chroma.clip(0, 0.4))])).T
     return np.where((chroma > COLOURED)[:, None], own, grey)

@@ -86,7 +86,7 @@ class Roofs:
         fill = np.where(upright[:, None], plastered(town.plaster[owner], self._outward), fill)
         shown = ~upright | ((self._outward[:, 1] > 0) & bool(town.rise))
         ink = town.ink[owner] * (1, 1, 1, 0.85 if town.rise else 0.5)
-        line = town.line[owner] * (0.65 if town.rise else 0.5) * ~flat
+        line = town.line[owner] * (0.8 if town.rise else 0.5) * ~flat
         depth = town.roof_depth[owner]
         things.add_paths(self._raised.paths(), fill, ink, line, depth, shown)
 
@@ -148,9 +148,9 @@ class Roofs:
         things.add(LINE, middle, axes, None, colour, 0.7, self._town.roof_depth[self._owner[facet]])
 
     def _add_dormers(self, things: Sheet) -> None:
-        """Rows of them on the long slopes of town houses, where no photo says otherwise."""
+        """Rows of them, on the long slopes that face the reader."""
         town, owner = self._town, self._owner
-        wanted = self._detailed & (town.buildings.look[owner] != Look.SEEN)
+        wanted = self._detailed & (self._length > 2.5 * self._peak)
         wanted &= (self._outward[:, 1] > 0.25) & (chance(town.buildings.seed[owner], 7) < DORMERS)
         facet, middle, half = self._contours(0.52 * self._peak.clip(1), wanted)
         spacing = max(DORMER_METRES / town.metres, 8)

@@ -42,8 +42,17 @@ def paint_streets(
     ):
         colours += (working(colour) - colours) * (_step(inside) * free)
     return (
-        0.6 * _step(0.32 * paints.line * canvas.zoom - np.abs(distance + kerb)) * free * (paints.line > 0)
+        0.6
+        * _step(0.32 * paints.line * canvas.zoom - np.abs(distance + kerb))
+        * free
+        * (paints.line > 0)
     )
+
+
+def outline(objects: Floats, paints: Paints, canvas: Canvas) -> Floats:
+    """A fine line around what has kept its ink, such as cars, from a plane at half size."""
+    distance = signed_distance(objects, 0.5, canvas)
+    return 0.6 * (paints.line > 0) * _step(0.3 * paints.line * canvas.zoom - np.abs(distance))
 
 
 def water_colours(paints: Paints) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

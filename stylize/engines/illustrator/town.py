@@ -29,7 +29,7 @@ FLAT_METRES = 9.5
 TALLEST = 140.0
 """In metres."""
 
-PLASTER = rgb("#f9ebc9", "#fdf6e6", "#f7dc9a", "#f6c9ae", "#d5e5d2", "#cfdff0", "#efd0d0")
+PLASTER = rgb("#fdf3dc", "#fadb8e", "#fffbf2", "#f8c2a2", "#cbe6cb", "#c6dcf4", "#f4c8cc")
 
 LOWEST, ROOF_ABOVE = 2.0, 1.5
 """The depth of the ground floor's walls, and how far a roof lies above its top storey's."""

@@ -92,11 +92,11 @@ class Walls:
         shown = (faces | faces[feet.following]) & (sharp | (faces != faces[feet.following]))
         corner, storey = counting(shown * town.storeys[feet.owner])
         place, owner = feet.points[feet.following[corner]], feet.owner[corner]
-        up, pen = np.eye(2) * town.usual_storey, (town.ink[owner], 0.55 * town.line[owner])
+        up, pen = np.eye(2) * town.usual_storey, (town.ink[owner], 0.8 * town.line[owner])
         depth = from_back(LOWEST + storey, place[:, 1] + town.usual_storey / 2)
         things.add(UPRIGHT, place - np.outer(storey, up[1]), up, None, *pen, depth)
         owner, axes = self._owner, np.stack([self._edge / 2, self._outward], 1)
-        pen = town.ink[owner], 0.7 * town.line[owner]
+        pen = town.ink[owner], town.line[owner]
         things.add(LINE, self._start + self._edge / 2, axes, None, *pen, LOWEST + 0.3)
 
     def _add_windows(self, things: Sheet) -> None:
@@ -122,4 +122,4 @@ class Walls:
 
 def plastered(plaster: np.ndarray, outward: np.ndarray) -> np.ndarray:
     """The colour of walls, by the way that they face."""
-    return lit(plaster, 0.6 * outward @ SUN + 0.25)
+    return lit(plaster, 0.75 * outward @ SUN + 0.25)
