@@ -74,6 +74,8 @@ class FeatureIndex:
             is_unused = sum(self.counts.values()) == before
             if is_unused and not layer.guessed and layer.role != CORRECTIONS:
                 self.notices.append(f'"{layer.name}" has no {layer.role} in this area.')
+        if not self.counts and all(layer.guessed for layer in guides.layers) and guides.layers:
+            self.notices.append("The guides have no features in this area.")
 
     def near(self, grid: Grid, window: Window, margin: float, names: Sequence[str] = ()) -> Figures:
         """What lies within some pixels of a window, on the ground of its grid.

@@ -13,6 +13,7 @@ from matplotlib.transforms import IdentityTransform
 
 from ..raster.canvas import Canvas
 from ..raster.pixels import Pixels
+from .clipping import STEP, in_steps
 from .shapes import Shapes, Sheet
 
 POINTS_PER_INCH = 72
@@ -37,6 +38,8 @@ class _Stamps(Collection):
         # Its setters loop over every shape in Python, and read the user's own matplotlibrc.
         self._linewidths = shapes.width * zoom
         self._templates, self._matrices = list(shapes.template), matrices
+        is_placed = (shapes.axes == np.eye(2)).all((1, 2))
+        in_steps(self._templates, matrices, is_placed | (np.abs(matrices[:, :2, :2]).max((1, 2)) > STEP))
         self.set_transform(IdentityTransform())
         self.set_snap(False)
         self.set_sketch_params(None)

@@ -34,7 +34,7 @@ def add_shadows(shadows: Sheet, town: Town) -> None:
     reach = -SUN * (RAISED_SHADOW if town.rise else SHADOW) * town.eaves[feet.owner, None]
     lee = feet.edges @ (SUN[1], -SUN[0]) > 0
     middle, axes = feet.points + (feet.edges + reach) / 2, np.stack([feet.edges, reach], 1) / 2
-    shadows.add(SQUARE, middle, axes, np.zeros(3), np.zeros(3), OVERLAP, where=lee)
+    shadows.add(SQUARE, middle, axes, np.zeros(3), np.zeros(3), 2 * OVERLAP, where=lee)
 
 
 class Walls:
