@@ -27,7 +27,7 @@ class GuideLayer:
     role: str
     """One of `LAYER_ROLES`."""
     records: Callable[[], Iterable[Record]]
-    """Called once, on the job's thread."""
+    """Called on the job's thread: once, or more often for touch-ups."""
     guessed: bool = False
     """If so, a feature's own tags may give it another role."""
     labelled: bool = True

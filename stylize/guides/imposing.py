@@ -8,7 +8,7 @@ from ..analysis.cover import CLASSES, CLEARED, STREET, Cover
 from ..analysis.scene import Features, Figures
 from ..raster.canvas import Canvas
 from ..raster.pixels import Pixels
-from ..raster.planes import Floats, ramp
+from ..raster.planes import Floats, clamp, ramp
 from ..vector.shapes import Sheet
 from .marking import add_features, coverage, depths, true_widths
 from .roles import POLYGONS, Role
@@ -35,7 +35,7 @@ def impose(odds: Pixels, figures: Figures, canvas: Canvas, metres: float, drawn:
         return odds
     features = Features(*figures.table.T)
     planes = np.moveaxis(odds, 2, 0).astype(np.float32, order="C") / 255
-    known, street = planes[:CLASSES].sum(0).clip(0, 1), ramp(planes[STREET], 0.4, 0.6)
+    known, street = clamp(planes[:CLASSES].sum(0), 0, 1), ramp(planes[STREET], 0.4, 0.6)
     built = np.maximum(ramp(planes[Cover.BUILDING], 0.4, 0.6), street)
     guided, loose = features.correction == 0, features.loose > 0
     for role, (band, reach, rest) in HALOS.items():
@@ -62,7 +62,7 @@ def impose(odds: Pixels, figures: Figures, canvas: Canvas, metres: float, drawn:
     lay(water, street)
     lay(guided & ~loose & ~water & ~land)
     planes[CLEARED] = np.maximum(planes[CLEARED], lay(~guided))
-    return np.moveaxis((planes * (255 * known) + 0.5).clip(0, 255).astype(np.uint8), 0, 2).copy()
+    return np.moveaxis(clamp(planes * (255 * known) + 0.5, 0, 255).astype(np.uint8), 0, 2).copy()
 
 
 def _covered(figures: Figures, canvas: Canvas, metres: float, reach: float) -> Floats:

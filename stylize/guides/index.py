@@ -22,6 +22,7 @@ from ..progress import Report
 from ..raster.grid import Window
 from ..raster.resampling import Grid
 from ..vector.outlines import Outlines
+from .correction_records import records_in_order
 from .geometries import coordinates, repaired, rings_of, single_parts
 from .guide_layers import MARGIN_METRES, GuideLayer, Guides
 from .roles import CORRECTIONS, POLYGONS, Role
@@ -133,7 +134,7 @@ class FeatureIndex:
 
     def _parts(self, layer: GuideLayer) -> Iterator[_Part]:
         broken = 0
-        for data, attributes in layer.records():
+        for data, attributes in records_in_order(layer):
             try:
                 parts = list(single_parts(wkb.loads(data)))
             except (ShapelyError, NotImplementedError):

@@ -164,7 +164,9 @@ def _stretches(
     merged = linemerge([LineString(line) for line in lines])
     if merged.length < OVERHANG * needed and manner is not HIGHLIGHTED:
         return
-    for dimension, line in single_parts(merged.simplify(BEND * manner.size, preserve_topology=False) & view):
+    for dimension, line in single_parts(
+        merged.simplify(BEND * manner.size, preserve_topology=False) & view
+    ):
         points = coordinates(line)
         for start, step in zip(points, np.diff(points, axis=0) if dimension == LINES else ()):
             length = math.hypot(*step)

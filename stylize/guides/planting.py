@@ -96,8 +96,8 @@ class SitePlan:
 
     def cover(self, part: Window) -> Pixels:
         """As odds, in a part of the plan."""
-        halved = Window(*(size // 2 for size in part.moved(-self._place.x, -self._place.y)))
-        return _ODDS[self._plan[halved.within(Window(0, 0, 0, 0))][..., 0]]
+        halved = part.moved(-self._place.x, -self._place.y).halved()
+        return _ODDS[self._plan[halved.slices][..., 0]]
 
     def trees(self) -> np.ndarray:
         """The mapped trees, and those that are added where no mapped one is near."""

@@ -47,11 +47,6 @@ class Cells:
         return odds
 
 
-def half_window(window: Window) -> Window:
-    """A window that starts at even numbers, on a grid of half the size."""
-    return window.halved()
-
-
 def half_grid(grid: Grid) -> Grid:
     """The grid on which the odds of another lie."""
 

@@ -13,7 +13,7 @@ from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Callable, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, Callable, NamedTuple, cast
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from ..engines.registry import (
     underpainting,
 )
 from ..progress import Report, quiet
+from ..raster.canvas import Canvas
 from ..raster.grid import PYRAMID, TILE, Tiling, Window
 from ..raster.ground import Ground
 from ..raster.pixels import Pixels
@@ -98,11 +99,14 @@ class Drawing:
         request = replace(request, style=style, megapixels=math.prod(drawn.whole[2:]) / 1e6)
         with ExitStack() as stack:
             store = stack.enter_context(closing(TileStore())) if store is None else store
-            picture, self._under = self._mosaic, self._underpainting(open_engine, store, only)
+            part = only and self.output.canvas(only, self._source_grid)
+            self._under = self._underpainting(open_engine, store, layer, recognised, part)
+            picture = self._mosaic
             if self._under:
                 stack.enter_context(closing(self._under))
                 picture = Mosaic(self._under.read, source.width, source.height)
-            recognised = recognised or self._understand(request, open_engine, store, only)
+                recognised = None
+            recognised = recognised or self._understand(request, open_engine, store, part)
             engine = open_engine(request, report)
             self.info = engine.info
             digest = partial(tile_digest, style=self.style, info=self.info)
@@ -124,6 +128,11 @@ class Drawing:
         )
 
     @property
+    def scene(self) -> SceneCells | None:
+        """What is understood of the source, for this drawing or for its underpainting."""
+        return (self._under or self).understanding
+
+    @property
     def labels(self) -> Sequence[Label]:
         """The names of guides that are lettered on the output."""
         return self._lettering.labels if self._lettering else ()
@@ -138,6 +147,11 @@ class Drawing:
         if style.labels == "auto" and self.source.has_imagery:
             return None
         return scene.lettering(drawing._recognised.as_understood(self.output), style)
+
+    @property
+    def drawn(self) -> Grid:
+        """The pixels that the engine sees."""
+        return self._grid
 
     @property
     def reused(self) -> list[Window]:
@@ -180,7 +194,7 @@ class Drawing:
         windows = [self.tiling.window(*place) for place in places]
         for window in windows:
             if window not in self._painter:
-                self._painter.start(window, self._tile(window))
+                self._painter.start(window, self.tile(self.canvas.canvas(window, self._grid)))
         alpha = self._from_source.read(lambda part: self._mosaic.read(part)[..., 3:], tile)[
             ..., 0
         ].copy()
@@ -198,9 +212,9 @@ class Drawing:
 
         return finish
 
-    def _tile(self, window: Window) -> Tile | None:
-        """What the engine needs in order to paint a window of the canvas, unless it is empty."""
-        part, reach = self.canvas.canvas(window, self._grid), self.info.layout.reach
+    def tile(self, part: Canvas) -> Tile | None:
+        """What the engine needs in order to paint a part of `drawn`, unless that is empty."""
+        reach = self.info.layout.reach
         seen = part.covering(reach, PYRAMID if reach else 1).intersect(self._grid.whole)
         pixels = self._read(seen)
         if not pixels[part.covering(1).intersect(seen).within(seen)][..., 3].any():
@@ -227,15 +241,28 @@ class Drawing:
         return min(max(wanted, 1 / enlarge), MOST_ZOOM / enlarge)
 
     def _underpainting(
-        self, open_engine: EngineOpener, store: TileStore, only: Window | None
+        self,
+        open_engine: EngineOpener,
+        store: TileStore,
+        layer: str,
+        recognised: Recognised | None,
+        part: Canvas | None,
     ) -> Drawing | None:
         """The cartoon that the engine sees in place of the source, if there is one."""
         if not (style := underpainting(self.style, self.source.contents)):
             return None
         request, report = EngineRequest(style.but(treatment="photo"), "cpu"), _unseen(self._report)
-        part = only and self.output.canvas(only, self._source_grid).covering(TILE)
+        options: Any = {"recognised": recognised, "only": part and part.covering(TILE)}
         drawing = Drawing(
-            self.source, request, open_engine, report, self.measured, 1, store, "under", only=part
+            self.source,
+            request,
+            open_engine,
+            report,
+            self.measured,
+            1,
+            store,
+            layer + "under",
+            **options,
         )
         self.notices += drawing.notices
         return drawing
@@ -245,7 +272,7 @@ class Drawing:
         request: EngineRequest,
         open_engine: EngineOpener,
         store: TileStore,
-        only: Window | None,
+        part: Canvas | None,
     ) -> Recognised | None:
         if not abilities(self.style).wants_scene:
             return None
@@ -253,22 +280,9 @@ class Drawing:
         check_libraries(self.style.engine)
         from .scene_opening import open_scene
 
-        style, part = (
-            cast(InkStyle, self.style),
-            only and self.output.canvas(only, self._source_grid),
-        )
-        request = replace(request, style=style)
-        scene = open_scene(
-            self.source,
-            self._mosaic,
-            self.measured,
-            request,
-            open_engine,
-            store,
-            self._report,
-            part,
-        )
-        self.notices += scene.notices(style)
+        picture = self.source, self._mosaic, self.measured
+        scene = open_scene(*picture, request, open_engine, store, self._report, part)
+        self.notices += scene.notices(cast(InkStyle, self.style))
         return Recognised(scene)
 
 

@@ -6,6 +6,8 @@ import json
 
 from ..analysis import measurements
 from ..engines.registry import recogniser_of
+from ..guides import correction_records
+from ..guides.correction_records import corrections_in, corrections_tag
 from ..raster.grid import Axis
 from ..version import VERSION
 from .geotiff import MARKER
@@ -29,6 +31,7 @@ def provenance(drawing: Drawing) -> dict[str, str]:
         "GEOTOON_RECOGNISER": recogniser_of(style),
         "GEOTOON_BOLDNESS": f"{drawing.boldness:g}",
         measurements.TAG: drawing.measured.to_json(),
+        correction_records.TAG: corrections_tag(corrections_in(source.guides)),
         "GEOTOON_DEVICE": info.device,
         "GEOTOON_MODELS_FINGERPRINT": info.fingerprint,
         "GEOTOON_BORDERS": json.dumps(

@@ -34,7 +34,7 @@ from ..raster.grid import Window
 from ..raster.pixels import Pixels
 from ..raster.resampling import Grid, Resampler
 from ..styles import InkStyle
-from .cells import Cells, half_grid, half_window
+from .cells import Cells, half_grid
 from .recent import Recent
 
 S = TypeVar("S", bound="SceneCells")
@@ -101,7 +101,7 @@ class SceneCells:
     def guides(self, window: Window) -> dict[str, np.ndarray]:
         """The scene under a window of the drawing, in its pixels."""
         grid, metres = self._drawn, self.drawn_metres
-        guides = {COVER: self.cover(half_grid(grid), half_window(window), drawn=True)}
+        guides = {COVER: self.cover(half_grid(grid), window.halved(), drawn=True)}
         nearby = Canvas(*window).covering(MARGIN)
         # A tower stands in front of what is behind it, and its shadow falls to the lower right.
         tall = round(self._rise * self._tallest / metres) if self._rise and metres else 0
@@ -185,7 +185,7 @@ class SceneCells:
         """Heights and touch-ups. `parts` are the user's footprints, then any recognised wings."""
         buildings = Figures.joined(parts)
         if self.index and self.index.heights and len(buildings.table) + len(trees):
-            values = self.index.heights(self.cover_grid.canvas(half_window(place), self._picture))
+            values = self.index.heights(self.cover_grid.canvas(place.halved(), self._picture))
             corner = place.moved(*self.cells.corner)[:2]
             heights = Plane(footprints.above_ground(values, 2 * self.metres), corner, 2)
             unknown = Buildings(*buildings.table.T).height == 0

@@ -30,7 +30,6 @@ from ..raster.ground import Ground
 from ..raster.pixels import Pixels
 from ..raster.resampling import Grid, squaring
 from ..styles import InkStyle
-from .cells import half_window
 from .painter import Painter
 from .recent import Recent
 from .scene_cells import SceneCells
@@ -177,8 +176,8 @@ class Understanding(SceneCells):
 
     def _scene(self, cell: Window) -> Scene:
         place = Canvas(*cell).covering(THINGS_REACH)
-        odds = self.cells.join(half_window(place), self._raw_odds)
-        own = self.cells.odds_window(cell).within(half_window(place))
+        odds = self.cells.join(place.halved(), self._raw_odds)
+        own = self.cells.odds_window(cell).within(place.halved())
         if not self.has_things and not self.index:
             return Scene(_cover(settle_water(odds)[own]), Figures.none(Buildings), no_things(Trees))
         pixels = np.zeros((place.height, place.width, 4), np.uint8)
@@ -187,7 +186,7 @@ class Understanding(SceneCells):
         where = place.moved(*self.cells.corner), cell.moved(*self.cells.corner), self.metres
         features, canvas = (
             self._features(place),
-            self._on_ground(self.cover_grid, half_window(place)),
+            self._on_ground(self.cover_grid, place.halved()),
         )
 
         def find_things() -> tuple[Pixels, np.ndarray, np.ndarray]:
@@ -202,7 +201,7 @@ class Understanding(SceneCells):
             return _cover(settled[own]), find_roofs(left, pixels, *where), trees
 
         facts = [where, str(own), self._least_crown, self.has_things]
-        arrays = [odds, pixels[::2, ::2], features.table, features.outlines.points]
+        arrays = [odds, pixels.view(np.uint32)[::2, ::2], features.table, features.outlines.points]
         cover, roofs, trees = SCENES.get(digest_of(facts, arrays), find_things)
         guided, corner = self._footprints(features, cell), where[0][:2]
         take_colours(guided, Plane(pixels, corner, 1), Plane(odds[..., Cover.BUILDING], corner, 2))

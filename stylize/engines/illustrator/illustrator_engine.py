@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
 from typing import cast
 
@@ -23,18 +22,21 @@ from ...vector.shapes import Sheet
 from ..contract import EngineInfo, EngineRequest, Tile
 from ..ink.colour import from_rgb, to_planes
 from ..ink.finish import finish, in_palette, with_margin
-from ..ink.ink_engine import MAX_LANES, REACH
+from ..ink.ink_engine import REACH
 from ..ink.paper import Paper
 from ..ink.pen import Strokes
 from ..ink.photo import sketch_photo
+from ..lanes import count_lanes
 from .highlights import highlight, spotlight
 from .land import Land
 from .marks import Marks
 from .page import Page
 from .surfaces import Water, outline, paint_streets
 
-MARGIN = 32
-"""How much further than ink the ground's colours look."""
+MARGIN = 48
+"""How far around a pixel the ground's colours look at ink's."""
+
+LANE_MEGABYTES = 350
 
 EAVES_METRES, EAVES_PIXELS = 1.2, 3.5
 """Around a drawn roof, what is left of the real one is cleared this far."""
@@ -54,7 +56,7 @@ class IllustratorEngine:
 
     def __init__(self, style: InkStyle) -> None:
         self._style = style
-        self.info = EngineInfo(Layout(reach=REACH + MARGIN), min(os.cpu_count() or 1, MAX_LANES))
+        self.info = EngineInfo(Layout(reach=REACH), count_lanes(LANE_MEGABYTES))
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
         if COVER not in tile.guides:
@@ -69,6 +71,12 @@ def illustrate(tile: Tile, style: InkStyle) -> Pixels:
     """The cartoon of a tile and its scene."""
     canvas, inside = with_margin(tile.canvas, style)
     page = Page(tile, style)
+    colours, lines = compose(page, tile, style, canvas)
+    return finish(colours, lines, page.paints.medium, Paper(tile), canvas)[inside]
+
+
+def compose(page: Page, tile: Tile, style: InkStyle, canvas: Canvas) -> tuple[Floats, Floats]:
+    """The working colours of a whole page, and the cover of ink's lines."""
     colours, lines = draw_ground(page, tile, style, canvas)
     if page.stamped:
         page.add_things()
@@ -78,7 +86,7 @@ def illustrate(tile: Tile, style: InkStyle) -> Pixels:
     _lay(page.things, colours, lines, canvas)
     if MUTED in tile.guides:
         highlight(colours, lines, spotlight(page.features, page.town), canvas)
-    return finish(colours, lines, page.paints.medium, Paper(tile), canvas)[inside]
+    return colours, lines
 
 
 def draw_ground(page: Page, tile: Tile, style: InkStyle, canvas: Canvas) -> tuple[Floats, Floats]:
@@ -96,7 +104,7 @@ def draw_ground(page: Page, tile: Tile, style: InkStyle, canvas: Canvas) -> tupl
 
 def _draw_photo(page: Page, tile: Tile, style: InkStyle, canvas: Canvas) -> tuple[Floats, Floats]:
     paints, stamped = page.paints, page.stamped
-    ink, strokes = sketch_photo(tile, replace(style, foliage=0.0) if stamped else style)
+    ink, strokes = sketch_photo(tile, replace(style, foliage=0.0) if stamped else style, MARGIN)
     land = Land(
         tile.guides[COVER], _under_roofs(tile, page), paints, stamped, tile.ground.metres or 1
     )
@@ -105,14 +113,16 @@ def _draw_photo(page: Page, tile: Tile, style: InkStyle, canvas: Canvas) -> tupl
         colours = mix(colours, in_palette(colours, style), kept)
     objects = blur(halve(kept), 1, 1) * ramp(land.claimed + 0.25 * land.street, 0.1, 0)
     colours, kept = canvas.crisp(colours), canvas.crisp(kept)
-    lines = _thinned(strokes, ink[0], land, stamped).cover(canvas)
+    page.notes.strokes = _thinned(strokes, ink[0], land, stamped)
+    lines = page.notes.strokes.cover(canvas)
     if stamped:
-        lines = np.maximum(lines, paint_streets(colours, land.street, kept, paints, canvas))
-        lines = np.maximum(lines, outline(objects, paints, canvas))
+        kerbs = paint_streets(colours, land.street, kept, paints, canvas, page.notes)
+        lines = np.maximum(lines, kerbs)
+        lines = np.maximum(lines, outline(objects, paints, canvas, page.notes))
         _add_marks(page.marks, land)
     if land.water.any():
         water = Water(land.water, ink)
-        cover, shore = water.paint(colours, canvas.crisp(ink), paints, canvas)
+        cover, shore = water.paint(colours, canvas.crisp(ink), paints, canvas, page.notes)
         lines = np.maximum(lines * (1 - cover), shore)
         if stamped:
             page.marks.waves(water.open)

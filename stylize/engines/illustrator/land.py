@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...analysis.cover import CLASSES, CLEARED, STREET, Cover
-from ...raster.planes import Floats, blur, double, halve, in_strips, mix, norm, ramp
+from ...raster.planes import Floats, blur, clamp, double, halve, in_strips, mix, norm, ramp
 from ..ink.colour import greenness
 from .paints import Paints, working
 from .straightening import straightened
@@ -133,9 +133,9 @@ class Land:
         land = mix(earth, lawn, verdant)
         if "grass" not in paints.given:
             land[1:] = mix(land[1:], ink[1:], OWN_HUE * sunlit * np.maximum(green, 1 - verdant))
-            land[0] += FIELD_TONE * (light - 0.6).clip(-0.17, 0.2) * verdant * (0.3 + 0.7 * sunlit)
+            land[0] += FIELD_TONE * clamp(light - 0.6, -0.17, 0.2) * verdant * (0.3 + 0.7 * sunlit)
         wood = working(paints.shade_of("trees", WOOD, 0))
         wood = mix(wood, lawn, 0.5 if self._stamped else ramp(light, 0.35, 0.8))
         if not self._stamped:
-            wood[0] += 0.6 * (light - 0.4).clip(-0.25, 0)
+            wood[0] += 0.6 * clamp(light - 0.4, -0.25, 0)
         return mix(land, wood, ramp(tree, 0.42, 0.55))

@@ -26,6 +26,7 @@ from ...vector.shapes import SQUARE, Layer, Sheet, turned
 from ..contract import Tile
 from .area_shapes import LAND_DEPTH, add_land, add_water
 from .marks import Marks
+from .notes import Notes
 from .paints import Paints
 from .roof_shapes import Roofs
 from .street_shapes import Streets
@@ -47,6 +48,7 @@ class Page:
         self.features = self._figures(FEATURES, Features)
         self.buildings = self._figures(BUILDINGS, Buildings)
         self.stamped = TREES in tile.guides
+        self.notes = Notes()
 
     @cached_property
     def town(self) -> Town:

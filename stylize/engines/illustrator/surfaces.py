@@ -5,7 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...raster.canvas import Canvas
-from ...raster.planes import Floats, blur, double, halve, mix, norm, ramp, slopes
+from ...raster.planes import Floats, blur, clamp, double, halve, mix, norm, ramp, slopes
+from ...vector.shapes import Layer
+from .notes import Coat, Notes
 from .paints import Paints, working
 
 KERB, SHALLOW, FOAM = "#faf3e0", "#7ccdee", "#dcf5f8"
@@ -27,20 +29,22 @@ def signed_distance(odds: Floats, level: float, canvas: Canvas) -> Floats:
 
 
 def _step(distance: Floats) -> Floats:
-    return (distance + 0.5).clip(0, 1)
+    return clamp(distance + 0.5, 0, 1)
 
 
 def paint_streets(
-    colours: Floats, odds: Floats, kept: Floats, paints: Paints, canvas: Canvas
+    colours: Floats, odds: Floats, kept: Floats, paints: Paints, canvas: Canvas, notes: Notes
 ) -> Floats:
     """Lay asphalt between kerbs, in place, under all that kept its ink. Returns their lines."""
     distance, free = signed_distance(odds, 0.5, canvas), 1 - kept
     kerb = KERB_PIXELS * canvas.zoom
-    for colour, inside in (
-        (paints.colour(KERB), distance + kerb),
-        (paints.colour(role="roads"), distance),
+    for name, colour, inside in (
+        ("Kerbs", paints.colour(KERB), distance + kerb),
+        ("Asphalt", paints.colour(role="roads"), distance),
     ):
         colours += (working(colour) - colours) * (_step(inside) * free)
+        notes.coats[name] = Coat(Layer.ROADS, colour, inside, free)
+    notes.rims["Kerbs"] = distance + kerb
     return (
         0.6
         * _step(0.32 * paints.line * canvas.zoom - np.abs(distance + kerb))
@@ -49,9 +53,9 @@ def paint_streets(
     )
 
 
-def outline(objects: Floats, paints: Paints, canvas: Canvas) -> Floats:
+def outline(objects: Floats, paints: Paints, canvas: Canvas, notes: Notes) -> Floats:
     """A fine line around what has kept its ink, such as cars, from a plane at half size."""
-    distance = signed_distance(objects, 0.5, canvas)
+    distance = notes.rims["Objects"] = signed_distance(objects, 0.5, canvas)
     return 0.6 * (paints.line > 0) * _step(0.3 * paints.line * canvas.zoom - np.abs(distance))
 
 
@@ -80,10 +84,12 @@ class Water:
 
     @property
     def open(self) -> Floats:
-        return ramp(self.around, 0, OPEN_FROM / 0.9) * (1 - 9 * blur(self.boats, 2, 4).clip(0, 0.1))
+        return ramp(self.around, 0, OPEN_FROM / 0.9) * (
+            1 - 9 * clamp(blur(self.boats, 2, 4), 0, 0.1)
+        )
 
     def paint(
-        self, colours: Floats, ink: Floats, paints: Paints, canvas: Canvas
+        self, colours: Floats, ink: Floats, paints: Paints, canvas: Canvas, notes: Notes
     ) -> tuple[Floats, Floats]:
         """Paint it in place, around the boats. Returns how much it covers, and its lines."""
         shore, hull = (
@@ -91,9 +97,16 @@ class Water:
             signed_distance(self.boats, 0.4, canvas),
         )
         foam, shallow, deep = map(working, water_colours(paints))
-        water = mix(foam, shallow, _step(shore - FOAM_PIXELS * canvas.zoom))
-        water = mix(water, deep, _step(signed_distance(self.around, DEEP_FROM, canvas) * 3))
-        water = mix(water, mix(ink, working(np.ones(3)), 0.45), _step(hull))
+        past_foam, boats = shore - FOAM_PIXELS * canvas.zoom, _step(hull)
+        past_shallows = signed_distance(self.around, DEEP_FROM, canvas) * 3
+        water = mix(mix(foam, shallow, _step(past_foam)), deep, _step(past_shallows))
+        water = mix(water, mix(ink, working(np.ones(3)), 0.45), boats)
+        free, borders = 1 - boats, (shore, past_foam, np.minimum(past_shallows, shore))
+        for name, colour, border in zip(
+            ("Foam", "Shallows", "Deep"), water_colours(paints), borders
+        ):
+            notes.coats[name] = Coat(Layer.WATER, colour, border, free)
+        notes.rims.update(Shore=shore, Boats=hull)
         cover = _step(shore)
         colours += (water - colours) * cover
         line = 0.4 * paints.line * canvas.zoom

@@ -39,6 +39,20 @@ SWELL, WAVER = 0.17, 0.3
 
 def draw_artwork(tile: Tile, style: InkStyle) -> Pixels:
     """The cartoon of a tile of flat artwork."""
+    colours, strokes, blank = sketch_artwork(tile, style)
+    medium = artwork_medium(style)
+    canvas, inside = with_margin(tile.canvas, medium)
+    lines = strokes.cover(canvas) * canvas.smooth(blank)
+    return finish(canvas.crisp(colours), lines, medium, Paper(tile), canvas)[inside]
+
+
+def artwork_medium(style: InkStyle) -> InkStyle:
+    """How a style is finished on a map."""
+    return replace(style, grain=max(style.grain, LEAST_GRAIN), palette=(), hatching=0)
+
+
+def sketch_artwork(tile: Tile, style: InkStyle) -> tuple[Floats, Strokes, Floats]:
+    """The colours of a tile, its lines, and where those may be drawn: clear of lettering."""
     rgb = to_planes(fill_nodata(tile.pixels, LOCAL))
     colours = from_rgb(rgb)
     # Without casings and hairlines, two areas meet at a single edge.
@@ -50,10 +64,7 @@ def draw_artwork(tile: Tile, style: InkStyle) -> Pixels:
     for plane, change in zip(graded, SHADOW_COLOUR):
         plane += shadow * change
     solid = ramp(norm(areas - colours), *SOLID)
-    medium = replace(style, grain=max(style.grain, LEAST_GRAIN), palette=(), hatching=0)
-    canvas, inside = with_margin(tile.canvas, medium)
-    lines = _strokes(tile, areas, blank, solid, style).cover(canvas) * canvas.smooth(blank)
-    return finish(canvas.crisp(graded), lines, medium, Paper(tile), canvas)[inside]
+    return graded, _strokes(tile, areas, blank, solid, style), blank
 
 
 def _lettering(light: Floats) -> Floats:

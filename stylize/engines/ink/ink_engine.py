@@ -24,7 +24,6 @@ and a palette magnifies it.
 USUAL_DETAIL = 0.4
 
 LANE_MEGABYTES = 200
-MAX_LANES = 3
 
 
 class InkEngine:
