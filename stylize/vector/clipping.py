@@ -16,6 +16,8 @@ STEP = 16
 """In pixels of the canvas."""
 
 MOST_STEPS = 4096
+ZIGZAG = 2e-4
+"""Of a step. Where a stroke goes exactly straight on, rounding decides the place of its join."""
 
 
 class Stepped(NamedTuple):
@@ -42,7 +44,11 @@ def in_steps(templates: list[Any], matrices: np.ndarray, wanted: np.ndarray) -> 
     steps = np.where(is_straight, np.ceil(length / STEP), 1).clip(1, MOST_STEPS).astype(np.intp)
     point, step = counting(steps)
     left = 1 - (step + 1) / steps[point]
-    points, codes = points[point] - edges[point] * left[:, None], codes[point]
+    aside = ZIGZAG * (step % 2 - 0.5) / steps[point] * (left > 0)
+    points = (
+        points[point] - edges[point] * left[:, None] + edges[point, ::-1] * np.outer(aside, (1, -1))
+    )
+    codes = codes[point]
     codes[left > 0] = Path.LINETO
     ends = np.cumsum(steps)[np.cumsum(sizes) - 1].tolist()
     for index, size, start, end in zip(chosen, sizes.tolist(), [0, *ends], ends):

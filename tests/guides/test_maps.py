@@ -149,8 +149,8 @@ def test_in_toytown_what_is_nearer_hides_what_is_behind(order):
     blue = TOY.but(roofs=[])
     alone, tree = page(guided(layer("buildings", house), row), blue), page(guided(trees), blue)
     whole = page(guided(layer("buildings", *[tower, house][::order]), row, trees), blue)
-    assert np.array_equal(whole[125:150, 85:140], alone[125:150, 85:140])
-    assert np.array_equal(whole[84:96, 295:305], alone[84:96, 295:305])
+    assert np.abs(whole - alone)[125:150, 85:140].max() < 8
+    assert np.abs(whole - alone)[84:96, 295:305].max() < 8
     assert np.array_equal(whole[120:126, 337:343], tree[120:126, 337:343])
     assert not np.array_equal(whole[:100, 85:140], alone[:100, 85:140])
 
