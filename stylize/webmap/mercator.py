@@ -67,6 +67,11 @@ class Level(NamedTuple):
         return self.window.width * self.window.height
 
     @property
+    def tiles(self) -> int:
+        x, y, width, height = self.window
+        return math.ceil((x % SIDE + width) / SIDE) * math.ceil((y % SIDE + height) / SIDE)
+
+    @property
     def geotransform(self) -> tuple[float, float, float, float, float, float]:
         size, (x, y, _, _) = pixel_size(self.zoom), self.window
         return x * size - HALF_WORLD, size, 0.0, HALF_WORLD - y * size, 0.0, -size
@@ -116,7 +121,7 @@ def plan_levels(bounds: Bounds, native: int, zooms: range | None) -> list[Level]
     ]
     if zooms[-1] not in fit:
         raise SourceError(
-            f"Zoom {zooms[-1]} of this area has {every[zooms[-1]].pixels // SIDE**2:,} tiles, "
+            f"Zoom {zooms[-1]} of this area has {every[zooms[-1]].tiles:,} tiles, "
             f"which is past the limit; choose a smaller area, or end at zoom {fit[-1]}."
         )
     return [every[zoom] for zoom in zooms]
