@@ -127,27 +127,19 @@ class GuideFiles:
         with _reading(path):
             kinds = {name: _dimension(kind) for name, kind in pyogrio.list_layers(path) if kind}
             # Of a file with many layers, a role picks those that are named for it.
-            named = [
-                name for name in kinds if role and role_in_name(name) is _role(role) is not None
-            ]
-            found = []
-            for name in named or kinds:
-                info = pyogrio.read_info(path, layer=name)
-                own = role or guess_role(name, kinds[name], info["fields"])
-                if not own and len(kinds) == 1:
-                    own = guess_role(Path(path).stem, kinds[name], ())
-                if not own:
-                    self.notices.append(
-                        f'The layer "{name}" of {path} has no role, and is left out.'
-                    )
-                elif not info["crs"]:
-                    raise SourceError(f'The layer "{name}" of {path} has no CRS; give it one.')
-                elif (
-                    kinds[name] is None
-                    or (known := _role(own)) is None
-                    or can_draw(known, kinds[name])
-                ):
-                    found.append(VectorLayer(path, name, own, not role, info))
+            named = [name for name in kinds if _role(role) is role_in_name(name) is not None]
+            infos = {name: pyogrio.read_info(path, layer=name) for name in named or kinds}
+        found = []
+        for name, info in infos.items():
+            own = role or guess_role(name, kinds[name], info["fields"])
+            if not own and len(kinds) == 1:
+                own = guess_role(Path(path).stem, kinds[name], ())
+            if not own:
+                self.notices.append(f'The layer "{name}" of {path} has no role, and is left out.')
+            elif not info["crs"]:
+                raise SourceError(f'The layer "{name}" of {path} has no CRS; give it one.')
+            elif can_draw(_role(own), kinds[name]):
+                found.append(VectorLayer(path, name, own, not role, info))
         if not found and role:
             raise SourceError(f"{path} has no layer whose geometry can be drawn as {role}.")
         if not found:

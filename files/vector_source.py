@@ -45,7 +45,7 @@ class VectorSource(PlacedSource):
             raise SourceError(f"There is nothing to draw: {path} has no features.")
         crs = rasterio.CRS.from_user_input(boxes[0][0])
         if crs.is_geographic:
-            crs = _projection(*_joint_bounds(boxes, rasterio.CRS.from_epsg(4326)), path)
+            crs = _projection(_joint_bounds(boxes, rasterio.CRS.from_epsg(4326)), path)
         left, bottom, right, top = _joint_bounds(boxes, crs)
         unit = ground_in(
             crs, rasterio.Affine(1, 0, (left + right) / 2, 0, -1, (bottom + top) / 2), 0, 0
@@ -77,7 +77,8 @@ def _joint_bounds(boxes: list[tuple[str, tuple[float, ...]]], crs: rasterio.CRS)
     return [*bounds[:, :2].min(0).tolist(), *bounds[:, 2:].max(0).tolist()]
 
 
-def _projection(west: float, south: float, east: float, north: float, path: str) -> rasterio.CRS:
+def _projection(bounds: list[float], path: str) -> rasterio.CRS:
+    west, south, east, north = bounds
     if not (-360 <= west <= east <= 360 and -90 <= south <= north <= 90):
         raise SourceError(f"The coordinates of {path} are not degrees, though its CRS says so.")
     if east - west > MOST_ZONE_DEGREES:

@@ -60,8 +60,8 @@ def of_features(figures: Figures) -> Figures:
     look = np.select(
         [features.colour < 0, features.correction > 0], [Look.FREE, Look.GIVEN], Look.NOTED
     )
-    colours = unpack_colours(features.colour).T
-    buildings = Buildings(*colours, look, features.height, features.kind, features.seed)
+    red, green, blue = unpack_colours(features.colour).T
+    buildings = Buildings(red, green, blue, look, features.height, features.kind, features.seed)
     return Figures(np.column_stack(buildings), figures.outlines)
 
 

@@ -101,7 +101,7 @@ class FeatureIndex:
 
     def named(self, grid: Grid) -> Iterator[tuple[list[str], Figures]]:
         """The features that may be labelled, in batches. Those of one name are in one batch."""
-        zoom, rows = np.array([grid.columns.zoom, grid.rows.zoom]), []
+        zoom, rows = np.array([grid.columns.zoom, grid.rows.zoom]), list[Any]()
         query = "SELECT facts, points, name FROM features WHERE labelled ORDER BY name, id"
         for row in self._db.execute(query):
             if len(rows) >= BATCH and row[2] != rows[-1][2]:

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -32,6 +32,10 @@ FINE_SIZE = 40
 
 SHAPED = range(0x0590, 0x1100), range(0x1780, 0x1800)
 """Scripts from Hebrew to Burmese, and Khmer, whose letters must be joined or reordered."""
+
+AFFINE: Any = 0
+BILINEAR: Any = 2
+"""Pillow's numbers for these, whose names differ between its versions."""
 
 _FREETYPE = threading.Lock()
 
@@ -109,7 +113,7 @@ def _set(label: Label) -> tuple[tuple[int, int], list[Image.Image]]:
             )
             ImageDraw.Draw(line).text(start, label.text, 255, font, stroke_width=stroke)
         turning = cos, sin, offset[0], -sin, cos, offset[1]
-        turned = line.transform(canvas, Image.AFFINE, turning, Image.BILINEAR)
+        turned = line.transform(canvas, AFFINE, turning, BILINEAR)
         masks.append(turned.reduce(fine))
     return corner, masks
 

@@ -75,9 +75,9 @@ KIND_KEYS = ("fclass", "subclass", "class", "kind", "cover", "type")
 _WORDS = {word: role for role, words in NAMES.items() for word in words.split()}
 
 
-def can_draw(role: Role, dimension: int) -> bool:
-    """Whether a role makes sense for a geometry."""
-    return dimension in DIMENSIONS.get(role, (POLYGONS,))
+def can_draw(role: Role | None, dimension: int | None) -> bool:
+    """Whether a role makes sense for a geometry. Either may be unknown."""
+    return role is None or dimension is None or dimension in DIMENSIONS.get(role, (POLYGONS,))
 
 
 def role_in_name(name: str, dimension: int | None = None) -> Role | None:
@@ -89,7 +89,7 @@ def role_in_name(name: str, dimension: int | None = None) -> Role | None:
         if NOT_A_COVER.intersection(forms):
             return None
         if found := [_WORDS[form] for form in forms if form in _WORDS]:
-            return found[0] if dimension is None or can_draw(found[0], dimension) else None
+            return found[0] if can_draw(found[0], dimension) else None
     return None
 
 

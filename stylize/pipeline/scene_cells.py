@@ -113,7 +113,7 @@ class SceneCells:
             features = self.index.near(grid, around, REACH_METRES / metres, self._highlight)
             guides.update(features.only(_is_drawn(Features(*features.table.T))).as_guides(FEATURES))
             if self.index.highlights(self._highlight):
-                guides[MUTED] = np.ones(1)
+                guides[MUTED] = np.ones(1, np.uint8)
         if self.has_things or self.index:
             buildings, guides[TREES] = self._things(around, features)
             guides.update(buildings.as_guides(BUILDINGS))

@@ -5,12 +5,12 @@ Agg clips an edge at its border and rounds it there, which tilts all of it a lit
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.path import Path
 
-from .outlines import counting
+from .outlines import PlainPath, counting
 
 STEP = 16
 """In pixels of the canvas."""
@@ -20,21 +20,12 @@ ZIGZAG = 2e-4
 """Of a step. Where a stroke goes exactly straight on, rounding decides the place of its join."""
 
 
-class Stepped(NamedTuple):
-    """All that Agg reads of a `Path`, which is ten times slower to make."""
-
-    vertices: np.ndarray
-    codes: np.ndarray
-    should_simplify: bool = False
-    simplify_threshold: float = 0.0
-
-
 def in_steps(templates: list[Any], matrices: np.ndarray, wanted: np.ndarray) -> None:
     """Replace, in place, those of the `wanted` templates that have long, straight edges."""
     chosen = np.flatnonzero(wanted).tolist()
     if not chosen:
         return
-    sizes = np.array([len(templates[index]) for index in chosen])
+    sizes = np.array([len(templates[index].codes) for index in chosen])
     points = np.concatenate([templates[index].vertices for index in chosen])
     codes = np.concatenate([templates[index].codes for index in chosen])
     edges = points - np.roll(points, 1, 0)
@@ -53,4 +44,4 @@ def in_steps(templates: list[Any], matrices: np.ndarray, wanted: np.ndarray) -> 
     ends = np.cumsum(steps)[np.cumsum(sizes) - 1].tolist()
     for index, size, start, end in zip(chosen, sizes.tolist(), [0, *ends], ends):
         if end - start > size:
-            templates[index] = Stepped(points[start:end], codes[start:end])
+            templates[index] = PlainPath(points[start:end], codes[start:end])

@@ -10,6 +10,16 @@ import numpy as np
 from matplotlib.path import Path
 
 
+@dataclass(eq=False)
+class PlainPath:
+    """All that Agg reads of a Matplotlib `Path`, which is ten times slower to make."""
+
+    vertices: np.ndarray
+    codes: np.ndarray
+    should_simplify = False
+    simplify_threshold = 0.0
+
+
 @dataclass(frozen=True)
 class Outlines:
     """A ring does not repeat its first point. Shells have a positive area, and holes a negative."""
@@ -135,7 +145,7 @@ class Outlines:
             codes = np.insert(codes, ends, Path.CLOSEPOLY)
             starts = starts + np.searchsorted(ends, starts, "right")
         paths, limits = np.empty(len(self), object), starts.tolist()
-        paths[:] = [Path(points[a:b], codes[a:b]) for a, b in zip(limits, limits[1:])]
+        paths[:] = [PlainPath(points[a:b], codes[a:b]) for a, b in zip(limits, limits[1:])]
         return paths
 
     def along(self, spacing: np.ndarray | float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
+from shapely.geometry import Polygon
+from shapely.geometry.base import BaseGeometry
 from shapely.ops import clip_by_rect, unary_union
 
 from ...analysis.scene import Features, Figures, chance, unpack_colours
@@ -19,6 +21,9 @@ PAVING, SAND, WOOD, PITCH = "#efe6d4", "#f3dfa4", "#72b35c", "#8cc76a"
 FIELDS = rgb("#f0dc8c", "#cfdf7e", "#e6c878", "#dbe59a")
 SHALLOWS = 11.0
 """In pixels."""
+
+MOST_CORNERS = 1000
+"""Of a lake that is taken whole. Of a larger one, only the part near the tile is."""
 
 LAND_DEPTH, WATER_DEPTH, TOUCH_UP_DEPTH = -9.0, -8.0, -0.5
 """Streets lie between the last two, and marks at 0."""
@@ -82,8 +87,14 @@ def add_water(sheet: Sheet, figures: Figures, paints: Paints, metres: float, vie
     box = np.add([*view[:2], *np.add(view[:2], view[2:])], np.repeat([-3, 3], 2) * SHALLOWS)
     for depth in np.unique(base).tolist():
         lakes = np.flatnonzero(~is_stream & (base <= depth)).tolist()
-        parts = (clip_by_rect(polygon_of(figures.outlines, lake), *box) for lake in lakes)
-        whole = unary_union([part if part.is_valid else part.buffer(0) for part in parts])
+        parts = (_near(polygon_of(figures.outlines, lake), box) for lake in lakes)
+        whole = unary_union(list(parts))
         for colour, inset in ((shallow, 0.7 * FOAM_PIXELS), (deep, SHALLOWS)):
             paths = outlines_of([whole.buffer(-inset, 4)]).paths()
             sheet.add_paths(paths, colour, depth=depth + 0.03)
+
+
+def _near(lake: Polygon, box: np.ndarray) -> BaseGeometry:
+    is_large = len(lake.exterior.coords) + 10 * len(lake.interiors) > MOST_CORNERS
+    part = clip_by_rect(lake, *box) if is_large else lake
+    return part if part.is_valid else part.buffer(0)

@@ -106,7 +106,7 @@ def _plan(
 
 def _raise_gables(skeleton: Skeleton) -> None:
     """Move the top of each square, hipped end out to its wall."""
-    nodes, moved = skeleton.nodes, set()
+    nodes, moved = skeleton.nodes, set[int]()
     walls = {facet[0]: nodes[facet[1]] - nodes[facet[0]] for facet in skeleton.facets}
     before = {facet[1]: facet[0] for facet in skeleton.facets}
     for start, end, *tops in sorted(skeleton.facets, key=lambda facet: abs(walls[facet[0]])):

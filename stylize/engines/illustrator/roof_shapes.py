@@ -117,7 +117,7 @@ class Roofs:
             shares = (np.indices(counts).reshape(2, -1).T + 0.5) / counts
             places = (low + (high - low) * shares) @ axes
             pane = axes * size[:, None]
-            corners = places[:, None] + 1.6 * SQUARE.vertices[:4] @ pane
+            corners = places[:, None] + 1.6 * np.asarray(SQUARE.vertices)[:4] @ pane
             places = places[decks.holds(deck, corners.reshape(-1, 2)).reshape(-1, 4).all(1)]
             things.add(
                 SQUARE, places, pane, lit(glass[deck], 0.3), ink[deck], line[deck], depth[deck]
