@@ -131,7 +131,8 @@ def _candidates(
                 if is_wide or manner is HIGHLIGHTED:
                     ways[manner] += outlines.rings(row)
             elif features.dimension[row] != POLYGONS:
-                yield _Candidate(manner.rank, name, manner, tuple(low[row]))
+                if role == Role.LABELS or manner is HIGHLIGHTED:
+                    yield _Candidate(manner.rank, name, manner, tuple(low[row]))
             elif sides[row] > manner.least_side:
                 parts = [
                     p

@@ -21,6 +21,9 @@ from .tags import Kind
 LEAST_RADIUS = 5.0
 """In pixels. From far away, one crown stands for several trees."""
 
+MOST_ENLARGEMENT = 3.0
+"""A single tree is left out if it would be drawn more times its size than this."""
+
 SPACING, ROW_SPACING, AVENUE_SPACING = 1.3, 1.7, 2.5
 """In radii."""
 
@@ -46,7 +49,7 @@ def usual_radius(metres: float) -> float:
 def mapped_trees(figures: Figures, metres: float, least: float) -> np.ndarray:
     """The `Trees` that are points or rows of a layer. No radius is under `least` pixels."""
     features, usual = Features(*figures.table.T), max(CROWN_METRES / metres, least)
-    is_tree = features.role == Role.TREES
+    is_tree = (features.role == Role.TREES) & (least * metres < MOST_ENLARGEMENT * CROWN_METRES)
     single, rows = (is_tree & (features.dimension == size) for size in (POINTS, LINES))
     row, in_rows, _ = figures.outlines.only(rows).along(ROW_SPACING * usual)
     points = np.concatenate([figures.outlines.only(single).points, in_rows])

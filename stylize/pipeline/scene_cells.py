@@ -115,8 +115,10 @@ class SceneCells:
             if self.index.highlights(self._highlight):
                 guides[MUTED] = np.ones(1, np.uint8)
         if self.has_things or self.index:
-            buildings, guides[TREES] = self._things(around, features)
+            buildings, trees = self._things(around, features)
             guides.update(buildings.as_guides(BUILDINGS))
+        if self.has_things:
+            guides[TREES] = trees
         return guides
 
     def lettering(self, output: Grid, style: InkStyle) -> Lettering | None:

@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from ...analysis.cover import Cover
-from ...analysis.scene import COVER, MUTED
+from ...analysis.scene import BUILDINGS, COVER, MUTED
 from ...errors import EngineError
 from ...guides.marking import coverage
 from ...progress import Report, quiet
@@ -78,8 +78,7 @@ def illustrate(tile: Tile, style: InkStyle) -> Pixels:
 def compose(page: Page, tile: Tile, style: InkStyle, canvas: Canvas) -> tuple[Floats, Floats]:
     """The working colours of a whole page, and the cover of ink's lines."""
     colours, lines = draw_ground(page, tile, style, canvas)
-    if page.stamped:
-        page.add_things()
+    page.add_things()
     _lay(page.flat, colours, lines, canvas)
     if (shade := rasterise(page.shadows, canvas)) is not None:
         colours += SHADOW * (colours[0] * shade[..., 3] * np.float32(0.8 * style.shadow / 255))
@@ -144,7 +143,7 @@ def _under_roofs(tile: Tile, page: Page) -> Floats:
     """Two planes: where the photo is cleared for a roof, and where it shows through one."""
     height, width = tile.guides[COVER].shape[:2]
     sheet, (red, green, _) = Sheet(), np.eye(3)
-    if page.stamped:
+    if BUILDINGS in tile.guides:
         # A real roof has a ragged edge.
         margin = max(EAVES_METRES / (tile.ground.metres or 1), EAVES_PIXELS)
         paths = page.buildings.outlines.paths()

@@ -88,7 +88,9 @@ class Page:
             Streets(self.features, self.paints, metres, asphalt=True).add_to(self.flat)
 
     def add_things(self) -> None:
-        """Buildings and trees."""
+        """Buildings and trees, if the scene has things."""
+        if BUILDINGS not in self._tile.guides:
+            return
         town, ground = self.town, self._tile.ground
         table = self._tile.guides.get(TREES, no_things(Trees)).copy()
         table[:, :2] -= ground.x, ground.y

@@ -100,7 +100,7 @@ class Streets:
         widths = self._widths[own]
         track, middle, along = self._figures.outlines.only(own).along(np.maximum(0.6 * widths, 4))
         across = along[:, ::-1] * (1, -1) * 0.42 * widths[track, None]
-        pen = paints.colour(SLEEPER), np.maximum(0.16 * widths, 0.8)[track]
+        pen = paints.colour(SLEEPER), 0.18 * widths[track]
         sheet.add(
             LINE, middle, np.stack([across, along], 1), None, *pen, self._depth[own][track] + 0.15
         )
@@ -108,7 +108,9 @@ class Streets:
         lines, widths = self._figures.outlines.only(is_railway), self._widths[is_railway]
         is_tram = features.kind[is_railway] == Kind.TRAM
         gauge = np.where(is_tram, 0.3, 0.22) * widths * (widths > TWO_RAILS - 2.5 * is_tram)
-        colour = faded(np.tile(rail, (len(widths), 1)), np.where(is_tram, 0.4, 1))
+        colour = faded(
+            np.tile(rail, (len(widths), 1)), np.where(is_tram, 0.4, np.minimum(widths / 4, 1))
+        )
         width, depth = (
             np.maximum(0.09 * widths, 0.9 - 0.3 * is_tram),
             self._depth[is_railway] + 0.35,

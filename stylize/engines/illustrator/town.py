@@ -11,7 +11,6 @@ from scipy.spatial import cKDTree
 
 from ...analysis.scene import Buildings, Figures, Look, Trees, chance
 from ...guides.tags import STOREY, Kind
-from ...raster.planes import ramp
 from ...vector.outlines import counting
 from ...vector.shapes import from_back
 from .paints import Paints, rgb
@@ -28,6 +27,9 @@ FLAT_METRES = 9.5
 
 TALLEST = 140.0
 """In metres."""
+
+LINE_BY_SIZE = (0.5, 2.5, 7), (0.12, 0.6, 1)
+"""By a roof's half width. From far away, a town would be all outline."""
 
 PLASTER = rgb("#fdf3dc", "#fadb8e", "#fffbf2", "#f8c2a2", "#cbe6cb", "#c6dcf4", "#f4c8cc")
 
@@ -69,7 +71,10 @@ class Town:
         self.roof, self.exact = roof_colours(self.buildings, paints)
         whim = chance(self.buildings.seed, 12) ** 1.5 * bool(rise)
         self.plaster = paints.in_style(PLASTER)[(whim * len(PLASTER)).astype(int)]
-        self.ink, self.line = paints.ink(self.roof), paints.line * ramp(self.half_width, -6, 7)
+        self.ink, self.line = (
+            paints.ink(self.roof),
+            paints.line * np.interp(self.half_width, *LINE_BY_SIZE),
+        )
         self.roof_level = LOWEST + self.storeys - 1 + ROOF_ABOVE
         self.roof_depth = from_back(self.roof_level, outlines.bounds()[1][:, 1])
 
