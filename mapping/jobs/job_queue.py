@@ -23,7 +23,7 @@ from ..install.host import open_engine, request_for
 from ..render.map_source import MapSource
 from ..render.recipe import Recipe
 from ..results.geotiff_sink import GeoTiffSink
-from ..results.result_layers import add_result, output_folder
+from ..results.result_layers import add_result, output_folder, replace_result
 from ..task import Task
 from .estimate import learn_speed
 from .memory import bounded_memory
@@ -64,6 +64,8 @@ class MapJob(QObject):
     ) -> None:
         super().__init__()
         self.recipe, self.output = recipe, output
+        self.replaces = ""
+        """The id of the cartoon whose place this one takes."""
         self.orphaned = False
         """Its project has been closed, so the result does not belong in the one that is open."""
         self.record = record = Unfinished(recipe, output)
@@ -93,15 +95,20 @@ class JobQueue(QObject):
         self._project = project
         project.cleared.connect(self._orphan_jobs)
 
-    def add(self, recipe: Recipe) -> None:
-        """Queue a recipe. If it was begun before, it continues."""
+    def add(self, recipe: Recipe, replaces: QgsMapLayer | None = None) -> None:
+        """Queue a recipe. If it was begun before, it continues.
+
+        The cartoon that it `replaces` is left as it is until the new one is whole.
+        """
         begun = (job for job in self.unfinished() if job.recipe == recipe)
         if job := next(begun, None):
             self.resume(job)
-            return
-        name = file_stem(f"{recipe.title} {recipe.style.name}") + ".tif"
-        output = free_name(output_folder(self._project) / name, {job.output for job in self.jobs})
-        self._queue(MapJob(recipe, output, self._project, {}))
+        else:
+            name = file_stem(f"{recipe.title} {recipe.style.name}") + ".tif"
+            folder = Path(replaces.source()).parent if replaces else output_folder(self._project)
+            output = free_name(folder / name, {job.output for job in self.jobs})
+            self._queue(MapJob(recipe, output, self._project, {}))
+        self.jobs[-1].replaces = replaces.id() if replaces else ""
 
     def resume(self, job: Unfinished) -> None:
         self._queue(
@@ -131,7 +138,11 @@ class JobQueue(QObject):
         job = self.jobs.popleft()
         job.record.end()
         if isinstance(outcome, Result) and not job.orphaned:
-            add_result(self._project, outcome, job.recipe, bool(job.copies.labelled))
+            has_labels = bool(job.copies.labelled)
+            if (old := self._project.mapLayer(job.replaces)) is not None:
+                outcome = replace_result(self._project, old, outcome, job.recipe, has_labels)
+            else:
+                add_result(self._project, outcome, job.recipe, has_labels)
         self.finished.emit(job, outcome)
         if self.jobs:
             self._start()

@@ -19,9 +19,11 @@ from ..compat import POLYGON
 from ..i18n import tr
 from ..render.area import Shape, native_grid
 from ..render.frame import Frame
+from ..render.guides.assignment import chosen_role, hidden_heights, with_roles
 from ..render.recipe import Recipe
 from ..render.snapshot import check_readable
 from ..results.result_layers import is_result
+from .paper import LINE_DPI, grid_for_paper
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,13 @@ class Choices:
     source_layer: str = ""
     theme: str = ""
     resolution: str = "screen"
-    """screen, native or custom"""
+    """screen, native, custom or paper"""
     pixel_size: float = 1.0
     labels: bool = True
     crisp: tuple[str, ...] = ()
+    purpose: str = "screen"
+    paper: str = "A4"
+    dpi: int = 300
 
 
 def plan(
@@ -60,7 +65,8 @@ def plan(
     masked = choices.area in ("polygon", "selection")
     ids = tuple(layer.id() for layer in layers)
     times = (view.temporalRange().begin(), view.temporalRange().end()) if view.isTemporal() else ()
-    return Recipe(
+    on_paper = choices.resolution == "paper"
+    recipe = Recipe(
         title=layers[0].name() if len(layers) == 1 else project.baseName() or tr("Map"),
         style=style,
         frame=frame,
@@ -69,7 +75,7 @@ def plan(
         labels=choices.labels,
         theme=theme,
         mask=shape.to(frame.crs, project).geometry.asWkt() if masked else "",
-        dpi=view.outputDpi(),
+        dpi=choices.dpi if on_paper else view.outputDpi(),
         background=view.backgroundColor().name(),
         period=tuple(time.toString(Qt.DateFormat.ISODateWithMs) for time in times),
         period_includes_end=view.isTemporal() and view.temporalRange().includeEnd(),
@@ -77,7 +83,21 @@ def plan(
         if view.zRange().isInfinite()
         else (view.zRange().lower(), view.zRange().upper()),
         scale=None if choices.source == "layer" else view.scale(),
+        least_boldness=choices.dpi / LINE_DPI if on_paper else 1.0,
     )
+    heights = [] if choices.source == "layer" else hidden_heights(layers, project)
+    return with_roles(recipe, layers + heights, project)
+
+
+def as_things_are(recipe: Recipe, project: QgsProject) -> Recipe:
+    """A cartoon's recipe with the roles that its layers have now, if it had roles to give."""
+    layers = [project.mapLayer(name) for name in recipe.layers]
+    if recipe.guidance is None or None in layers:
+        return recipe
+    # What Processing was told has no place in the project, so it stands until it is corrected.
+    told = recipe.guidance.roles if recipe.guidance.required else ()
+    given = [role for role in told if not chosen_role(project.mapLayer(role.layer))]
+    return with_roles(recipe, layers, project, given)
 
 
 def _chosen_layer(project: QgsProject, layer_id: str) -> QgsMapLayer:
@@ -131,7 +151,10 @@ def _grid(
     if choices.resolution == "native":
         first = [project.mapLayer(choices.area_layer)] if choices.area == "layer" else []
         return native_grid(first + layers, shape, project)
-    return shape.to(view.destinationCrs(), project).grid(choices.pixel_size, view.rotation())
+    shape = shape.to(view.destinationCrs(), project)
+    if choices.resolution == "paper":
+        return grid_for_paper(shape, view.rotation(), choices.paper, choices.dpi)
+    return shape.grid(choices.pixel_size, view.rotation())
 
 
 def for_layer(choices: Choices, layer: QgsMapLayer) -> Choices:

@@ -12,8 +12,11 @@ from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import QObject, QTimer
 
 from ...stylize.errors import GeoToonError, SourceError
+from ...stylize.guides.roles import CORRECTIONS, HEIGHT
 from ..i18n import tr
 from ..main_thread import on_main_thread
+from .guidance import Guidance
+from .guides.map_guides import GuideCopy
 from .labels import has_labels, prepare_for_labelling
 from .recipe import Recipe
 from .snapshot import check_readable, snapshot
@@ -38,7 +41,9 @@ class LayerCopies(QObject):
         self.drawn: list[QgsMapLayer] = []
         self.crisp: list[QgsMapLayer] = []
         self.labelled: list[QgsMapLayer] = []
+        self.guides: list[GuideCopy] = []
         self._recipe, self._observe = recipe, observe
+        self._guidance, self._guided = recipe.guidance or Guidance(), recipe.guided
         self._styles = project.mapThemeCollection().mapThemeStyleOverrides(recipe.theme)
         self._waiting: deque[tuple[str, QgsMapLayer]] = deque()
         self._fault = ""
@@ -89,7 +94,15 @@ class LayerCopies(QObject):
             return
         limited = copy.hasScaleBasedVisibility() and recipe.scale == 0
         copy.setScaleBasedVisibility(limited)
-        (self.crisp if name in recipe.crisp else self.drawn).append(copy)
+        role = self._guidance.role_of(name)
+        if role and self._guided:
+            self.guides.append(GuideCopy(copy, role, recipe.labels and not has_labels(copy)))
+        elif role and role.role in (HEIGHT, CORRECTIONS):
+            return
+        elif name in recipe.crisp or (self._guided and name in self._guidance.on_top):
+            self.crisp.append(copy)
+        else:
+            self.drawn.append(copy)
         if recipe.labels and has_labels(copy):
             self.labelled.append(prepare_for_labelling(snapshot(layer, style)))
             self.labelled[-1].setScaleBasedVisibility(limited)

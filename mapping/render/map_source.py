@@ -6,16 +6,18 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from qgis.core import QgsGeometry, QgsMapLayer, QgsProject, QgsRasterLayer
+from qgis.core import QgsGeometry, QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import QPointF
 from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPainterPath, QPolygonF
 
+from ...stylize.guides.guide_layers import Guides
 from ...stylize.pipeline.source import Source
 from ...stylize.raster.canvas import Canvas
 from ...stylize.raster.grid import Window
 from ...stylize.raster.pixels import Pixels
 from ..i18n import tr
 from .crisp_overlay import Overlay
+from .guides.map_guides import map_guides
 from .images import blank_image, painting, to_image, to_pixels
 from .layer_copies import LayerCopies, Observer
 from .layer_facts import attribution, files_of
@@ -43,6 +45,8 @@ class MapSource(Source):
         self.recipe, self._frame = recipe, recipe.frame
         self.width, self.height = self._frame.width, self._frame.height
         self.aspect, self.ground = self._frame.aspect, self._frame.ground
+        self.has_imagery = not recipe.guided or recipe.guidance.has_imagery  # type: ignore[union-attr]
+        self.least_boldness = recipe.least_boldness
         self.copies = LayerCopies(recipe, project, spares or {}, observe)
         self._renderer = Renderer(recipe, project)
         self._outside = _outside(recipe)
@@ -56,15 +60,30 @@ class MapSource(Source):
     def files(self) -> tuple[Path, ...]:  # type: ignore[override]
         return files_of(self.layers())
 
+    @cached_property
+    def guides(self) -> Guides | None:  # type: ignore[override]
+        return self.guides_around(Window(0, 0, self.width, self.height))
+
+    def guides_around(self, window: Window) -> Guides | None:
+        """The guides of a part of this source, as if it were the whole."""
+        if not self.recipe.guided:
+            return None
+        self.layers()
+        return map_guides(self.copies.guides, self._frame.crop(window), self._renderer)
+
     def layers(self) -> list[QgsMapLayer]:
         """The copies, once they are all made."""
         self.copies.wait(self._renderer.cancelled)
-        return [*self.copies.crisp, *self.copies.drawn]
+        return [
+            *self.copies.crisp,
+            *(copy.layer for copy in self.copies.guides),
+            *self.copies.drawn,
+        ]
 
     def read(self, window: Window) -> Pixels:
         stack, image = self._drawn, blank_image(window.width, window.height)
         # Vectors alone are artwork on a sheet of paper. Around a raster there is only nodata.
-        if not any(isinstance(layer, QgsRasterLayer) for layer in self.copies.drawn):
+        if not (self.has_imagery and stack.rasters):
             image.fill(QColor(self.recipe.background))
         return self._masked(stack.draw(window, image), window)
 

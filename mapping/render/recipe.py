@@ -10,9 +10,11 @@ from ...stylize.errors import SourceError
 from ...stylize.styles import Style, style_from_dict
 from ..i18n import tr
 from .frame import Frame
+from .guidance import Guidance
 
-FORMAT = 2
-"""Format 1 lacks the fields from `period_includes_end` on, and the frame's `squeeze`."""
+FORMAT = 3
+"""Format 2 lacks the fields from `guidance` on. Format 1 lacks those from `period_includes_end`
+on, and the frame's `squeeze`."""
 
 
 class NewerRecipeError(SourceError):
@@ -49,6 +51,14 @@ class Recipe:
     """A number, or "none", in place of what the rasters declare or show."""
     like: str = ""
     """What was measured for the cartoon that this one matches, as that one's tag holds it."""
+    guidance: Guidance | None = None
+    """None if the layers are not to be given roles, now or when this is drawn again."""
+    least_boldness: float = 1.0
+    """Of "auto", for pixels that are finer than a screen's."""
+
+    @property
+    def guided(self) -> bool:
+        return self.guidance is not None and self.guidance.applies_to(self.style)
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self), "style": self.style.to_dict()})
@@ -63,6 +73,8 @@ class Recipe:
                 )
             data.update({k: tuple(value) for k, value in data.items() if isinstance(value, list)})
             data.update(style=style_from_dict(data["style"]), frame=Frame(**data["frame"]))
+            if data.get("guidance") is not None:
+                data["guidance"] = Guidance.from_dict(data["guidance"])
             return cls(**data)
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise SourceError(tr("This recipe is damaged.")) from error

@@ -82,6 +82,7 @@ class Renderer:
 
     def _settings_for(self, frame: Frame, as_tile: bool) -> QgsMapSettings:
         settings = frame.aim(self.settings)
+        settings.setDestinationCrs(frame.crs)
         settings.setFlag(Qgis.MapSettingsFlag.RenderMapTile, as_tile)
         settings.setExtentBuffer(SYMBOL_REACH * frame.pixel_size * as_tile)
         return settings

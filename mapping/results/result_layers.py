@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from osgeo import gdal
 from qgis.core import (
     QgsBilinearRasterResampler,
     QgsCubicRasterResampler,
+    QgsDataProvider,
     QgsMapLayer,
     QgsProject,
     QgsRasterLayer,
@@ -20,6 +22,7 @@ from ...stylize.errors import SourceError
 from ...stylize.pipeline.destination import numbered
 from ...stylize.pipeline.geotiff import MARKER
 from ...stylize.pipeline.job import Result
+from ...stylize.pipeline.sidecars import Sidecars
 from .. import settings
 from ..gdal_io import gdal_errors
 from ..i18n import tr
@@ -67,14 +70,53 @@ def add_result(
     """Add a finished cartoon on top of the project's layers."""
     options = QgsRasterLayer.LayerOptions()
     options.skipCrsValidation = True
-    name = f"{recipe.title} · {result.style.name} ({result.style.engine})"
-    taken = {layer.name() for layer in project.mapLayers().values()}
-    name = next(free for free in numbered(name) if free not in taken)
+    name = _free_layer_name(project, result, recipe)
     layer = QgsRasterLayer(str(result.path.absolute()), name, "gdal", options)
     set_up_result_layer(layer, recipe, has_labels)
     project.addMapLayer(layer, False)
     project.layerTreeRoot().insertLayer(0, layer).setExpanded(False)
     return layer
+
+
+def replace_result(
+    project: QgsProject, layer: QgsRasterLayer, result: Result, recipe: Recipe, has_labels: bool
+) -> Result:
+    """Put a cartoon in another's file, and so in its layer, layouts and themes."""
+    path, before = Path(layer.source()), recipe_of(layer)
+    restyled = before is None or before.style.name != recipe.style.name
+    sharing = [other for other in project.mapLayers().values() if other.source() == layer.source()]
+    # Windows replaces no file that is open, so the layers let go of it first.
+    for other in sharing:
+        _point_at(other, "")
+    try:
+        sidecars = Sidecars(path)
+        result.path.replace(path)
+        result = replace(result, path=path)
+        sidecars.clear(placed=True)
+    except OSError:
+        if result.path != path:
+            text = tr("{} is in use, so the result was saved as {}.")
+            result = replace(
+                result, notices=(*result.notices, text.format(path.name, result.path.name))
+            )
+    for other in sharing:
+        _point_at(other, str(result.path.absolute()))
+        # A name that the user gave stays.
+        if restyled and other.name().startswith(f"{recipe.title} · "):
+            other.setName(_free_layer_name(project, result, recipe))
+        set_up_result_layer(other, recipe, has_labels)
+    return result
+
+
+def _point_at(layer: QgsRasterLayer, source: str) -> None:
+    layer.setDataSource(source, layer.name(), "gdal", QgsDataProvider.ProviderOptions())
+    layer.triggerRepaint()
+
+
+def _free_layer_name(project: QgsProject, result: Result, recipe: Recipe) -> str:
+    name = f"{recipe.title} · {result.style.name} ({result.style.engine})"
+    taken = {layer.name() for layer in project.mapLayers().values()}
+    return next(free for free in numbered(name) if free not in taken)
 
 
 def output_folder(project: QgsProject) -> Path:

@@ -3,6 +3,7 @@
 import gc
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -180,3 +181,49 @@ def test_trying_out_a_style_closes_its_engine(recipe, monkeypatch):
     monkeypatch.setattr("geotoon.mapping.jobs.estimate.open_engine", (engine := Plain()).open)
     estimate(recipe)
     assert engine.closed
+
+
+def test_a_cartoon_is_replaced_in_its_file_and_its_layer_once_the_new_one_is_whole(
+    queue, recipe, project, plain_engine, gate
+):
+    small = replace(recipe, frame=replace(recipe.frame, width=50))
+    queue.add(small)
+    path = queue.drain().path
+    layer = project.layerTreeRoot().layerOrder()[0]
+    layer.setOpacity(0.5)
+    again = replace(recipe, style=load_style("poster"))
+    queue.add(again, replaces=layer)
+    gate.reached()
+    assert (read(path).shape[1], recipe_of(layer)) == (50, small)
+    gate.set()
+    assert queue.drain().path == path
+    assert (layer.isValid(), layer.width(), layer.opacity()) == (True, PIXELS.shape[1], 0.5)
+    assert (recipe_of(layer), project.count(), "Poster" in layer.name()) == (again, 2, True)
+    assert [file.name for file in path.parent.iterdir()] == [path.name]
+
+
+def test_a_cartoon_whose_file_is_locked_gets_a_new_one(
+    queue, recipe, project, plain_engine, monkeypatch
+):
+    queue.add(recipe)
+    path, move = queue.drain().path, Path.replace
+
+    def locked(file, target):
+        if target == path:
+            raise PermissionError(target)
+        return move(file, target)
+
+    monkeypatch.setattr(Path, "replace", locked)
+    queue.add(recipe, replaces=(layer := project.layerTreeRoot().layerOrder()[0]))
+    result = queue.drain()
+    assert (layer.source(), layer.isValid(), path.exists()) == (str(result.path), True, True)
+    assert "is in use" in result.notices[0]
+
+
+@pytest.mark.parametrize(("size", "rotation"), [((400, 100), 0), ((300, 400), 25)])
+def test_a_job_for_paper_fills_the_sheet_either_way_up(recipe, project, size, rotation):
+    view = view_of([project.mapLayer(recipe.layers[0])], size=size, rotation=rotation)
+    printed = plan(Choices(resolution="paper", paper="A4", dpi=300), recipe.style, view, project)
+    short, long = sorted((printed.frame.width, printed.frame.height))
+    assert max(short / 2480, long / 3507) == pytest.approx(1, abs=1e-3)
+    assert (printed.dpi, printed.least_boldness) == (300, 2)

@@ -101,3 +101,24 @@ def marker_offset(path, x=500030, y=5999980, crs=UTM):
     place = osr.CoordinateTransformation(given, target).TransformPoint(x, y)[:2]
     column, row = gdal.ApplyGeoTransform(gdal.InvGeoTransform(dataset.GetGeoTransform()), *place)
     return max(abs(columns.mean() + 0.5 - column), abs(rows.mean() + 0.5 - row))
+
+
+def box(east, south, side=10):
+    """A square, in metres from the corner of `ORIGIN`."""
+    x, y = 500000 + east, 6000000 - south
+    return f"Polygon(({x} {y}, {x + side} {y}, {x + side} {y - side}, {x} {y - side}, {x} {y}))"
+
+
+def add_features(title, /, *shapes, **columns):
+    """A scratch layer with fields of text. A column may be shorter than the shapes."""
+    fields = "".join(f"&field={name}:string" for name in columns)
+    kind = shapes[0].partition("(")[0].strip()
+    layer = QgsVectorLayer(f"{kind}?crs={UTM}{fields}", title, "memory")
+    for number, shape in enumerate(shapes):
+        (feature := QgsFeature(layer.fields())).setGeometry(QgsGeometry.fromWkt(shape))
+        feature.setAttributes(
+            [[*values, *[None] * len(shapes)][number] for values in columns.values()]
+        )
+        layer.dataProvider().addFeature(feature)
+    layer.updateExtents()
+    return QgsProject.instance().addMapLayer(layer)

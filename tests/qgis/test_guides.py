@@ -1,0 +1,233 @@
+"""Layers as guides: which get a role, and what a job is told of them."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import shapely.wkb
+from qgis.core import (
+    QgsCategorizedSymbolRenderer,
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsFillSymbol,
+    QgsGeometry,
+    QgsGraduatedSymbolRenderer,
+    QgsRectangle,
+    QgsRendererCategory,
+    QgsRuleBasedRenderer,
+    QgsSingleSymbolRenderer,
+    QgsVectorLayer,
+    QgsVectorTileLayer,
+    QgsVectorTileWriter,
+)
+
+from geotoon.mapping.jobs.plan import Choices, as_things_are, plan
+from geotoon.mapping.render.guides.assignment import NO_ROLE, choose_role
+from geotoon.mapping.render.map_source import MapSource
+from geotoon.mapping.render.recipe import Recipe
+from geotoon.stylize.raster.canvas import Canvas
+from geotoon.stylize.raster.grid import Window
+from geotoon.stylize.styles import load_style
+from support.maps import UTM, add_features, add_raster, box, view_of, write
+from support.pictures import noise
+
+AREA = QgsRectangle(500000, 5999900, 500200, 6000000)
+STREETS = [f"LineString(500000 {y}, 500200 {y})" for y in range(5999910, 6000000, 20)]
+
+
+@pytest.fixture
+def recipe_of(project):
+    def make(*layers, style="storybook", crs=UTM, area=AREA, rotation=0, **choices):
+        view = view_of(layers, area, (400, 200), crs, rotation)
+        return plan(Choices(**choices), load_style(style), view, project)
+
+    return make
+
+
+@pytest.fixture
+def ortho(tmp_path):
+    return add_raster(write(tmp_path / "ortho.tif", noise(400, 200)))
+
+
+def roles(recipe, project):
+    return {project.mapLayer(r.layer).name(): r.role for r in recipe.guidance.roles}
+
+
+def shapes(recipe, project):
+    layers = MapSource(recipe, project).guides.layers
+    return [(shapely.wkb.loads(wkb), tags) for layer in layers for wkb, tags in layer.records()]
+
+
+def categorized(field, *values):
+    symbol = QgsFillSymbol.createSimple({})
+    categories = [QgsRendererCategory(value, symbol.clone(), value) for value in values]
+    return QgsCategorizedSymbolRenderer(field, categories)
+
+
+def outlined():
+    return QgsSingleSymbolRenderer(QgsFillSymbol.createSimple({"style": "no"}))
+
+
+@pytest.mark.parametrize(
+    ("name", "features", "renderer", "role"),
+    [
+        ("Buildings", [box(10, 10)], None, "buildings"),
+        ("Buildings", [box(10, 10)], outlined, "buildings"),
+        ("Buildings", [box(10, 10)], lambda: categorized("type", "house"), "buildings"),
+        ("Buildings", [box(10, 10)], lambda: categorized("energy", "A"), None),
+        ("Buildings", [box(10, 10)], lambda: QgsGraduatedSymbolRenderer("year"), None),
+        ("National park", [box(10, 10)], outlined, None),
+        ("Streets", STREETS, None, "roads"),
+        ("Marathon route", STREETS[:1], None, None),
+        ("Places", ["Point(500010 5999990)"], None, None),
+    ],
+)
+def test_a_layer_that_is_there_to_show_something_else_gets_no_role(
+    project, recipe_of, name, features, renderer, role
+):
+    layer = add_features(name, *features)
+    if renderer:
+        layer.setRenderer(renderer())
+    assert roles(recipe_of(layer), project).get(name) == role
+
+
+def test_a_correction_is_saved_with_the_project_and_reaches_a_cartoon_drawn_again(
+    project, recipe_of, tmp_path
+):
+    houses, blobs = add_features("houses", box(10, 10)), add_features("blobs", box(50, 10))
+    before, ids = recipe_of(houses, blobs), (houses.id(), blobs.id())
+    assert Recipe.from_json(before.to_json()) == before
+    project.setDirty(False)
+    choose_role(houses, NO_ROLE, project)
+    choose_role(blobs, "water", project)
+    assert project.isDirty()
+    assert project.write(path := str(tmp_path / "p.qgs")) and project.read(path)
+    assert roles(before, project) == {"houses": "buildings"}
+    assert roles(as_things_are(before, project), project) == {"blobs": "water"}
+    assert roles(recipe_of(*map(project.mapLayer, ids)), project) == {"blobs": "water"}
+    old = as_things_are(replace(before, guidance=None), project)
+    assert MapSource(old, project).guides is None
+
+
+def test_other_layers_go_on_top_or_into_the_picture(project, recipe_of, ortho):
+    pins, zone = add_features("Shops", "Point(500010 5999990)"), add_features("Plan", box(90, 10))
+    houses, wards = add_features("houses", box(10, 10)), add_features("Wards", box(0, 0, 200))
+
+    def sorted_out(*layers, **choices):
+        source = MapSource(recipe_of(*layers, **choices), project)
+        source.layers()
+        guides = [copy.layer for copy in source.copies.guides]
+        groups = source.copies.crisp, guides, source.copies.drawn
+        return source.has_imagery, *(" ".join(layer.name() for layer in g) for g in groups)
+
+    assert sorted_out(zone, houses, pins, style="comic") == (False, "Plan Shops", "houses", "")
+    assert sorted_out(pins, houses, wards) == (True, "Shops", "houses", "Wards")
+    assert sorted_out(pins, ortho, houses, zone) == (True, "Shops", "houses", "Ortho Plan")
+    assert sorted_out(pins, houses, ortho, style="comic") == (True, "", "", "Shops houses Ortho")
+    assert sorted_out(houses, ortho, crisp=(houses.id(),)) == (True, "houses", "", "Ortho")
+    elsewhere = QgsRectangle(600000, 5999900, 600200, 6000000)
+    assert sorted_out(houses, ortho, area=elsewhere)[0] is False
+    inked = load_style("storybook").but(treatment="map")
+    assert sorted_out(houses, style=inked) == (True, "", "", "houses")
+
+
+def test_only_the_features_that_the_map_shows_are_guides(project, recipe_of):
+    kinds = ("house", "shed", "barn", "ruin")
+    layer = add_features("houses", *(box(20 * n, 10) for n in range(4)), box(900, 10), type=kinds)
+    layer.setRenderer(categorized("type", *kinds))
+    layer.renderer().updateCategoryRenderState(1, False)
+    layer.setSubsetString("coalesce(type, '') <> 'ruin'")
+
+    def shown():
+        return [tags["type"] for _, tags in shapes(recipe_of(layer), project)]
+
+    assert shown() == ["house", "barn"]
+    (root := QgsRuleBasedRenderer.Rule(None)).appendChild(
+        QgsRuleBasedRenderer.Rule(QgsFillSymbol.createSimple({}), filterExp="type <> 'barn'")
+    )
+    layer.setRenderer(QgsRuleBasedRenderer(root))
+    layer.startEditing()
+    (added := QgsFeature(layer.fields())).setGeometry(QgsGeometry.fromWkt(box(100, 50)))
+    added["type"] = "unsaved"
+    layer.addFeature(added)
+    assert sorted(shown()) == ["house", "shed", "unsaved"]
+    layer.rollBack()
+
+
+@pytest.mark.parametrize(
+    ("wkt", "area"),
+    [
+        ("CurvePolygon(CircularString(10 10, 30 10, 10 10))", np.pi * 100),
+        ("MultiSurfaceZ(PolygonZ((0 0 5, 9 0 5, 9 9 5, 0 9 5, 0 0 5)))", 81),
+        ("PolygonZM((0 0 1 2, 9 0 1 2, 9 9 1 2, 0 0 1 2))", 40.5),
+        ("MultiPolygon(((0 0, 9 0, 9 9, 0 9, 0 0), (1 1, 2 1, 2 2, 1 2, 1 1)))", 80),
+        ("Polygon((0 0, 9 9, 9 0, 0 9, 0 0))", 0),
+    ],
+)
+def test_any_geometry_in_any_crs_arrives_plain_and_in_place(project, recipe_of, wkt, area):
+    (geometry := QgsGeometry.fromWkt(wkt)).translate(500050, 5999950)
+    layer = add_features("houses", geometry.asWkt(), "", name=["é", None])
+    centre = view_of([layer], crs="EPSG:25833").layerToMapCoordinates(layer, AREA.center())
+    crs = "PROJ:+proj=tmerc +lon_0=15 +k=0.9996 +x_0=501000 +datum=WGS84"
+    moved = QgsRectangle.fromCenterAndSize(centre, 3000, 1000)
+    ((shape, tags),) = shapes(recipe_of(layer, crs=crs, area=moved), project)
+    assert (shape.has_z, tags) == (False, {"name": "é"})
+    assert shape.area == pytest.approx(area, rel=0.01, abs=1e-3)
+    assert shape.bounds[0] == pytest.approx(geometry.boundingBox().xMinimum() + 1000, abs=0.01)
+
+
+@pytest.mark.parametrize("rotation", [0, 30])
+def test_heights_lie_on_the_jobs_pixels_and_count_while_hidden(
+    project, recipe_of, ortho, tmp_path, rotation
+):
+    metres = np.tile(np.arange(200, dtype=np.float32), (100, 1))
+    metres[:, :80] = -9
+    place = 500000, 1, 0, 6000000, 0, -1
+    heights = add_raster(write(tmp_path / "h.tif", metres, UTM, place, nodata=-9), "nDSM")
+    assert roles(recipe_of(heights), project) == roles(recipe_of(ortho), project) == {}
+    assert roles(recipe_of(heights, ortho), project) == {"nDSM": "height"}
+    choose_role(heights, "height", project)
+    recipe = recipe_of(ortho, rotation=rotation)
+    canvas = Canvas(120, 90, 320, 40, 2, 2)
+    read = MapSource(recipe, project).guides.heights(canvas)
+    east = recipe.frame.to_map(canvas.columns[300], canvas.rows[10]).x() - 500000
+    assert np.isnan(read[10, 0]) and read[10, 300] == pytest.approx(east, abs=1.1)
+    comic = MapSource(replace(recipe, style=load_style("comic")), project)
+    assert [layer.name() for layer in comic.layers()] == ["Ortho"]
+
+
+def test_vector_tiles_are_joined_and_get_a_role_for_each_sub_layer(project, recipe_of, tmp_path):
+    terrace = [box(20 * n, 40, 20) for n in range(10)]
+    sources = [
+        add_features("building", *terrace, box(0, 70, 25), type=["house"] * 10 + ["shed"]),
+        add_features(
+            "transportation", "LineString(500000 5999910, 500200 5999990)", kind=["minor"]
+        ),
+        add_features("boundary", *STREETS),
+    ]
+    (writer := QgsVectorTileWriter()).setDestinationUri(
+        uri := f"type=mbtiles&url={tmp_path}/t.mbtiles"
+    )
+    writer.setLayers([QgsVectorTileWriter.Layer(layer) for layer in sources])
+    writer.setMinZoom(19)
+    writer.setMaxZoom(19)
+    assert writer.writeTiles(), writer.errorMessage()
+    tiles = project.addMapLayer(QgsVectorTileLayer(uri, "Basemap"))
+    styles = tiles.renderer().styles()
+    styles[0].setFilterExpression("type = 'house'")
+    styles[1].setFilterExpression("type IS NULL")
+    tiles.renderer().setStyles(styles)
+
+    recipe = recipe_of(tiles)
+    source = MapSource(recipe, project)
+    found = [(layer.name, layer.role) for layer in source.guides.layers]
+    assert (found, source.has_imagery) == (
+        [("building", "buildings"), ("transportation", "roads")],
+        False,
+    )
+    *houses, (street, tags) = shapes(recipe, project)
+    assert [house.area for house, _ in houses] == pytest.approx([400] * 10, rel=0.01)
+    assert {house.geom_type for house, _ in houses} == {"Polygon"}
+    assert (street.length, tags) == (pytest.approx(np.hypot(200, 80), rel=0.01), {"kind": "minor"})
