@@ -8,13 +8,14 @@ from typing import Callable
 from qgis.core import QgsApplication
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction, QMenu, QToolButton
 
 from ..mapping.i18n import tr
 
 ICONS = Path(__file__).parents[1] / "icons"
-TOOLBAR = ("run", "run_rectangle", "run_layer", "curtain", "live", "dock")
+TOOLBAR = ("dock", "run", "run_rectangle", "run_layer", "curtain", "live")
 ANGLES = (0, 30, 60)
 
 
@@ -25,37 +26,48 @@ class Actions:
         self._iface, self._perform = iface, perform
         self.by_name: dict[str, QAction] = {}
         self._menu = menu = QMenu("GeoToon", iface.mainWindow())
-        menu.setIcon(_icon("geotoon.svg"))
-        self._add(menu, "run", tr("Draw a cartoon"), "geotoon.svg")
-        self._add(menu, "run_rectangle", tr("Cartoon a rectangle"), "rectangle.svg")
-        self._add(menu, "run_layer", tr("Cartoon the selected raster layer"), "layer.svg")
+        menu.setIcon(icon("geotoon.svg"))
+        self._add(menu, "dock", tr("Styles and settings"), "dock.svg", "GeoToon", toggle=True)
+        self._add(menu, "run", tr("Draw a cartoon"), "draw.svg", tr("Draw"))
+        self._add(
+            menu, "run_rectangle", tr("Cartoon a rectangle"), "rectangle.svg", tr("Rectangle")
+        )
+        text = tr("Cartoon the selected raster layer")
+        self._add(menu, "run_layer", text, "layer.svg", tr("Layer"))
         menu.addSeparator()
-        self._add(menu, "curtain", tr("Compare with a curtain"), "curtain.svg", toggle=True)
-        self._add(menu, "live", tr("Live mode"), "live.svg", toggle=True)
-        self._add(menu, "dock", tr("Styles and settings"), "dock.svg", toggle=True)
+        text = tr("Compare with a curtain")
+        self._add(menu, "curtain", text, "curtain.svg", tr("Compare"), toggle=True)
+        self._add(menu, "live", tr("Live mode"), "live.svg", tr("Live"), toggle=True)
         self._add(menu, "try_out", tr("Try out this style…"), "/mActionIconView.svg")
         menu.addSeparator()
-        self._add(menu, "run_again", tr("Draw this cartoon again"), "/mActionRefresh.svg")
+        text = tr("Draw this cartoon again…")
+        self._add(menu, "run_again", text, "/mActionRefresh.svg", tr("Draw again"))
         self._add(menu, "match", tr("Match this cartoon"), "/mActionEditCopy.svg")
         self._add(menu, "use_style", tr("Use this cartoon's style"), "/mActionEditPaste.svg")
-        self._add(menu, "export", tr("Export this cartoon…"), "/mActionSharingExport.svg")
+        text = tr("Export this cartoon…")
+        self._add(menu, "export", text, "/mActionSharingExport.svg", tr("Export"))
         self._add(menu, "drape", tr("Drape this cartoon in 3D"), "/mActionNew3DMap.svg")
         self._add(menu, "scene_raise", tr("Show the scene in 3D"), "/3d.svg")
         menu.addSeparator()
-        scene = menu.addMenu(_icon("/3d.svg"), tr("3D view"))
+        scene = menu.addMenu(icon("/3d.svg"), tr("3D view"))
         self._add(scene, "scene_view", tr("Cartoon the 3D view"))
         self._add(scene, "scene_region", tr("Cartoon a region of it"))
         self._add(scene, "scene_export", tr("Export a picture of it…"))
-        self._add(scene, "scene_film", tr("Film…"), "/mTemporalNavigationAnimated.svg")
+        self._add(scene, "scene_film", tr("Make a film…"), "for_film.svg")
         scene.addSeparator()
         for degrees in ANGLES:
             text = tr("Tilt the camera to {}°").format(degrees)
             scene.addAction(text, lambda d=degrees: perform("scene_angle", d))
         self._add(menu, "set_up", tr("Engine set-up…"), "/mActionOptions.svg")
+        self._add(menu, "output_folder", tr("Save cartoons in…"), "/mIconFolder.svg")
+        menu.addSeparator()
+        self._add(menu, "open_sample", tr("Open a sample"), "/mActionAddRasterLayer.svg")
+        self._add(menu, "help", tr("Help"), "/mActionHelpContents.svg")
         iface.rasterMenu().addMenu(menu)
 
         self._toolbar = iface.addToolBar("GeoToon")
         self._toolbar.setObjectName("geotoonToolbar")
+        self._toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._toolbar.addActions([self.by_name[name] for name in TOOLBAR])
         self._toolbar.addAction(scene.menuAction())
         button = self._toolbar.widgetForAction(scene.menuAction())
@@ -66,8 +78,18 @@ class Actions:
         for widget in (self._toolbar, self._menu):
             sip.delete(widget)
 
-    def _add(self, menu: QMenu, name: str, text: str, icon: str = "", toggle: bool = False) -> None:
-        action = self.by_name[name] = menu.addAction(_icon(icon) if icon else QIcon(), text)
+    def _add(
+        self,
+        menu: QMenu,
+        name: str,
+        text: str,
+        picture: str = "",
+        short: str = "",
+        toggle: bool = False,
+    ) -> None:
+        """`short` labels a button, and `text` is then its tip."""
+        action = self.by_name[name] = menu.addAction(icon(picture) if picture else QIcon(), text)
+        action.setIconText(short)
         action.setObjectName(f"geotoon_{name}")
         action.setCheckable(toggle)
         if toggle:
@@ -76,6 +98,6 @@ class Actions:
             action.triggered.connect(lambda: self._perform(name))
 
 
-def _icon(name: str) -> QIcon:
+def icon(name: str) -> QIcon:
     """One of the plugin's icons, or of QGIS's if the name starts with a slash."""
     return QgsApplication.getThemeIcon(name) if name.startswith("/") else QIcon(str(ICONS / name))

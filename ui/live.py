@@ -74,7 +74,11 @@ class LiveView(QObject):
         if self._measured is None:
             return None
         before, measured = self._measured
-        same = before.layers == recipe.layers
+        same = (before.layers, before.guidance, before.guided) == (
+            recipe.layers,
+            recipe.guidance,
+            recipe.guided,
+        )
         zoom = recipe.frame.pixel_size / before.frame.pixel_size
         near = 0.8 <= zoom <= 1.25 and before.frame.outline().intersects(recipe.frame.outline())
         return measured if same and near else None

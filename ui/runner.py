@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Callable
 
-from qgis.core import QgsProject
+from qgis.core import QgsMapLayer, QgsProject
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QDesktopServices
@@ -16,6 +16,7 @@ from ..mapping.jobs.estimate import estimate
 from ..mapping.jobs.job_queue import JobQueue, MapJob
 from ..mapping.jobs.unfinished import Unfinished
 from ..mapping.render.recipe import Recipe
+from ..mapping.render.stretch import straighter_crs
 from ..stylize.errors import GeoToonError
 from ..stylize.pipeline.job import Result
 from ..stylize.styles import Style
@@ -45,7 +46,7 @@ class Runner(QObject):
         """Whether the style's engine is there, after offering to install it."""
         return self._ensure_engine(self._iface.mainWindow(), style)
 
-    def run(self, recipe: Recipe) -> None:
+    def run(self, recipe: Recipe, replaces: QgsMapLayer | None = None) -> None:
         if not self.ready_for(recipe.style):
             return
         size = estimate(recipe)
@@ -56,7 +57,7 @@ class Runner(QObject):
             )
             if answer != QMessageBox.StandardButton.Yes:
                 return
-        self.queue.add(recipe)
+        self.queue.add(recipe, replaces)
         if (ahead := len(self.queue.jobs) - 1) > 0:
             tell(self._bar, tr("Queued. Jobs ahead of it: {}.").format(ahead))
 
@@ -87,7 +88,7 @@ class Runner(QObject):
             job.discard()
 
     def _show(self, job: MapJob) -> None:
-        style = job.recipe.style
+        style = job.recipe.running_style
         TaskBar(self._iface, job.task, f"{style.name} ({engine_name(style.engine)})")
         self._tiles.append(TilesSoFar(self._iface, job))
 
@@ -112,5 +113,11 @@ class Runner(QObject):
             tr("Show folder"): partial(QDesktopServices.openUrl, folder),
         }
         tell(self._bar, text, Level.Success, buttons)
+        if not job.orphaned and (crs := straighter_crs(job.recipe.frame, QgsProject.instance())):
+            text = tr("The map is in degrees, which stretch it sideways.")
+            straighten = partial(QgsProject.instance().setCrs, crs)
+            tell(
+                self._bar, text, buttons={tr("Show it in {}").format(crs.description()): straighten}
+            )
         for notice in outcome.notices:
             tell(self._bar, notice, Level.Warning)

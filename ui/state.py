@@ -74,11 +74,13 @@ class State(QObject):
         if self._undo:
             self.set_style(self._undo.pop())
 
-    def reset_style(self) -> None:
-        if original := _original_of(self.style):
-            self._undo.append(self.style)
+    def reset_style(self, *keys: str) -> None:
+        """Take back the edits to some keys, or to all."""
+        if original := _original_of(style := self.style):
+            self._undo.append(style)
             self._last_edit = ""
-            self.set_style(original)
+            own = {key: getattr(original, key) for key in keys}
+            self.set_style(style.but(**own) if keys else original)
 
     @property
     def choices(self) -> Choices:

@@ -20,8 +20,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ..mapping.i18n import tr
-from ..mapping.jobs.swatch import Swatch, swatch_source
-from ..mapping.render.map_source import MapSource
+from ..mapping.jobs.swatch import Sampler, Swatch
 from ..stylize.errors import GeoToonError
 from ..stylize.progress import Report
 from ..stylize.styles import Style
@@ -49,11 +48,11 @@ class TryOutSheet(QDialog):
     def __init__(
         self, parent: QWidget, state: State, runner: Runner, styles: Sequence[Style]
     ) -> None:
-        source = swatch_source(state.recipe_of_view(), state.view(), QgsProject.instance())
+        sampler = Sampler(state.recipe_of_view(), state.view(), QgsProject.instance())
         super().__init__(parent)
         self.setWindowTitle(tr("Try out styles"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._state, self._runner, self._source = state, runner, source
+        self._state, self._runner, self._sampler = state, runner, sampler
         self._swatch: Swatch | None = None
         self.cells: list[tuple[QToolButton, Style]] = []
         self.status = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
@@ -104,10 +103,10 @@ class TryOutSheet(QDialog):
             if not cell.isEnabled() and is_ready(style)
         }
         self.status.setText(tr("Drawing…"))
-        self._work.request(partial(self._draw_all, self._source, wanted))
+        self._work.request(partial(self._draw_all, wanted))
 
-    def _draw_all(self, source: MapSource, wanted: dict[int, Style], report: Report) -> None:
-        self._swatch = self._swatch or Swatch.capture(source, report)
+    def _draw_all(self, wanted: dict[int, Style], report: Report) -> None:
+        self._swatch = self._swatch or self._sampler.capture(report)
         for index, style in wanted.items():
             self._drawn.emit(index, self._swatch.draw(style, report))
 

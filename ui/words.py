@@ -1,4 +1,4 @@
-"""Sizes and times in plain words."""
+"""Sizes, times, engines and roles in plain words."""
 
 from __future__ import annotations
 
@@ -19,18 +19,35 @@ def duration(seconds: float) -> str:
 
 
 def cost(recipe: Recipe, estimate: Estimate) -> str:
-    """Pixels, tiles, file size and time."""
-    tiles = tr("1 tile") if estimate.tiles == 1 else tr("{:,} tiles").format(estimate.tiles)
+    """Pixels, file size and time."""
     size = QgsFileUtils.representFileSize(int(estimate.size))
     time = tr("time known after the first run")
     if estimate.seconds is not None:
         time = tr("about {}").format(duration(estimate.seconds))
     frame = recipe.frame
-    return tr("{:,} × {:,} px, {}, about {}, {}").format(
-        frame.width, frame.height, tiles, size, time
-    )
+    return tr("{:,} × {:,} px, {}, {}").format(frame.width, frame.height, size, time)
 
 
 def engine_name(engine: str) -> str:
     """An engine as the interface calls it."""
     return tr(engine)
+
+
+def role_name(role: str) -> str:
+    """A layer's role as the interface calls it."""
+    return {
+        "": tr("No role"),
+        "buildings": tr("Buildings"),
+        "paved": tr("Paving"),
+        "water": tr("Water"),
+        "trees": tr("Trees"),
+        "grass": tr("Grass"),
+        "crop": tr("Crops"),
+        "bare": tr("Bare ground"),
+        "roads": tr("Roads"),
+        "railways": tr("Railways"),
+        "labels": tr("Names"),
+        "height": tr("Heights"),
+        "tagged": tr("By its tags"),
+        "corrections": tr("Touch-ups"),
+    }[role]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...stylize.engines.contract import EngineRequest, Tile
-from ...stylize.engines.registry import is_interactive, recogniser_of
+from ...stylize.engines.registry import abilities, is_interactive, recogniser_of
 from ...stylize.raster.grid import TILE, Tiling
 from ...stylize.raster.pixels import with_alpha
 from ...stylize.styles import DiffusionStyle, InkStyle, Style
@@ -46,7 +46,7 @@ class Estimate:
 
 def estimate(recipe: Recipe) -> Estimate:
     """Size up a recipe."""
-    frame, style = recipe.frame, recipe.style
+    frame, style = recipe.frame, recipe.running_style
     pixels, tiles = frame.width * frame.height, len(Tiling(frame.width, frame.height))
     speed, effort = _speed(style), _work(style)[1]
     seconds = None if speed is None else speed * effort * pixels / 1e6
@@ -65,7 +65,7 @@ def _speed(style: Style) -> float | None:
     """Seconds a megapixel, if this computer has shown them or can do so at once."""
     kind, _ = _work(style)
     if kind not in settings.SPEEDS.get() and is_interactive(style):
-        if recogniser_of(style):
+        if abilities(style).wants_scene:
             ink = _speed(InkStyle())
             return ink and ILLUSTRATOR_OVER_INK * ink
         _try_out(style)

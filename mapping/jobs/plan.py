@@ -23,7 +23,7 @@ from ..render.guides.assignment import chosen_role, hidden_heights, with_roles
 from ..render.recipe import Recipe
 from ..render.snapshot import check_readable
 from ..results.result_layers import is_result
-from .paper import LINE_DPI, grid_for_paper
+from .print_size import LINE_DPI, grid_for_paper
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from qgis.core import QgsGeometry, QgsProject
 from qgis.PyQt.QtGui import QImage
 
 from ...stylize.analysis.measurements import Measurements
+from ...stylize.guides.guide_layers import Guides
 from ...stylize.pipeline.loop import Drawing, draw_in_memory
 from ...stylize.pipeline.source import ArraySource, Mosaic
 from ...stylize.pipeline.survey import survey
@@ -17,28 +19,62 @@ from ...stylize.progress import Report
 from ...stylize.raster.grid import Window
 from ...stylize.raster.ground import Ground
 from ...stylize.raster.pixels import Pixels
-from ...stylize.styles import Style
+from ...stylize.styles import IllustratorStyle, InkStyle, Style
 from ..install.host import open_engine, request_for
 from ..render.area import Shape
 from ..render.frame import Frame
+from ..render.guidance import Guidance
 from ..render.images import to_image
 from ..render.map_source import MapSource
 from ..render.recipe import Recipe
 from .estimate import learn_speed
+from .telling_part import telling_part
 
 SIDE = 512
+TELLING = 256, 128
+"""The size of the part in its middle that is chosen for what it shows."""
+
 CONTEXT = 2048
 """Tone is measured over this much of the job, so that a swatch is graded as the job will be."""
 
 
-def swatch_source(recipe: Recipe, view: Frame, project: QgsProject) -> MapSource:
-    """The part of a job that is nearest to the middle of the view."""
-    frame = recipe.frame
-    seen = Shape(view.outline(), view.crs).to(frame.crs, project).geometry.centroid()
-    if recipe.mask and not (polygon := QgsGeometry.fromWkt(recipe.mask)).contains(seen):
-        seen = polygon.pointOnSurface()
-    window = _around(*frame.to_pixel(*seen.asPoint()), CONTEXT, CONTEXT, frame.width, frame.height)
-    return MapSource(replace(recipe, frame=frame.crop(window), labels=False), project)
+class Sampler:
+    """Made on the main thread, of the part of a job that is nearest to the middle of the view."""
+
+    def __init__(self, recipe: Recipe, view: Frame, project: QgsProject) -> None:
+        frame = recipe.frame
+        seen = Shape(view.outline(), view.crs).to(frame.crs, project).geometry.centroid()
+        if recipe.mask and not (polygon := QgsGeometry.fromWkt(recipe.mask)).contains(seen):
+            seen = polygon.pointOnSurface()
+        x, y = frame.to_pixel(*seen.asPoint())
+        window = _around(x, y, CONTEXT, CONTEXT, frame.width, frame.height)
+        recipe = replace(recipe, frame=frame.crop(window), labels=False)
+        self._guidance = recipe.guidance or Guidance()
+        # Some styles take the guides, and the others get those layers as QGIS draws them.
+        styles = [
+            InkStyle(treatment="map"),
+            *([IllustratorStyle()] if self._guidance.roles else []),
+        ]
+        self._sources = [MapSource(replace(recipe, style=style), project) for style in styles]
+
+    def capture(self, report: Report) -> Swatch:
+        """Render the job's most telling part. Call it on any thread."""
+        swatches, window = [], None
+        for source in self._sources:
+            mosaic, whole = Mosaic.of(source), Window(0, 0, source.width, source.height)
+            measured = survey(source, mosaic, report)
+            if window is None:
+                x, y, width, height = telling_part(mosaic.read(whole), *TELLING)
+                window = _around(x + width / 2, y + height / 2, SIDE, SIDE, *whole[2:])
+                focus = x + width / 2 - window.x, y + height / 2 - window.y
+            ground, guides = source.ground.moved(*window[:2]), source.guides_around(window)
+            swatch = Swatch(mosaic.read(window), measured, ground, focus, guides and _held(guides))
+            swatches.append(replace(swatch, least_boldness=source.least_boldness))
+        return replace(swatches[0], guidance=self._guidance, guided=swatches[-1])
+
+    def cancel(self) -> None:
+        for source in self._sources:
+            source.cancel()
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,28 +84,40 @@ class Swatch:
     pixels: Pixels
     measured: Measurements
     ground: Ground
-
-    @classmethod
-    def capture(cls, source: MapSource, report: Report) -> Swatch:
-        mosaic, (width, height) = Mosaic.of(source), (source.width, source.height)
-        measured = survey(source, mosaic, report)
-        middle = _around(width / 2, height / 2, SIDE, SIDE, width, height)
-        return cls(mosaic.read(middle), measured, source.ground.moved(middle.x, middle.y))
+    focus: tuple[float, float] | None = None
+    """The column and row that are most worth showing, if not those of the middle."""
+    guides: Guides | None = None
+    least_boldness: float = 1.0
+    guidance: Guidance = field(default_factory=Guidance)
+    guided: Swatch | None = None
+    """The same place for the styles that `guidance` applies to."""
 
     def same_as(self, other: Swatch | None) -> bool:
-        return other is not None and np.array_equal(self.pixels, other.pixels)
+        if other is None or not np.array_equal(self.pixels, other.pixels):
+            return False
+        return self._facts() == other._facts()
 
     def middle(self, width: int, height: int, margin: int = 48) -> Swatch:
-        """A smaller swatch, with a margin that keeps its own edges out of sight."""
+        """A smaller swatch about the focus, with a margin that keeps its own edges out of sight."""
         rows, columns = self.pixels.shape[:2]
         size = width + 2 * margin, height + 2 * margin
-        window = _around(columns / 2, rows / 2, *size, columns, rows)
-        pixels = self.pixels[window.within(Window(0, 0, columns, rows))]
-        return Swatch(pixels, self.measured, self.ground.moved(window.x, window.y))
+        window = _around(*self.focus or (columns / 2, rows / 2), *size, columns, rows)
+        return replace(
+            self,
+            pixels=self.pixels[window.within(Window(0, 0, columns, rows))],
+            ground=self.ground.moved(window.x, window.y),
+            focus=None,
+            guides=self.guides and _moved(self.guides, window),
+            guided=self.guided and self.guided.middle(width, height, margin),
+        )
 
     def draw(self, style: Style, report: Report) -> QImage:
+        if self.guided is not None and self.guidance.applies_to(style):
+            return replace(self.guided, guidance=self.guidance).draw(style, report)
         source = ArraySource(self.pixels)
         source.aspect, source.ground = self.measured.aspect, self.ground
+        source.guides, source.least_boldness = self.guides, self.least_boldness
+        source.has_imagery = self.guides is None or self.guidance.has_imagery
         drawing = Drawing(source, request_for(style), open_engine, report, self.measured)
         started = time.perf_counter()
         cartoon = draw_in_memory(drawing)
@@ -78,6 +126,24 @@ class Swatch:
         if not drawing.understanding:
             learn_speed(drawing.style, seconds, source.width * source.height)
         return to_image(cartoon)
+
+    def _facts(self) -> object:
+        layers = self.guided.guides.layers if self.guided and self.guided.guides else ()
+        return self.guidance, self.least_boldness, [list(layer.records()) for layer in layers]
+
+
+def _held(guides: Guides) -> Guides:
+    """Guides that are read once, and then drawn in style after style."""
+    layers = [replace(one, records=partial(iter, list(one.records()))) for one in guides.layers]
+    return replace(guides, layers=layers)
+
+
+def _moved(guides: Guides, window: Window) -> Guides:
+    left, a, b, top, d, e = guides.geotransform
+    x, y, read = window.x, window.y, guides.heights
+    heights = read and (lambda canvas: read(canvas.within(Window(-x, -y, 0, 0))))
+    corner = left + a * x + b * y, a, b, top + d * x + e * y, d, e
+    return replace(guides, geotransform=corner, heights=heights)
 
 
 def _around(x: float, y: float, width: int, height: int, columns: int, rows: int) -> Window:

@@ -45,7 +45,7 @@ class MapSource(Source):
         self.recipe, self._frame = recipe, recipe.frame
         self.width, self.height = self._frame.width, self._frame.height
         self.aspect, self.ground = self._frame.aspect, self._frame.ground
-        self.has_imagery = not recipe.guided or recipe.guidance.has_imagery  # type: ignore[union-attr]
+        self.has_imagery = recipe.contents.imagery
         self.least_boldness = recipe.least_boldness
         self.copies = LayerCopies(recipe, project, spares or {}, observe)
         self._renderer = Renderer(recipe, project)

@@ -6,6 +6,7 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from ...stylize.engines.registry import IMAGERY, Contents, style_that_runs
 from ...stylize.errors import SourceError
 from ...stylize.styles import Style, style_from_dict
 from ..i18n import tr
@@ -59,6 +60,15 @@ class Recipe:
     @property
     def guided(self) -> bool:
         return self.guidance is not None and self.guidance.applies_to(self.style)
+
+    @property
+    def contents(self) -> Contents:
+        return Contents(self.guidance.has_imagery, True) if self.guided else IMAGERY  # type: ignore[union-attr]
+
+    @property
+    def running_style(self) -> Style:
+        """The style as it will run, unless the imagery turns out to be flat artwork."""
+        return style_that_runs(self.style, False, self.contents)[0]
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self), "style": self.style.to_dict()})

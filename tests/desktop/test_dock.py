@@ -2,54 +2,37 @@
 
 import numpy as np
 import pytest
-from qgis.PyQt.QtCore import QPoint, Qt
+from qgis.gui import QgsCollapsibleGroupBoxBasic
+from qgis.PyQt.QtCore import QPoint, Qt, QUrl
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QFileDialog, QSlider
+from qgis.PyQt.QtWidgets import QAbstractScrollArea, QComboBox, QSlider, QToolBar
 
 from support.desktop import SAMPLE
+from support.dock import choose, choose_file, draw_again, open_dock, pick
 from support.maps import read
 from support.waiting import pause
-
-
-def open_dock(desktop):
-    desktop.add_raster()
-    desktop.canvas.zoomByFactor(0.8)
-    desktop.click("dock")
-    dock = desktop.controller.panel
-    desktop.wait_until(lambda: not dock.preview.image.isNull())
-    return dock
-
-
-def pick(box, text):
-    box.setCurrentText(text)
-    box.activated.emit(box.currentIndex())
-
-
-def choose_file(monkeypatch, path, kind=""):
-    for dialog in ("getOpenFileName", "getSaveFileName"):
-        monkeypatch.setattr(QFileDialog, dialog, lambda *_: (str(path), kind))
 
 
 def test_the_gallery_and_the_sliders_steer_the_preview_and_the_button(desktop):
     from geotoon.mapping.results.result_layers import recipe_of
 
     dock = open_dock(desktop)
-    assert "1 tile, about" in dock.cost.text()
+    assert " px, " in dock.cost.text()
 
     def thumbnails():
         icons = (
-            dock.gallery.item(row).icon().pixmap(40).toImage()
-            for row in range(dock.gallery.count())
+            dock.look.gallery.item(row).icon().pixmap(40).toImage()
+            for row in range(dock.look.gallery.count())
         )
         return {icon.constBits().asstring(icon.sizeInBytes()) for icon in icons}
 
     desktop.wait_until(lambda: len(thumbnails()) >= 5)
-    (poster,) = dock.gallery.findItems("Poster", Qt.MatchFlag.MatchExactly)
+    (poster,) = dock.look.gallery.findItems("Poster", Qt.MatchFlag.MatchExactly)
     for change in (
         lambda: QTest.mouseClick(
-            dock.gallery.viewport(),
+            dock.look.gallery.viewport(),
             Qt.MouseButton.LeftButton,
-            pos=dock.gallery.visualItemRect(poster).center(),
+            pos=dock.look.gallery.visualItemRect(poster).center(),
         ),
         lambda: dock.findChild(QSlider, "outline").setValue(90),
     ):
@@ -63,7 +46,7 @@ def test_the_gallery_and_the_sliders_steer_the_preview_and_the_button(desktop):
 
     desktop.controller.state.set_style(style.but(outline=0))
     desktop.canvas.zoomByFactor(0.5)
-    desktop.click("run_again")
+    draw_again(desktop, "Keep both", restyle=False)
     assert np.array_equal(read(desktop.finish(2).source()), read(cartoon.source()))
     desktop.click("use_style")
     assert (dock.isVisible(), dock.findChild(QSlider, "outline").value()) == (True, 90)
@@ -71,8 +54,8 @@ def test_the_gallery_and_the_sliders_steer_the_preview_and_the_button(desktop):
 
 def test_a_drawn_polygon_at_native_resolution_and_its_exports(desktop, monkeypatch):
     dock = open_dock(desktop)
-    pick(dock.area.resolution, "Native")
-    pick(dock.area.area, "Drawn polygon")
+    pick(dock.purpose.resolution, "The imagery's own pixels")
+    pick(dock.area.area, "A polygon")
     for corner in ((150, 100), (550, 120), (350, 450)):
         desktop.point(*corner, "click", "1")
     desktop.point(350, 450, "click", "3")
@@ -98,24 +81,24 @@ def test_a_drawn_polygon_at_native_resolution_and_its_exports(desktop, monkeypat
 
 def test_styles_are_saved_shared_and_made(desktop, monkeypatch):
     dock = open_dock(desktop)
-    menu, state = dock.style_menu, desktop.controller.state
+    menu, state = dock.look.style_menu, desktop.controller.state
 
     def type_in(text):
         desktop.answer(lambda dialog: (dialog.setTextValue(text), dialog.accept()))
 
     choose_file(monkeypatch, SAMPLE.with_name("town.jpg"))
-    menu.take_palette()
+    choose(dock.look.colours.palette_button.menu(), "From a picture…")
     type_in("<i>Mine</i>/é")
     menu.save()
     mine = state.style
-    assert (dock.gallery.currentItem().text(), bool(mine.palette)) == ("<i>Mine</i>/é", True)
+    assert (dock.look.gallery.currentItem().text(), bool(mine.palette)) == ("<i>Mine</i>/é", True)
     choose_file(monkeypatch, desktop.home / "shared.json")
     menu.share()
     menu.add_file()
     assert state.style == mine.but(name="<i>Mine</i>/é 2")
     desktop.answer(lambda box: box.button(box.StandardButton.Yes).click())
     menu.delete()
-    assert dock.gallery.item(dock.gallery.count() - 1).text() == "<i>Mine</i>/é"
+    assert dock.look.gallery.item(dock.look.gallery.count() - 1).text() == "<i>Mine</i>/é"
 
     (lora := desktop.home / "woodcut.safetensors").touch()
     choose_file(monkeypatch, lora)
@@ -140,10 +123,10 @@ def test_preview_and_bake_a_diffusion_style_then_go_live(desktop, trained_style)
     desktop.wait_until(lambda: dock.preview.image != photo)
     assert not dock.preview.image.isNull()
     desktop.answer(lambda dialog: (dialog.setDoubleValue(1), dialog.accept()))
-    dock.style_menu.bake()
+    dock.look.style_menu.bake()
     desktop.wait_until(lambda: not any(text.startswith("Baking") for text in desktop.messages()))
     assert state.style.engine == "baked", desktop.messages()
-    assert dock.gallery.currentItem().text() == "Miniature baked"
+    assert dock.look.gallery.currentItem().text() == "Miniature baked"
     desktop.click("live")
     desktop.wait_until(lambda: desktop.controller.live_view.picture.frame)
     desktop.click("run")
@@ -172,17 +155,19 @@ def test_the_toolbox_loads_a_result_with_its_recipe(desktop):
 
 def test_edits_are_kept_marked_undone_and_reset_and_stay_in_their_project(desktop):
     dock = open_dock(desktop)
-    state, gallery = desktop.controller.state, dock.gallery
+    state, gallery = desktop.controller.state, dock.look.gallery
     plain, row = state.style, gallery.currentRow()
 
-    def choose(row):
+    def choose_row(row):
         gallery.setCurrentRow(row)
         pause(50)
 
     def now():
         return state.style.name, gallery.currentItem().text()
 
-    slider = next(s for s in dock.controls.findChildren(QSlider) if s.isVisible())
+    dock.look.tabs.setCurrentIndex(1)
+    pause(50)
+    slider = next(s for s in dock.look.controls.findChildren(QSlider) if s.isVisible())
     key, start = slider.objectName(), slider.value()
     middle = slider.mapToGlobal(slider.rect().center()) - desktop.canvas.viewport().mapToGlobal(
         QPoint()
@@ -194,18 +179,103 @@ def test_edits_are_kept_marked_undone_and_reset_and_stay_in_their_project(deskto
     slider.setValue(start + 10)
     edited = state.style
     assert now() == (f"{plain.name} (edited)", f"✎ {plain.name}")
-    choose(row + 1)
-    choose(row)
+    choose_row(row + 1)
+    choose_row(row)
     assert state.style == edited
-    dock.controls.reset.click()
+    dock.look.style_menu.reset.trigger()
     assert (state.style, now()) == (plain, (plain.name, plain.name))
-    dock.controls.undo.click()
+    dock.look.undo.click()
     assert state.style == edited
     assert desktop.project.write(project := str(desktop.home / "p.qgz"))
-    dock.controls.undo.click()
+    dock.look.undo.click()
     assert state.style == plain
 
     assert desktop.project.read(project)
     assert dock.findChild(QSlider, key).value() == start + 10
     desktop.project.clear()
     assert (state.style, dock.findChild(QSlider, key).value()) == (plain, start)
+
+
+def has_to_scroll(dock):
+    areas = dock.findChildren(QAbstractScrollArea)
+    return [area for area in areas if area.isVisible() and area.verticalScrollBar().maximum()]
+
+
+# A title bar and a task bar leave this much of 768 px.
+@pytest.mark.screen(size=(1366, 700), theme="Night Mapping")
+def test_a_newcomer_finds_every_main_choice_in_sight_and_labelled(desktop):
+    desktop.use_default_style()
+    desktop.click("dock")
+    dock = desktop.controller.panel
+    desktop.wait_until(dock.preview.sample.isVisible)
+    assert (has_to_scroll(dock), dock.tools["run_again"].isEnabled()) == ([], False)
+    dock.preview.sample.click()
+    desktop.wait_until(lambda: "Storybook" in dock.look.gallery.thumbnails)
+    for button in dock.purpose.buttons.values():
+        button.click()
+        for tab in range(dock.look.tabs.count()):
+            dock.look.tabs.setCurrentIndex(tab)
+            pause(20)
+            assert has_to_scroll(dock) == [], (button.text(), tab)
+    assert (dock.width() < 380, desktop.window.height()) == (True, 700)
+
+    toolbar = desktop.window.findChild(QToolBar, "geotoonToolbar")
+    buttons = [*map(toolbar.widgetForAction, toolbar.actions()), *dock.tools.values()]
+    assert {b.toolButtonStyle() for b in buttons} == {Qt.ToolButtonStyle.ToolButtonTextBesideIcon}
+    assert len({button.text() for button in buttons}) == len(buttons)
+
+    dock.tools["help"].click()
+    manual = desktop.controller.help_window.manual
+    assert "Which area?" in manual.toPlainText()
+    manual.anchorClicked.emit(QUrl("command-line.md#limits"))
+    assert manual.textCursor().block().text() == "Limits"
+
+
+def test_thumbnails_are_drawings_of_this_project_and_controls_suit_the_style(desktop):
+    from geotoon.stylize.styles import load_style
+
+    dock = open_dock(desktop)
+    look, state = dock.look, desktop.controller.state
+    offline = {s.name for s in look.gallery.styles.values() if s.engine != "diffusion"}
+    desktop.wait_until(lambda: set(look.gallery.thumbnails) == offline)
+
+    look.tabs.setCurrentIndex(1)
+
+    def controls(style):
+        state.set_style(load_style(style))
+        look.controls.findChild(QgsCollapsibleGroupBoxBasic).setCollapsed(False)
+        shown = look.controls.findChildren((QSlider, QComboBox))
+        keys = {widget.objectName() for widget in shown if widget.isVisibleTo(look.controls)}
+        if look.tabs.isTabVisible(2):
+            keys |= {
+                k for k, (b, *_) in look.colours.buttons.items() if b.isVisibleTo(look.colours)
+            }
+        return keys & {"foliage", "rise", "labels", "steps", "water", "ink"}
+
+    assert controls("comic") == {"foliage", "ink"}
+    assert controls("storybook") == {"rise", "water", "ink"}
+    assert controls("cute-cartoon") == {"steps"}
+    desktop.project.clear()
+    assert (look.gallery.thumbnails, dock.preview.image.isNull()) == ({}, True)
+
+
+def test_a_print_is_drawn_again_in_place_in_another_style(desktop):
+    from geotoon.mapping.results.result_layers import recipe_of
+    from geotoon.stylize.styles import load_style
+
+    dock = open_dock(desktop)
+    dock.purpose.buttons["print"].click()
+    pick(dock.purpose.paper, "A5")
+    pick(dock.purpose.dpi, "150 dpi")
+    dock.run.click()
+    cartoon = desktop.finish()
+    file, before = cartoon.source(), read(cartoon.source())
+    assert max(cartoon.width() / 1240, cartoon.height() / 874) == pytest.approx(1, abs=0.002)
+    desktop.controller.state.set_style(load_style("sketch"))
+    draw_again(desktop, "Cancel")
+    assert not desktop.controller.runner.queue.jobs
+    shown = desktop.canvas_pixels()
+    draw_again(desktop, "Replace it")
+    assert (desktop.finish(), cartoon.source()) == (cartoon, file)
+    assert (recipe_of(cartoon).style.name, (read(file) != before).any()) == ("Sketch", True)
+    assert np.abs(desktop.canvas_pixels() - shown.astype(int)).mean() > 10

@@ -1,15 +1,13 @@
 """Layers as guides: which get a role, and what a job is told of them."""
 
-import os
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 import shapely.wkb
+from osgeo import ogr, osr
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
-    QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsFillSymbol,
     QgsGeometry,
@@ -18,9 +16,7 @@ from qgis.core import (
     QgsRendererCategory,
     QgsRuleBasedRenderer,
     QgsSingleSymbolRenderer,
-    QgsVectorLayer,
     QgsVectorTileLayer,
-    QgsVectorTileWriter,
 )
 
 from geotoon.mapping.jobs.plan import Choices, as_things_are, plan
@@ -28,7 +24,6 @@ from geotoon.mapping.render.guides.assignment import NO_ROLE, choose_role
 from geotoon.mapping.render.map_source import MapSource
 from geotoon.mapping.render.recipe import Recipe
 from geotoon.stylize.raster.canvas import Canvas
-from geotoon.stylize.raster.grid import Window
 from geotoon.stylize.styles import load_style
 from support.maps import UTM, add_features, add_raster, box, view_of, write
 from support.pictures import noise
@@ -198,26 +193,30 @@ def test_heights_lie_on_the_jobs_pixels_and_count_while_hidden(
     assert [layer.name() for layer in comic.layers()] == ["Ortho"]
 
 
+def write_tiles(path, **layers):
+    """Each layer is a list of shapes with their classes. The tiles are 45 m wide."""
+    (crs := osr.SpatialReference()).SetFromUserInput(UTM)
+    tiles = ogr.GetDriverByName("MBTiles").CreateDataSource(str(path), ["MINZOOM=19", "MAXZOOM=19"])
+    for name, features in layers.items():
+        (layer := tiles.CreateLayer(name, crs)).CreateField(ogr.FieldDefn("class"))
+        for shape, kind in features:
+            (feature := ogr.Feature(layer.GetLayerDefn())).SetField(0, kind)
+            feature.SetGeometry(ogr.CreateGeometryFromWkt(shape))
+            layer.CreateFeature(feature)
+    return f"type=mbtiles&url={path}"
+
+
 def test_vector_tiles_are_joined_and_get_a_role_for_each_sub_layer(project, recipe_of, tmp_path):
-    terrace = [box(20 * n, 40, 20) for n in range(10)]
-    sources = [
-        add_features("building", *terrace, box(0, 70, 25), type=["house"] * 10 + ["shed"]),
-        add_features(
-            "transportation", "LineString(500000 5999910, 500200 5999990)", kind=["minor"]
-        ),
-        add_features("boundary", *STREETS),
-    ]
-    (writer := QgsVectorTileWriter()).setDestinationUri(
-        uri := f"type=mbtiles&url={tmp_path}/t.mbtiles"
+    uri = write_tiles(
+        tmp_path / "t.mbtiles",
+        building=[*((box(20 * n, 40, 20), "house") for n in range(10)), (box(0, 70, 25), "shed")],
+        transportation=[("LineString(500000 5999910, 500200 5999990)", "minor")],
+        boundary=[(STREETS[0], "town")],
     )
-    writer.setLayers([QgsVectorTileWriter.Layer(layer) for layer in sources])
-    writer.setMinZoom(19)
-    writer.setMaxZoom(19)
-    assert writer.writeTiles(), writer.errorMessage()
     tiles = project.addMapLayer(QgsVectorTileLayer(uri, "Basemap"))
     styles = tiles.renderer().styles()
-    styles[0].setFilterExpression("type = 'house'")
-    styles[1].setFilterExpression("type IS NULL")
+    styles[0].setFilterExpression("class = 'house'")
+    styles[1].setFilterExpression("class <> 'shed'")
     tiles.renderer().setStyles(styles)
 
     recipe = recipe_of(tiles)
@@ -230,4 +229,4 @@ def test_vector_tiles_are_joined_and_get_a_role_for_each_sub_layer(project, reci
     *houses, (street, tags) = shapes(recipe, project)
     assert [house.area for house, _ in houses] == pytest.approx([400] * 10, rel=0.01)
     assert {house.geom_type for house, _ in houses} == {"Polygon"}
-    assert (street.length, tags) == (pytest.approx(np.hypot(200, 80), rel=0.01), {"kind": "minor"})
+    assert (street.length, tags) == (pytest.approx(np.hypot(200, 80), rel=0.01), {"class": "minor"})

@@ -6,17 +6,18 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Callable
 
 from qgis.core import QgsGeometry, QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtWidgets import QAction, QWidget
 
 from ...mapping.i18n import tr
 from ...mapping.install.steps import AGREED
-from ...mapping.jobs.plan import for_layer
+from ...mapping.jobs.plan import as_things_are, for_layer
 from ...mapping.jobs.unfinished import Unfinished
 from ...mapping.library import library
 from ...mapping.render.area import Shape
@@ -27,10 +28,13 @@ from ...stylize.errors import SourceError, StyleError
 from ...stylize.styles import Style
 from ..curtain import Curtain
 from ..dock import Dock
+from ..draw_again import ask_how
 from ..draw_tool import DrawTool, PolygonTool, RectangleTool
 from ..export_dialog import export_result
+from ..help_window import HelpWindow
 from ..live import LiveView
 from ..message_bar import faults_shown, withdraw_all
+from ..output_folder_dialog import choose_output_folder
 from ..runner import Runner
 from ..setup import ensure_engine, is_ready, open_setup
 from ..state import State
@@ -39,6 +43,8 @@ from ..try_out import TryOutSheet
 
 if TYPE_CHECKING:
     from ..view3d import SceneTools
+
+SAMPLE = Path(__file__).parents[2] / "sample" / "amsterdam.tif"
 
 
 class Controller:
@@ -59,6 +65,10 @@ class Controller:
         from ..view3d import SceneTools
 
         return SceneTools(self._iface, self.state, self.runner.ready_for)
+
+    @cached_property
+    def help_window(self) -> HelpWindow:
+        return HelpWindow(self._iface.mainWindow())
 
     def perform(self, name: str, *arguments: object) -> None:
         """Do an action, and show its fault if it has one."""
@@ -84,7 +94,9 @@ class Controller:
         self.runner.run(self.state.recipe(for_layer(self.state.choices, layer)))
 
     def run_again(self) -> None:
-        self.runner.run(self._recipe())
+        layer, recipe = self._result(), as_things_are(self._recipe(), QgsProject.instance())
+        if how := ask_how(self._iface.mainWindow(), layer.name(), recipe.style, self.state.style):
+            self.runner.run(replace(recipe, style=how.style), layer if how.in_place else None)
 
     def match(self) -> None:
         """Draw the chosen area as a neighbour of a cartoon: on its grid, in its style and tone."""
@@ -147,6 +159,18 @@ class Controller:
         open_setup(self._iface.mainWindow())
         self._after_set_up(before)
 
+    def output_folder(self) -> None:
+        choose_output_folder(self._iface.mainWindow())
+
+    def open_sample(self) -> None:
+        self._iface.addRasterLayer(str(SAMPLE), tr("Sample"))
+        # The map has its size only once it has replaced the welcome page.
+        QTimer.singleShot(100, self._iface.zoomToActiveLayer)
+
+    def help(self) -> None:
+        self.help_window.show()
+        self.help_window.activateWindow()
+
     def offer_to_continue(self) -> None:
         Unfinished.tidy()
         self.runner.offer_to_continue(self.runner.queue.unfinished())
@@ -181,6 +205,8 @@ class Controller:
         self._drop_tool()
         if "scene" in vars(self):
             self.scene.unload()
+        if "help_window" in vars(self):
+            sip.delete(self.help_window)
         self.runner.close()
         self.state.close()
         withdraw_all(self._iface.messageBar())

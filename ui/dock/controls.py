@@ -9,73 +9,68 @@ from qgis.gui import QgsCollapsibleGroupBoxBasic
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import (
     QComboBox,
-    QFormLayout,
-    QHBoxLayout,
+    QGridLayout,
     QLabel,
-    QPushButton,
     QSlider,
-    QVBoxLayout,
     QWidget,
 )
 
 from ...mapping.i18n import tr
 from ...stylize.styles import Style
 from ..state import State
-from ..style_edits import is_edited
+from .parts import SPACING, clear, column, row
+from .situation import Situation
 from .wheel import leave_wheel_to_scrolling
 
 STEPS_PER_UNIT = 100
 
 
 class StyleControls(QWidget):
-    """Rebuilt when the engine changes."""
+    """Rebuilt when the engine changes. It shows only the keys that would change the cartoon."""
 
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
         self._kind: type[Style] | None = None
         self._setters: dict[str, Callable[[Any], None]] = {}
-        self._plain, self._expert = QFormLayout(), QFormLayout()
+        self._situation = Situation()
+        self._rows: dict[str, tuple[QWidget, QWidget]] = {}
+        self._plain, self._expert = _form(), _form()
         group = QgsCollapsibleGroupBoxBasic(tr("Expert settings"))
         group.setLayout(self._expert)
         group.setCollapsed(True)
         self._group = group
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        self.undo, self.reset = QPushButton(tr("Undo")), QPushButton(tr("Reset the style"))
-        self.undo.clicked.connect(state.undo_edit)
-        self.reset.clicked.connect(state.reset_style)
-        buttons = QHBoxLayout()
-        buttons.addWidget(self.undo)
-        buttons.addWidget(self.reset)
-        layout.addLayout(self._plain)
-        layout.addLayout(buttons)
-        layout.addWidget(group)
+        group.collapsedStateChanged.connect(self._follow)
+        self.setLayout(column(self._plain, group, None))
         state.style_changed.connect(self._follow)
+        self._follow()
+
+    def show_for(self, situation: Situation) -> None:
+        self._situation = situation
         self._follow()
 
     def _follow(self) -> None:
         style = self._state.style
         if type(style) is not self._kind:
             self._build(style)
-        self.undo.setEnabled(self._state.can_undo)
-        self.reset.setEnabled(is_edited(style))
         for name, show in self._setters.items():
             show(getattr(style, name))
+            for widget in self._rows[name]:
+                folded = widget.parent() is self._group and self._group.isCollapsed()
+                widget.setVisible(not folded and self._situation.is_affected_by(name, style))
 
     def _build(self, style: Style) -> None:
-        self._kind, self._setters = type(style), {}
-        collapsed = self._group.isCollapsed()
-        self._group.setCollapsed(False)
+        self._kind, self._setters, self._rows = type(style), {}, {}
         for form in (self._plain, self._expert):
-            while form.rowCount():
-                form.removeRow(0)
+            clear(form)
         for key in fields(style):
             if label := key.metadata.get("label"):
                 widget = self._slider(key) if "range" in key.metadata else self._list(key)
                 widget.setToolTip(tr(key.metadata["help"] or label))
-                (self._expert if key.metadata["expert"] else self._plain).addRow(tr(label), widget)
-        self._group.setCollapsed(collapsed)
+                form = self._expert if key.metadata["expert"] else self._plain
+                self._rows[key.name], below = (QLabel(tr(label)), widget), form.rowCount()
+                for place, part in enumerate(self._rows[key.name]):
+                    form.addWidget(part, below, place)
         leave_wheel_to_scrolling(self)
 
     def _slider(self, key: Field[Any]) -> QWidget:
@@ -94,12 +89,8 @@ class StyleControls(QWidget):
             number.setText(str(value) if whole else f"{value:.2f}")
 
         self._setters[key.name] = show
-        row = QWidget()
-        layout = QHBoxLayout(row)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(slider)
-        layout.addWidget(number)
-        return row
+        (pair := QWidget()).setLayout(row(slider, number))
+        return pair
 
     def _list(self, key: Field[Any]) -> QWidget:
         options, box = key.metadata["options"], QComboBox()
@@ -117,3 +108,11 @@ class StyleControls(QWidget):
 
     def _change(self, name: str, value: object) -> None:
         self._state.edit_style(**{name: value})
+
+
+def _form() -> QGridLayout:
+    """Unlike a form layout, it leaves no gap for a hidden row."""
+    grid = QGridLayout()
+    grid.setVerticalSpacing(SPACING)
+    grid.setColumnStretch(1, 1)
+    return grid

@@ -1,36 +1,32 @@
-"""Lays out the dock, and says what a run would cost."""
+"""Lays out the dock's three questions, and says what a run would cost."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 
-from qgis.gui import QgisInterface, QgsDockWidget, QgsScrollArea
-from qgis.PyQt.QtCore import Qt, QTimer
-from qgis.PyQt.QtWidgets import (
-    QAction,
-    QFrame,
-    QLabel,
-    QPushButton,
-    QToolBar,
-    QVBoxLayout,
-    QWidget,
-)
+from qgis.core import QgsProject
+from qgis.gui import QgisInterface, QgsDockWidget
+from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtWidgets import QAction, QMenu, QPushButton, QWidget
 
 from ...mapping.i18n import tr
 from ...mapping.jobs.estimate import estimate
+from ...mapping.render.recipe import Recipe
+from ...mapping.results.result_layers import is_result
 from ...stylize.errors import GeoToonError
 from ..runner import Runner
 from ..state import State
 from ..words import cost, engine_name
 from .area_panel import AreaPanel
-from .controls import StyleControls
-from .gallery import Gallery
-from .preview import Preview
-from .style_menu import StyleMenu
+from .look_panel import LookPanel
+from .parts import SPACING, column, labelled_button, note, row, scrolling
+from .purpose_panel import PURPOSES, PurposePanel
 from .wheel import leave_wheel_to_scrolling
 
 SETTLE_MILLISECONDS = 150
-TOOLS = ("curtain", "live", "run_again", "use_style", "export", "drape", "set_up")
+FOR_A_CARTOON = ("run_again", "export")
+MORE = ("match", "use_style", "drape", "scene_raise", "", "output_folder", "set_up")
 
 
 class Dock(QgsDockWidget):
@@ -41,76 +37,95 @@ class Dock(QgsDockWidget):
     ) -> None:
         super().__init__("GeoToon", iface.mainWindow())
         self.setObjectName("geotoonDock")
-        self._state = state
-        self.preview = Preview(iface, state, runner)
-        self.gallery = Gallery(state, runner)
-        self.controls = StyleControls(state)
+        self._state, self._actions = state, actions
         self.area = AreaPanel(iface, state)
-        leave_wheel_to_scrolling(self.area)
-        self.style_menu = StyleMenu(iface, state, runner)
-        self.style_menu.menu().insertAction(self.style_menu.menu().actions()[0], actions["try_out"])
-        self.cost = QLabel()
-        self.cost.setWordWrap(True)
-        self.cost.setTextFormat(Qt.TextFormat.PlainText)
-        self.run = QPushButton(actions["run"].icon(), "")
-        self.run.clicked.connect(actions["run"].trigger)
-
-        tools = QToolBar()
-        tools.setIconSize(iface.iconSize(True))
-        tools.addWidget(self.style_menu)
-        tools.addActions([actions[name] for name in TOOLS])
-        scroll = QgsScrollArea()
-        scroll.setWidgetResizable(True)
-        scroll.setFrameShape(QFrame.Shape.NoFrame)
-        scroll.setVerticalOnly(True)
-        scroll.setWidget(_column(self.gallery, self.controls, self.area, stretch=True))
-        self.setWidget(_column(tools, self.preview, scroll, self.cost, self.run, margin=4))
+        self.look = LookPanel(iface, state, runner, actions)
+        self.purpose = PurposePanel(state, actions)
+        self.preview = self.look.preview
+        self.area.roles_requested.connect(self.look.show_roles)
+        self.cost, self.run = note(), QPushButton()
+        self.run.setStyleSheet("font-weight: bold; padding: 5px")
+        self.run.clicked.connect(lambda: self._main_action.trigger())
+        self.tools = {name: labelled_button(actions[name]) for name in (*FOR_A_CARTOON, "help")}
+        self._lay_out()
 
         self._settle = QTimer(self)
         self._settle.setSingleShot(True)
         self._settle.setInterval(SETTLE_MILLISECONDS)
         self._settle.timeout.connect(self._follow_map)
-        self._canvas = iface.mapCanvas()
-        self._canvas.mapCanvasRefreshed.connect(self._settle.start)
-        self._canvas.selectionChanged.connect(self._show_cost)
+        canvas, project = iface.mapCanvas(), QgsProject.instance()
+        self._connections = (
+            (canvas.mapCanvasRefreshed, self._settle.start),
+            (canvas.layersChanged, self._settle.start),
+            (canvas.selectionChanged, self._follow_choices),
+            (project.cleared, self.preview.forget),
+            (project.cleared, self._settle.start),
+        )
+        for signal, slot in self._connections:
+            signal.connect(slot)
         self.opened.connect(self._settle.start)
         self.closed.connect(self.area.hide_outline)
         state.choices_changed.connect(self._settle.start)
-        state.style_changed.connect(self._show_cost)
-        self.preview.captured.connect(self.gallery.illustrate)
-        self._show_cost()
+        state.choices_changed.connect(self._follow_choices)
+        state.style_changed.connect(self._follow_choices)
+        self._follow_choices()
 
     def shut_down(self) -> None:
         self._settle.stop()
-        self._canvas.mapCanvasRefreshed.disconnect(self._settle.start)
-        self._canvas.selectionChanged.disconnect(self._show_cost)
-        for panel in (self.preview, self.gallery, self.area):
+        for signal, slot in self._connections:
+            signal.disconnect(slot)
+        for panel in (self.look, self.area, self.purpose):
             panel.shut_down()
+
+    @property
+    def _main_action(self) -> QAction:
+        return self._actions[PURPOSES[self.purpose.chosen].action]
+
+    def _lay_out(self) -> None:
+        more = labelled_button()
+        more.setText(tr("More") + " ")
+        more.setMenu(menu := QMenu(more))
+        for name in MORE:
+            menu.addAction(self._actions[name]) if name else menu.addSeparator()
+        *for_a_cartoon, help_button = self.tools.values()
+        tools = row(*for_a_cartoon, more, None, help_button)
+        tools.setSpacing(0)
+        layout = column(self.area, self.look, self.purpose, self.cost, self.run, tools)
+        layout.setStretchFactor(self.look, 1)
+        layout.setSpacing(SPACING + 1)
+        (page := QWidget()).setLayout(layout)
+        # Only a screen smaller than any laptop's makes it scroll.
+        self.setWidget(scrolling(page))
+        self.widget().setMinimumWidth(page.minimumSizeHint().width())
+        for panel in (self.area, self.purpose):
+            leave_wheel_to_scrolling(panel)
 
     def _follow_map(self) -> None:
         if self.isVisible():
-            self._show_cost()
+            self._follow_choices()
             self.area.show_outline()
             self.preview.capture()
 
-    def _show_cost(self) -> None:
-        self.run.setText(
-            tr("Draw with the {} engine").format(engine_name(self._state.style.engine))
-        )
+    def _follow_choices(self) -> None:
+        recipe, action = None, self._main_action
         try:
             recipe = self._state.recipe()
             self.cost.setText(cost(recipe, estimate(recipe)))
         except GeoToonError as error:
             self.cost.setText(str(error))
+        draws = action is self._actions["run"]
+        self.cost.setVisible(draws)
+        recipe = recipe or self._recipe_of_view()
+        engine = engine_name((recipe.running_style if recipe else self._state.style).engine)
+        self.run.setIcon(action.icon())
+        self.run.setText(tr("Draw with the {} engine").format(engine) if draws else action.text())
+        self.area.show_roles(recipe)
+        self.look.show_for(recipe)
+        has_cartoon = any(map(is_result, QgsProject.instance().mapLayers().values()))
+        for name in FOR_A_CARTOON:
+            self.tools[name].setEnabled(has_cartoon)
 
-
-def _column(*widgets: QWidget, margin: int = 0, stretch: bool = False) -> QWidget:
-    column = QWidget()
-    layout = QVBoxLayout(column)
-    layout.setContentsMargins(margin, 0, margin, margin)
-    layout.setSpacing(4)
-    for widget in widgets:
-        layout.addWidget(widget)
-    if stretch:
-        layout.addStretch()
-    return column
+    def _recipe_of_view(self) -> Recipe | None:
+        with suppress(GeoToonError):
+            return self._state.recipe_of_view()
+        return None

@@ -1,4 +1,4 @@
-"""The middle of the map or of the 3D view in use, at the job's resolution, following sliders."""
+"""A telling part of the map or of the 3D view in use, drawn at the job's own resolution."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from functools import partial
 
 from qgis.core import QgsProject
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QRect, Qt, pyqtSignal
-from qgis.PyQt.QtGui import QImage, QPainter, QPaintEvent
+from qgis.PyQt.QtCore import QRect, QSize, Qt, QTimer, pyqtSignal
+from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
 from qgis.PyQt.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
 from ...mapping.i18n import tr
-from ...mapping.jobs.swatch import Swatch, swatch_source
+from ...mapping.jobs.swatch import Sampler, Swatch
 from ...mapping.render.images import to_image
 from ...mapping.render.recipe import Recipe
 from ...stylize.engines.registry import is_interactive
@@ -19,31 +19,45 @@ from ...stylize.errors import GeoToonError
 from ..latest import Latest
 from ..runner import Runner
 from ..state import State
+from ..style_edits import plain_name
 from ..view3d.in_use import ViewInUse
+from .parts import note
 
-HEIGHT = 130
+LEAST_HEIGHT, MOST_HEIGHT = 52, 300
+RESIZE_MILLISECONDS = 150
 
 
 class Preview(QWidget):
     """Ink and baked styles draw at once. Diffusion takes seconds, so it waits for a click."""
 
-    captured = pyqtSignal(Swatch)
+    captured = pyqtSignal(object)
+    """Carries the `Swatch`, or None if there is nothing to show."""
+    drawn_slowly = pyqtSignal(Swatch, str, QImage)
+    """With the name of the style that drew it."""
+    sample_requested = pyqtSignal()
 
     def __init__(self, iface: QgisInterface, state: State, runner: Runner) -> None:
-        super().__init__()
-        self.setFixedHeight(HEIGHT)
+        super().__init__(minimumHeight=LEAST_HEIGHT, maximumHeight=MOST_HEIGHT)
         self._state, self._runner = state, runner
         self._swatch: Swatch | None = None
-        self.image, self._text = QImage(), ""
-        self.button = QPushButton(tr("Preview"))
-        self.button.clicked.connect(self._draw_slowly)
-        self.button.hide()
-        QVBoxLayout(self).addWidget(self.button, 0, Qt.AlignmentFlag.AlignCenter)
+        self.image, self.text = QImage(), note()
+        self.text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.button = QPushButton(tr("Preview"), clicked=self._draw_slowly)
+        self.sample = QPushButton(tr("Open a sample"), clicked=self.sample_requested)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 2, 4, 2)
+        layout.setSpacing(2)
+        layout.addWidget(self.text)
+        for button in (self.button, self.sample):
+            layout.addWidget(button, 0, Qt.AlignmentFlag.AlignCenter)
+        self._show(QImage())
         self._capturing, self._drawing = Latest(), Latest()
         self._capturing.done.connect(self._take)
-        self._drawing.done.connect(self._show)
-        for work in (self._capturing, self._drawing):
-            work.failed.connect(self._fail)
+        self._capturing.failed.connect(self.forget)
+        self._drawing.done.connect(self._finish)
+        self._drawing.failed.connect(lambda error: self._show(QImage(), str(error)))
+        self._resized = QTimer(self, singleShot=True, interval=RESIZE_MILLISECONDS)
+        self._resized.timeout.connect(self._fill_new_size)
         state.style_changed.connect(self._follow_style)
         self.view_3d = ViewInUse(iface, self)
         self.view_3d.changed.connect(self.capture)
@@ -53,26 +67,42 @@ class Preview(QWidget):
             if (view := self.view_3d.view) is not None:
                 self._capturing.request(self.view_3d.swatch(view))
                 return
-            source = swatch_source(self._recipe(), self._state.view(), QgsProject.instance())
+            sampler = Sampler(self._recipe(), self._state.view(), QgsProject.instance())
         except GeoToonError as error:
-            self._swatch = None
-            self._fail(error)
+            self.forget(error)
         else:
-            self._capturing.request(partial(Swatch.capture, source), source.cancel)
+            self._capturing.request(sampler.capture, sampler.cancel)
+
+    def forget(self, why: GeoToonError | None = None) -> None:
+        """Show nothing of the last view."""
+        self._swatch = None
+        for work in (self._capturing, self._drawing):
+            work.cancel()
+        is_empty = not QgsProject.instance().count()
+        self._show(QImage(), tr("Add imagery or map layers.") if is_empty else str(why or ""))
+        self.sample.setVisible(is_empty)
+        self.captured.emit(None)
 
     def shut_down(self) -> None:
+        self._resized.stop()
         self.view_3d.close()
         self._capturing.close()
         self._drawing.close()
 
+    def sizeHint(self) -> QSize:
+        return self.minimumSize()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._resized.start()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         painter = QPainter(self)
-        painter.fillRect(self.rect(), self.palette().base())
+        painter.fillRect(self.rect(), QColor(128, 128, 128, 50))
         target = QRect(self.image.rect())
         target.moveCenter(self.rect().center())
+        # What waits for a click is the source, which must not pass for the style.
+        painter.setOpacity(0.35 if self.button.isVisible() else 1)
         painter.drawImage(target, self.image)
-        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-        painter.drawText(self.rect().adjusted(8, 8, -8, -8), int(flags), self._text)
         painter.end()
 
     def _recipe(self) -> Recipe:
@@ -82,34 +112,43 @@ class Preview(QWidget):
             return self._state.recipe_of_view()
 
     def _take(self, swatch: Swatch) -> None:
-        if not swatch.same_as(self._swatch) or self.image.isNull():
+        if not swatch.same_as(self._swatch):
             self._swatch = swatch
             self._follow_style()
             self.captured.emit(swatch)
 
+    def _fill_new_size(self) -> None:
+        if is_interactive(self._state.style):
+            self._follow_style()
+
     def _follow_style(self) -> None:
         if self._swatch is None:
             return
-        if not is_interactive(self._state.style):
+        if is_interactive(self._state.style):
+            self._draw(self._swatch.middle(self.width(), self.height()))
+        else:
             self._drawing.cancel()
             self._show(to_image(self._swatch.pixels))
-            self.button.setText(tr("Preview"))
+            self.button.setText(tr("Preview this style"))
             self.button.show()
-        else:
-            self._draw(self._swatch.middle(self.width(), HEIGHT))
 
     def _draw_slowly(self) -> None:
-        if self._swatch is not None and self._runner.ready_for(self._state.style):
+        if self._runner.ready_for(self._state.style) and self._swatch is not None:
             self.button.setText(tr("Drawing…"))
             self._draw(self._swatch)
 
     def _draw(self, swatch: Swatch) -> None:
         self._drawing.request(partial(swatch.draw, self._state.style))
 
-    def _show(self, image: QImage, text: str = "") -> None:
-        self.image, self._text = image, text
-        self.button.hide()
-        self.update()
+    def _finish(self, image: QImage) -> None:
+        self._show(image)
+        if not is_interactive(style := self._state.style):
+            self.drawn_slowly.emit(self._swatch, plain_name(style), image)
 
-    def _fail(self, error: GeoToonError) -> None:
-        self._show(QImage(), str(error))
+    def _show(self, image: QImage, text: str = "") -> None:
+        self.image = image
+        self.text.setText(text)
+        self.text.setVisible(bool(text))
+        for button in (self.button, self.sample):
+            button.hide()
+        self.update()

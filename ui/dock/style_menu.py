@@ -8,44 +8,43 @@ from typing import Callable
 from qgis.core import QgsApplication
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtGui import QImage
 from qgis.PyQt.QtWidgets import QAction, QFileDialog, QInputDialog, QMenu, QMessageBox, QToolButton
 
 from ...mapping.file_names import file_stem, with_suffix
 from ...mapping.i18n import tr
 from ...mapping.library import keep, own_file, remove, share
-from ...mapping.render.images import to_pixels
-from ...stylize.engines.ink import palette_from
 from ...stylize.engines.registry import abilities
-from ...stylize.errors import SourceError
 from ...stylize.styles import DEFAULT_STYLE, DiffusionStyle, Style, load_style
 from ..bake_dialog import bake_style
 from ..message_bar import faults_shown
 from ..runner import Runner
 from ..state import State
-from ..style_edits import keep_edits, plain_name
+from ..style_edits import is_edited, keep_edits, plain_name
 
 STYLE_FILES = "GeoToon (*.json)"
-PALETTE_SIDE = 512
 
 
 class StyleMenu(QToolButton):
     """A button with a menu."""
 
-    def __init__(self, iface: QgisInterface, state: State, runner: Runner) -> None:
-        super().__init__()
+    def __init__(
+        self, iface: QgisInterface, state: State, runner: Runner, try_out: QAction
+    ) -> None:
+        super().__init__(autoRaise=True)
         self._iface, self._state, self._runner = iface, state, runner
-        self.setText(tr("Style"))
+        self.setText(tr("Style") + " ")
         self.setIcon(QgsApplication.getThemeIcon("/propertyicons/symbology.svg"))
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.setMenu(QMenu(self))
+        self.menu().addAction(try_out)
+        self.reset = self._add(tr("Reset the style"), state.reset_style)
+        self.menu().addSeparator()
         self._add(tr("Save as…"), self.save)
         self._delete = self._add(tr("Delete"), self.delete)
         self._add(tr("Share as a file…"), self.share)
         self._add(tr("Add from a file…"), self.add_file)
         self.menu().addSeparator()
-        self._palette = self._add(tr("Take colours from a picture…"), self.take_palette)
         self._add(tr("Make from your own LoRA…"), self.from_lora)
         self._bake = self._add(tr("Bake this style…"), self.bake)
         self.menu().aboutToShow.connect(self._enable)
@@ -78,14 +77,6 @@ class StyleMenu(QToolButton):
         if path := self._open(tr("Add a style"), STYLE_FILES):
             self._adopt(load_style(path))
 
-    def take_palette(self) -> None:
-        if path := self._open(tr("Take colours from"), tr("Pictures (*.png *.jpg *.jpeg *.webp)")):
-            picture = QImage(str(path))
-            if picture.isNull():
-                raise SourceError(tr("Cannot read {} as a picture.").format(path))
-            small = picture.scaled(PALETTE_SIDE, PALETTE_SIDE)
-            self._state.edit_style(palette=palette_from(to_pixels(small)))
-
     def from_lora(self) -> None:
         path = self._open(tr("A LoRA for Stable Diffusion 1.5"), "LoRA (*.safetensors)")
         if path is None:
@@ -111,7 +102,7 @@ class StyleMenu(QToolButton):
     def _enable(self) -> None:
         style = self._state.style
         self._delete.setEnabled(own_file(plain_name(style)) is not None)
-        self._palette.setEnabled(abilities(style).takes_palette)
+        self.reset.setEnabled(is_edited(style))
         self._bake.setEnabled(abilities(style).can_be_baked)
 
     def _open(self, title: str, kinds: str) -> Path | None:

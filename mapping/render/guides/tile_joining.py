@@ -13,6 +13,9 @@ from ....stylize.guides.roles import LINES, POINTS
 STEPS = 4096
 """Tiles round their coordinates to this many a side."""
 
+MOST_SLIP = 6
+"""In steps, along the border, of a line that crosses it at a shallow angle."""
+
 Attributes = tuple[tuple[str, Any], ...]
 Feature = tuple[QgsGeometry, Attributes]
 
@@ -54,15 +57,16 @@ class Joiner:
 
 def _join_lines(pieces: list[tuple[QgsGeometry, QgsRectangle]]) -> list[QgsGeometry]:
     """Each tile rounds a line's crossing in its own way, so the ends are brought together first."""
-    ends, points = QgsSpatialIndex(), []
+    index, ends = QgsSpatialIndex(), []
     lines = [piece.asPolyline() for piece, _ in pieces]
     for line, (_, tile) in zip(lines, pieces):
         for end in (0, -1):
-            if near := ends.nearestNeighbor(line[end], 1, 2 * tile.width() / STEPS):
-                line[end] = points[near[0]]
+            near = index.nearestNeighbor(line[end], 4, MOST_SLIP * tile.width() / STEPS)
+            if across := [ends[n][0] for n in near if ends[n][1] != tile]:
+                line[end] = min(across, key=line[end].distance)
             else:
-                ends.addFeature(len(points), QgsRectangle(line[end], line[end]))
-                points.append(line[end])
+                index.addFeature(len(ends), QgsRectangle(line[end], line[end]))
+                ends.append((line[end], tile))
     lines = [line for line in lines if len(line) > 2 or line[0] != line[-1]]
     return QgsGeometry.fromMultiPolylineXY(lines).mergeLines().asGeometryCollection()
 

@@ -1,0 +1,85 @@
+"""Which look? The preview, and under it the styles, their sliders, colours and layers' roles."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from qgis.gui import QgisInterface
+from qgis.PyQt.QtWidgets import QAction, QTabWidget, QWidget
+
+from ...mapping.i18n import tr
+from ...mapping.jobs.swatch import Swatch
+from ...mapping.render.guidance import Guidance
+from ...mapping.render.recipe import Recipe
+from ...stylize.engines.registry import abilities
+from ..actions import icon
+from ..runner import Runner
+from ..state import State
+from .colours_panel import ColoursPanel
+from .controls import StyleControls
+from .gallery import Gallery
+from .parts import column, labelled_button, question, row, scrolling
+from .preview import Preview
+from .roles_panel import RolesPanel
+from .situation import Situation
+from .style_menu import StyleMenu
+
+
+class LookPanel(QWidget):
+    """The tabs share one place, so that the preview stays in sight whatever is being changed."""
+
+    def __init__(
+        self, iface: QgisInterface, state: State, runner: Runner, actions: Mapping[str, QAction]
+    ) -> None:
+        super().__init__()
+        self._state, self._situation = state, Situation()
+        self.preview, self.gallery = Preview(iface, state, runner), Gallery(state, runner)
+        self.controls, self.roles = StyleControls(state), RolesPanel(state)
+        self.colours = ColoursPanel(state, iface.messageBar())
+        self.style_menu = StyleMenu(iface, state, runner, actions["try_out"])
+        self.preview.captured.connect(self._take)
+        self.preview.drawn_slowly.connect(self.gallery.keep_thumbnail)
+        self.preview.sample_requested.connect(actions["open_sample"].trigger)
+        self.undo = labelled_button()
+        self.undo.setText(tr("Undo"))
+        self.undo.setIcon(icon("/mActionUndo.svg"))
+        self.undo.clicked.connect(state.undo_edit)
+        self.tabs = QTabWidget(usesScrollButtons=False)
+        self.tabs.addTab(self.gallery, tr("Styles"))
+        self.tabs.addTab(scrolling(self.controls), tr("Adjust"))
+        self._colours_tab = self.tabs.addTab(scrolling(self.colours), tr("Colours"))
+        self._roles_tab = self.tabs.addTab(scrolling(self.roles), tr("Layers"))
+        heading = row(question(tr("2. Which look?")), None, self.undo, self.style_menu)
+        layout = column(heading, self.preview, self.tabs)
+        layout.setStretch(1, 1)
+        layout.setStretch(2, 2)
+        self.setLayout(layout)
+        state.style_changed.connect(self._follow_style)
+        self._follow_style()
+
+    def show_for(self, recipe: Recipe | None) -> None:
+        """Show the controls that affect a job."""
+        self._learn(guidance=(recipe and recipe.guidance) or Guidance())
+        self.roles.show_for(recipe)
+
+    def show_roles(self) -> None:
+        self.tabs.setCurrentIndex(self._roles_tab)
+
+    def shut_down(self) -> None:
+        self.preview.shut_down()
+        self.gallery.shut_down()
+
+    def _take(self, swatch: Swatch | None) -> None:
+        self.gallery.illustrate(swatch)
+        self._learn(artwork=swatch is not None and swatch.measured.tone.artwork)
+
+    def _learn(self, **facts: Any) -> None:
+        self._situation = replace(self._situation, **facts)
+        self.controls.show_for(self._situation)
+        self.colours.show_for(self._situation)
+
+    def _follow_style(self) -> None:
+        self.undo.setVisible(self._state.can_undo)
+        self.tabs.setTabVisible(self._colours_tab, abilities(self._state.style).takes_palette)
