@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Callable
 
 from qgis.core import QgsApplication
-from qgis.gui import QgisInterface
+from qgis.gui import QgisInterface, QgsGui
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction, QMenu, QToolButton
 
 from ..mapping.i18n import tr
+from .processing_style_box import StyleBoxFactory
 
 ICONS = Path(__file__).parents[1] / "icons"
 TOOLBAR = ("dock", "run", "run_rectangle", "run_layer", "curtain", "live")
@@ -34,6 +35,7 @@ class Actions:
         )
         text = tr("Cartoon the selected raster layer")
         self._add(menu, "run_layer", text, "layer.svg", tr("Layer"))
+        self._add(menu, "web_map", tr("Draw a web map…"), "for_web.svg")
         menu.addSeparator()
         text = tr("Compare with a curtain")
         self._add(menu, "curtain", text, "curtain.svg", tr("Compare"), toggle=True)
@@ -61,9 +63,13 @@ class Actions:
         self._add(menu, "set_up", tr("Engine set-up…"), "/mActionOptions.svg")
         self._add(menu, "output_folder", tr("Save cartoons in…"), "/mIconFolder.svg")
         menu.addSeparator()
-        self._add(menu, "open_sample", tr("Open a sample"), "/mActionAddRasterLayer.svg")
+        samples = menu.addMenu(tr("Open a sample"))
+        self._add(samples, "sample_photo", tr("An aerial photo"), "/mIconRaster.svg")
+        self._add(samples, "sample_town", tr("A town's layers"), "/mIconVector.svg")
         self._add(menu, "help", tr("Help"), "/mActionHelpContents.svg")
         iface.rasterMenu().addMenu(menu)
+        self._style_box = StyleBoxFactory()
+        QgsGui.processingGuiRegistry().addParameterWidgetFactory(self._style_box)
 
         self._toolbar = iface.addToolBar("GeoToon")
         self._toolbar.setObjectName("geotoonToolbar")
@@ -75,6 +81,7 @@ class Actions:
 
     def remove(self) -> None:
         self._iface.rasterMenu().removeAction(self._menu.menuAction())
+        QgsGui.processingGuiRegistry().removeParameterWidgetFactory(self._style_box)
         for widget in (self._toolbar, self._menu):
             sip.delete(widget)
 

@@ -16,6 +16,7 @@ from ..mapping.library import new_style_file
 from ..mapping.render.map_source import MapSource
 from ..mapping.task import Task
 from ..stylize.baking import DEFAULT_MINUTES, BakeResult, bake
+from ..stylize.errors import SourceError
 from ..stylize.styles import load_style
 from .job_view import TaskBar
 from .message_bar import tell, tell_fault
@@ -27,6 +28,8 @@ MOST_MINUTES = 600
 def bake_style(iface: QgisInterface, state: State) -> None:
     """Ask for a time budget, and bake in a task."""
     recipe, bar = state.recipe(), iface.messageBar()
+    if not recipe.contents.imagery:
+        raise SourceError(tr("A style is baked on imagery, and this area has none."))
     question = tr(
         "A small network will learn this style from the chosen area.\n"
         "It then draws in real time, and needs no GPU.\n\nMinutes to spend:"

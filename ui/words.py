@@ -48,6 +48,6 @@ def role_name(role: str) -> str:
         "railways": tr("Railways"),
         "labels": tr("Names"),
         "height": tr("Heights"),
-        "tagged": tr("By its tags"),
+        "tagged": tr("By tags"),
         "corrections": tr("Touch-ups"),
     }[role]

@@ -19,7 +19,7 @@ from ...stylize.progress import Report
 from ...stylize.raster.grid import Window
 from ...stylize.raster.ground import Ground
 from ...stylize.raster.pixels import Pixels
-from ...stylize.styles import IllustratorStyle, InkStyle, Style
+from ...stylize.styles import IllustratorStyle, Style
 from ..install.host import open_engine, request_for
 from ..render.area import Shape
 from ..render.frame import Frame
@@ -51,11 +51,8 @@ class Sampler:
         recipe = replace(recipe, frame=frame.crop(window), labels=False)
         self._guidance = recipe.guidance or Guidance()
         # Some styles take the guides, and the others get those layers as QGIS draws them.
-        styles = [
-            InkStyle(treatment="map"),
-            *([IllustratorStyle()] if self._guidance.roles else []),
-        ]
-        self._sources = [MapSource(replace(recipe, style=style), project) for style in styles]
+        guided = [replace(recipe, style=IllustratorStyle())] if self._guidance.roles else []
+        self._sources = [MapSource(one, project) for one in (recipe.as_shown, *guided)]
 
     def capture(self, report: Report) -> Swatch:
         """Render the job's most telling part. Call it on any thread."""

@@ -33,6 +33,14 @@ def add_guide_parameters(algorithm: QgsProcessingAlgorithm) -> None:
     algorithm.addParameter(QgsProcessingParameterString("ROLES", label, optional=True))
 
 
+def guides_help() -> str:
+    """A paragraph of an algorithm's help."""
+    return tr(
+        "<b>Guides</b> are layers of buildings, roads, water and the like, or a raster of heights. "
+        "They win over what is recognised in the imagery.\n"
+    )
+
+
 def with_guides(
     algorithm: QgsProcessingAlgorithm,
     recipe: Recipe,

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ...stylize.engines.registry import IMAGERY, Contents, style_that_runs
 from ...stylize.errors import SourceError
-from ...stylize.styles import Style, style_from_dict
+from ...stylize.styles import InkStyle, Style, style_from_dict
 from ..i18n import tr
 from .frame import Frame
 from .guidance import Guidance
@@ -69,6 +69,11 @@ class Recipe:
     def running_style(self) -> Style:
         """The style as it will run, unless the imagery turns out to be flat artwork."""
         return style_that_runs(self.style, False, self.contents)[0]
+
+    @property
+    def as_shown(self) -> Recipe:
+        """For a source that reads the map in its own symbology, guides included."""
+        return replace(self, style=InkStyle(treatment="map"))
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self), "style": self.style.to_dict()})

@@ -87,7 +87,7 @@ def replace_result(
     sharing = [other for other in project.mapLayers().values() if other.source() == layer.source()]
     # Windows replaces no file that is open, so the layers let go of it first.
     for other in sharing:
-        _point_at(other, "")
+        point_at(other, "")
     try:
         sidecars = Sidecars(path)
         result.path.replace(path)
@@ -100,7 +100,7 @@ def replace_result(
                 result, notices=(*result.notices, text.format(path.name, result.path.name))
             )
     for other in sharing:
-        _point_at(other, str(result.path.absolute()))
+        point_at(other, str(result.path.absolute()))
         # A name that the user gave stays.
         if restyled and other.name().startswith(f"{recipe.title} · "):
             other.setName(_free_layer_name(project, result, recipe))
@@ -108,7 +108,8 @@ def replace_result(
     return result
 
 
-def _point_at(layer: QgsRasterLayer, source: str) -> None:
+def point_at(layer: QgsRasterLayer, source: str) -> None:
+    """Give a layer another file, or none. It keeps its id, style and place."""
     layer.setDataSource(source, layer.name(), "gdal", QgsDataProvider.ProviderOptions())
     layer.triggerRepaint()
 

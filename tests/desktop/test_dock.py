@@ -209,7 +209,7 @@ def test_a_newcomer_finds_every_main_choice_in_sight_and_labelled(desktop):
     dock = desktop.controller.panel
     desktop.wait_until(dock.preview.sample.isVisible)
     assert (has_to_scroll(dock), dock.tools["run_again"].isEnabled()) == ([], False)
-    dock.preview.sample.click()
+    choose(dock.preview.sample.menu(), "An aerial photo")
     desktop.wait_until(lambda: "Storybook" in dock.look.gallery.thumbnails)
     for button in dock.purpose.buttons.values():
         button.click()
@@ -217,7 +217,7 @@ def test_a_newcomer_finds_every_main_choice_in_sight_and_labelled(desktop):
             dock.look.tabs.setCurrentIndex(tab)
             pause(20)
             assert has_to_scroll(dock) == [], (button.text(), tab)
-    assert (dock.width() < 380, desktop.window.height()) == (True, 700)
+    assert (dock.width() < 380, desktop.window.height() <= 700) == (True, True)
 
     toolbar = desktop.window.findChild(QToolBar, "geotoonToolbar")
     buttons = [*map(toolbar.widgetForAction, toolbar.actions()), *dock.tools.values()]

@@ -6,13 +6,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Callable
 
 from qgis.core import QgsGeometry, QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QAction, QWidget
 
 from ...mapping.i18n import tr
@@ -23,6 +22,7 @@ from ...mapping.library import library
 from ...mapping.render.area import Shape
 from ...mapping.render.recipe import Recipe
 from ...mapping.results.result_layers import is_result, measurements_of, recipe_of
+from ...mapping.sample_layers import sample_photo, sample_town
 from ...stylize.engines.registry import abilities, is_interactive
 from ...stylize.errors import SourceError, StyleError
 from ...stylize.styles import Style
@@ -36,15 +36,15 @@ from ..live import LiveView
 from ..message_bar import faults_shown, withdraw_all
 from ..output_folder_dialog import choose_output_folder
 from ..runner import Runner
+from ..sample_view import show_sample
 from ..setup import ensure_engine, is_ready, open_setup
 from ..state import State
 from ..style_edits import plain_name
 from ..try_out import TryOutSheet
+from ..web_map_export import export_web_map
 
 if TYPE_CHECKING:
     from ..view3d import SceneTools
-
-SAMPLE = Path(__file__).parents[2] / "sample" / "amsterdam.tif"
 
 
 class Controller:
@@ -162,10 +162,15 @@ class Controller:
     def output_folder(self) -> None:
         choose_output_folder(self._iface.mainWindow())
 
-    def open_sample(self) -> None:
-        self._iface.addRasterLayer(str(SAMPLE), tr("Sample"))
-        # The map has its size only once it has replaced the welcome page.
-        QTimer.singleShot(100, self._iface.zoomToActiveLayer)
+    def sample_photo(self) -> None:
+        show_sample(self._canvas, sample_photo())
+
+    def sample_town(self) -> None:
+        show_sample(self._canvas, sample_town(), share=0.45)
+
+    def web_map(self) -> None:
+        if self.runner.ready_for(self.state.style):
+            export_web_map(self._iface, self.state.recipe())
 
     def help(self) -> None:
         self.help_window.show()

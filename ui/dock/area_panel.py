@@ -53,7 +53,7 @@ class AreaPanel(QWidget):
         roles = recipe.guidance.roles if recipe and recipe.guidance and recipe.guided else ()
         names = ", ".join(dict.fromkeys(role_name(role.role).lower() for role in roles))
         link = f'<a href="roles">{html.escape(names)}</a>'
-        self.roles.setText(html.escape(tr("Drawn as {}")).format(link))
+        self.roles.setText(html.escape(tr("Roles: {}")).format(link))
         self.roles.setVisible(bool(roles))
 
     def show_outline(self) -> None:

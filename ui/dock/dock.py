@@ -112,7 +112,8 @@ class Dock(QgsDockWidget):
             recipe = self._state.recipe()
             self.cost.setText(cost(recipe, estimate(recipe)))
         except GeoToonError as error:
-            self.cost.setText(str(error))
+            # The preview tells a newcomer what to do with an empty project.
+            self.cost.setText(str(error) if QgsProject.instance().count() else "")
         draws = action is self._actions["run"]
         self.cost.setVisible(draws)
         recipe = recipe or self._recipe_of_view()

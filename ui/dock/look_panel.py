@@ -41,7 +41,7 @@ class LookPanel(QWidget):
         self.style_menu = StyleMenu(iface, state, runner, actions["try_out"])
         self.preview.captured.connect(self._take)
         self.preview.drawn_slowly.connect(self.gallery.keep_thumbnail)
-        self.preview.sample_requested.connect(actions["open_sample"].trigger)
+        self.preview.sample.menu().addActions([actions["sample_photo"], actions["sample_town"]])
         self.undo = labelled_button()
         self.undo.setText(tr("Undo"))
         self.undo.setIcon(icon("/mActionUndo.svg"))

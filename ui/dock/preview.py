@@ -8,7 +8,7 @@ from qgis.core import QgsProject
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QRect, QSize, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
-from qgis.PyQt.QtWidgets import QPushButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QMenu, QPushButton, QVBoxLayout, QWidget
 
 from ...mapping.i18n import tr
 from ...mapping.jobs.swatch import Sampler, Swatch
@@ -34,7 +34,6 @@ class Preview(QWidget):
     """Carries the `Swatch`, or None if there is nothing to show."""
     drawn_slowly = pyqtSignal(Swatch, str, QImage)
     """With the name of the style that drew it."""
-    sample_requested = pyqtSignal()
 
     def __init__(self, iface: QgisInterface, state: State, runner: Runner) -> None:
         super().__init__(minimumHeight=LEAST_HEIGHT, maximumHeight=MOST_HEIGHT)
@@ -43,7 +42,8 @@ class Preview(QWidget):
         self.image, self.text = QImage(), note()
         self.text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.button = QPushButton(tr("Preview"), clicked=self._draw_slowly)
-        self.sample = QPushButton(tr("Open a sample"), clicked=self.sample_requested)
+        self.sample = QPushButton(tr("Open a sample"))
+        self.sample.setMenu(QMenu(self))
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 2, 4, 2)
         layout.setSpacing(2)

@@ -13,7 +13,7 @@ from qgis.PyQt.QtWidgets import QAction, QButtonGroup, QSizePolicy, QToolButton,
 from ...mapping.i18n import tr
 from ...mapping.jobs.print_size import DPIS, PAPERS
 from ..state import State
-from .parts import column, labelled_button, options, question, row, select
+from .parts import column, labelled_button, note, options, question, row, select
 
 
 class Purpose(NamedTuple):
@@ -28,6 +28,7 @@ class Purpose(NamedTuple):
 PURPOSES = {
     "screen": Purpose(tr("Screen"), tr("A layer of the map, or a picture for slides."), "run"),
     "print": Purpose(tr("Print"), tr("A layer with enough pixels for a sheet of paper."), "run"),
+    "web": Purpose(tr("Web"), tr("Tiles for every zoom, and a page that shows them."), "web_map"),
     "film": Purpose(
         tr("Film"), tr("A flight through a 3D view."), "scene_film", ("scene_raise", "scene_view")
     ),
@@ -61,12 +62,13 @@ class PurposePanel(QWidget):
         self.pixel_size.setShowClearButton(False)
         self.pixel_size.setKeyboardTracking(False)
         self.pixel_size.valueChanged.connect(lambda size: state.choose(pixel_size=size))
+        self.hint = note()
         others = (button for buttons in self._others.values() for button in buttons)
         self.setLayout(
             column(
                 question(tr("3. What for?")),
                 row(*self.buttons.values()),
-                row(self.resolution, self.pixel_size, self.paper, self.dpi, *others),
+                row(self.resolution, self.pixel_size, self.paper, self.dpi, *others, self.hint),
             )
         )
         for signal in (self._project.crsChanged, state.choices_changed):
@@ -106,6 +108,8 @@ class PurposePanel(QWidget):
         self.pixel_size.setVisible(chosen == "screen" and choices.resolution == "custom")
         self.paper.setVisible(chosen == "print")
         self.dpi.setVisible(chosen == "print")
+        self.hint.setText(PURPOSES[chosen].hint)
+        self.hint.setVisible(PURPOSES[chosen].action != "run" and not self._others[chosen])
         for name, buttons in self._others.items():
             for button in buttons:
                 button.setVisible(name == chosen)
