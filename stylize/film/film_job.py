@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import io
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Callable
 
 import numpy as np
 from PIL import Image
@@ -17,7 +16,6 @@ from ..engines.contract import EngineOpener, EngineRequest
 from ..engines.registry import abilities
 from ..errors import StyleError
 from ..pipeline.destination import Destination, check_output, saving
-from ..pipeline.loop import draw_in_memory
 from ..pipeline.store import TileStore, digest_of
 from ..progress import Report, quiet
 from ..raster.grid import Window
@@ -25,12 +23,10 @@ from ..raster.pixels import Pixels
 from ..version import VERSION
 from .encoders import Reel, check_format, encode
 from .flight import Flight
-from .frames import Renderer, draw_frames
-from .shot import Shot
-from .sky import under_sky
-from .still import drawing_of, measure_shots
+from .frames import Renderer, drawn_frames, plain_frames
+from .shot_artist import ShotArtist, measure_shots
 
-TONE_SHOTS = 4
+TONE_SHOTS, MARGIN = 4, 0.025
 FRAMES, TONE = "frame", "tone"
 """Layers of the store."""
 
@@ -42,7 +38,8 @@ class Film:
     flight: Flight
     rate: int
     size: tuple[int, int]
-    request: EngineRequest
+    request: EngineRequest | None
+    """With none, the scene is a cartoon already, and only gets its sky."""
     output: Path
     scene: str = ""
     """Text that changes whenever the scene does, so that old frames are not taken for new."""
@@ -51,21 +48,37 @@ class Film:
     overwrite: bool = False
     inputs: tuple[Path, ...] = ()
 
+    @property
+    def margin(self) -> int:
+        """The renderer shows this many pixels more on each side, which come into view later."""
+        return round(MARGIN * max(self.size)) if self.request else 0
+
+    @property
+    def files(self) -> list[Path]:
+        """All that it reads."""
+        return [*self.inputs, *(self.request.style.local_files() if self.request else ())]
+
     def check(self) -> None:
         """Raise what would stop it at the start."""
-        style = self.request.style
-        if abilities(style).can_be_baked:
+        if self.request and abilities(style := self.request.style).can_be_baked:
             raise StyleError(f"{style.name} is too slow for a film; bake it, and use its student.")
         check_format(self.output.suffix, *self.size, len(self.flight.poses))
-        check_output(self.output, self.overwrite, [*self.inputs, *style.local_files()])
+        check_output(self.output, self.overwrite, self.files)
 
     def digest(self) -> str:
         """A hash of all that decides its frames."""
-        style, poses = self.request.style, [astuple(pose) for pose in self.flight.poses]
-        files = [file.stat() for file in (*self.inputs, *style.local_files()) if file.exists()]
+        poses = [astuple(pose) for pose in self.flight.poses]
+        files = [file.stat() for file in self.files if file.is_file()]
         changes = [(file.st_size, file.st_mtime_ns) for file in files]
-        look = style.to_dict(), self.size, self.density
+        look = self.request and self.request.style.to_dict(), self.size, self.density
         return digest_of([poses, self.rate, look, self.scene, changes], [])
+
+    def comment(self) -> str:
+        """What its file says of itself."""
+        text = f"Synthetic, not a photograph: filmed by GeoToon {VERSION}"
+        if self.request:
+            text += f" in {self.request.style.name}, with the {self.request.style.engine} engine"
+        return text + "."
 
 
 def make_film(
@@ -76,44 +89,36 @@ def make_film(
     environment: Mapping[str, str] | None = None,
 ) -> Path:
     """After any failure, the same call continues with the frames that are finished."""
-    film.check()
-    count, digest, style = len(film.flight.poses), film.digest(), film.request.style
-    with saving(film.output), closing(Destination(film.output, film.overwrite)) as destination:
-        store = destination.store
+    with saving(film.output), ExitStack() as stack:
+        film.check()
+        destination = stack.enter_context(closing(Destination(film.output, film.overwrite)))
+        count, digest, store = len(film.flight.poses), film.digest(), destination.store
         # A frame as a PNG takes about half of the four bytes a pixel that this counts.
         destination.reserve(count * film.size[0] * film.size[1] // 2)
         missing = [n for n in range(count) if not store.has(_slot(n), digest, FRAMES)]
         done = count - len(missing)
 
-        def tick(stage: str, fraction: float) -> None:
+        def tick(stage: str = "", fraction: float = 0.0) -> None:
             report("Filming", done / count)
-
-        if missing:
-            draw = drawer(film, _tone(film, renderer, store, digest, tick), open_engine, tick)
-            for number, frame in draw_frames(film.flight, film.rate, missing, renderer, draw, tick):
-                _keep(store, number, digest, _png(frame), FRAMES)
-                done += 1
-                tick("", 0.0)
 
         def png(number: int) -> bytes:
             report("Encoding", number / count)
             return store.get(_slot(number), FRAMES).tobytes()
 
-        comment = (
-            f"Synthetic, not a photograph: {style.name}, drawn by the {style.engine} engine of "
-            f"GeoToon {VERSION}."
-        )
-        encode(Reel(png, count, film.rate, comment, film.credit), destination.draft, environment)
+        window = Window(film.margin, film.margin, *film.size)
+        if film.request and missing:
+            measured = _tone(film, renderer, store, digest, tick)
+            artist = ShotArtist(film.request, open_engine, measured, film.density)
+            frames = drawn_frames(film.flight, film.rate, window, missing, renderer, artist, tick)
+        else:
+            frames = plain_frames(film.flight, window, missing, renderer, tick)
+        for number, frame in frames:
+            _keep(store, number, digest, _png(frame), FRAMES)
+            done += 1
+            tick()
+        reel = Reel(png, count, film.rate, film.comment(), film.credit)
+        encode(reel, destination.draft, environment)
         return destination.publish(placed=False)
-
-
-def drawer(
-    film: Film, measured: Measurements, open_engine: EngineOpener, report: Report
-) -> Callable[[Shot], Pixels]:
-    """What draws each of a film's shots, in one tone."""
-    return lambda shot: draw_in_memory(
-        drawing_of(under_sky(shot), measured, film.request, open_engine, report, film.density)
-    )
 
 
 def _tone(

@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache, partial
-from typing import Callable, Protocol
+from functools import lru_cache
+from typing import Protocol
 
 import numpy as np
 
 from ..progress import Report
+from ..raster.grid import Window
 from ..raster.pixels import Pixels
 from .flight import Flight, Pose, motion
 from .shot import Depth, Shot
-from .steady import Key, in_between
+from .shot_artist import ShotArtist, as_it_is
+from .steady import Frame, Key
 
-KEY_SECONDS, KEY_RADIANS = 0.4, 0.06
+KEY_SECONDS, KEY_RADIANS = 0.48, 0.11
 """The most time, and the most motion, from one drawn frame to the next."""
+
+SOFTNESS, HATCHED_SOFTNESS = 0.4, 0.25
+"""Detail of one pixel shimmers as it moves, so drawings are blurred. Hatching is the finest."""
+
+MOST_GAPS = 0.0005
+"""If more than this share of a frame is hidden in both drawings, the frame is drawn too."""
 
 
 class Renderer(Protocol):
@@ -37,29 +45,49 @@ def key_frames(flight: Flight, rate: int) -> list[int]:
     return np.unique(np.interp(marks, worn, np.arange(len(poses))).round().astype(int)).tolist()
 
 
-def draw_frames(
+def drawn_frames(
     flight: Flight,
     rate: int,
+    window: Window,
     wanted: Iterable[int],
     renderer: Renderer,
-    draw: Callable[[Shot], Pixels],
+    artist: ShotArtist,
     report: Report,
 ) -> Iterator[tuple[int, Pixels]]:
-    """Some frames as RGB. Each is the same whichever others are wanted."""
+    """The `window` of frames, as RGB. Each is the same whichever others are wanted."""
     keys = key_frames(flight, rate)
+    softness = SOFTNESS + HATCHED_SOFTNESS * bool(getattr(artist.request.style, "hatching", 0))
 
-    def drawn(number: int) -> Key:
-        shot = renderer.shot(flight.poses[number % len(flight.poses)], report)
-        return Key(draw(shot), shot.depth)
+    def shoot(number: int) -> Shot:
+        return renderer.shot(flight.poses[number % len(flight.poses)], report)
 
-    key = lru_cache(maxsize=2)(drawn)
+    def drawn(seen: Shot) -> Key:
+        return Key(artist.draw(seen, report)[0], seen.depth, artist.density, softness)
+
+    shot = lru_cache(maxsize=2)(shoot)
+    key = lru_cache(maxsize=2)(lambda number: drawn(shot(number)))
+    sky = lru_cache(maxsize=2)(lambda number: drawn(shot(number).emptied()))
     for number in wanted:
-        after = keys[place := int(np.searchsorted(keys, number))]
-        if number == after:
-            yield number, key(number).cartoon
-            continue
-        before = keys[place - 1]
+        place = max(int(np.searchsorted(keys, number)), 1)
+        before, after = keys[place - 1 : place + 1]
         share = (number - before) / (after - before)
-        around = (key(before), 1 - share), (key(after), share)
-        depth = renderer.depth(flight.poses[number], report)
-        yield number, in_between(depth, around, partial(drawn, number))
+        around = [(key(n), part) for n, part in ((before, 1 - share), (after, share)) if part]
+        if number in keys:
+            yield number, Frame(shot(number).depth.cropped(window), around).rgb()
+            continue
+        frame = Frame(renderer.depth(flight.poses[number], report).cropped(window), around)
+        for end in (before, after):
+            # The sky slides far behind the scene, which hides much of it from both drawings.
+            if shot(end).pixels[..., 3].min() < 255:
+                frame.fill_sky(sky(end))
+        if frame.gaps > MOST_GAPS:
+            frame.mend(drawn(shoot(number)))
+        yield number, frame.rgb()
+
+
+def plain_frames(
+    flight: Flight, window: Window, wanted: Iterable[int], renderer: Renderer, report: Report
+) -> Iterator[tuple[int, Pixels]]:
+    """The scene as it is, under a sky."""
+    for number in wanted:
+        yield number, as_it_is(renderer.shot(flight.poses[number], report).cropped(window))

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..array_types import NDArray
+from ..raster.grid import Window
 from ..raster.pixels import Pixels
-from ..raster.planes import Floats
+from ..raster.planes import Floats, slopes
 
 Matrix = NDArray[np.float64]
+
+BARE_GROUND = 190, 207, 170
+"""The colour of terrain that has no imagery."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,17 +46,18 @@ class Depth:
             projection[2] = 0, 0, 0, 1
         return cls(buffer, projection @ view)
 
+    def cropped(self, window: Window) -> Depth:
+        projection = self.projection.copy()
+        projection[:2] -= np.outer(window[:2], projection[3])
+        return Depth(self.nearness[window.within(self.whole)], projection)
+
+    @property
+    def whole(self) -> Window:
+        return Window(0, 0, self.nearness.shape[1], self.nearness.shape[0])
+
     @property
     def is_perspective(self) -> bool:
         return bool(self.projection[3, :3].any())
-
-    def transformed(self, row: NDArray[np.float64]) -> Floats:
-        """One row of a matrix, times the column, row, nearness and 1 of every pixel."""
-        height, width = self.nearness.shape
-        plane = self.nearness * np.float32(row[2])
-        plane += (np.arange(width) * row[0]).astype(np.float32)
-        plane += (np.arange(height) * row[1] + row[3]).astype(np.float32)[:, None]
-        return plane
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,3 +69,29 @@ class Shot:
     focus: float
     """The distance to what the camera looks at."""
     up: tuple[float, float, float] = (0.0, 0.0, 1.0)
+
+    @property
+    def is_bare(self) -> NDArray[np.bool_]:
+        red, green, blue = (self.pixels[..., n] == band for n, band in enumerate(BARE_GROUND))
+        return red & green & blue
+
+    def cropped(self, window: Window) -> Shot:
+        pixels = self.pixels[window.within(self.depth.whole)]
+        return replace(self, pixels=pixels, depth=self.depth.cropped(window))
+
+    def emptied(self) -> Shot:
+        """The same camera, with nothing before it."""
+        depth = replace(self.depth, nearness=np.zeros_like(self.depth.nearness))
+        return replace(self, pixels=np.zeros_like(self.pixels), depth=depth)
+
+    def facing_up(self) -> Floats:
+        """1 where a surface is level, and 0 where it is upright."""
+        nearness, (height, width) = self.depth.nearness, self.depth.nearness.shape
+        # A plane in the scene is one in column, row and nearness too.
+        across, down = (slope / 2 for slope in slopes(nearness))
+        y, x = np.ogrid[:height, :width]
+        rest = nearness - across * x.astype(np.float32) - down * y.astype(np.float32)
+        a, b, c, d = self.depth.projection[:, :3].astype(np.float32)[..., None, None]
+        normal = a * across + b * down - c + d * rest
+        up = np.float32(self.up / np.linalg.norm(self.up))[:, None, None]
+        return np.abs((normal * up).sum(0)) / np.sqrt((normal * normal).sum(0) + 1e-30)

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..analysis.tone import LUMA, Tone
 from ..raster.pixels import Pixels, with_alpha
-from ..raster.planes import Floats, ramp
+from ..raster.planes import Floats, extreme, ramp
 from .shot import Matrix, Shot
 
 GRADIENT = {
@@ -22,13 +23,13 @@ GRADIENT = {
 }
 """Colours by degrees above the horizon. Most views look down, past the edge of their terrain."""
 
-HAZE = np.array(GRADIENT[0], np.float32)
-CLEAR, HAZY, MOST_HAZE = 1.5, 7.0, 0.6
+HAZE = GRADIENT[0]
+CLEAR, HAZY, MOST_HAZE = 1.2, 2.5, 0.75
 """Haze begins at the first multiple of the focus, and has most of its strength by the second."""
 
-CLOUD, CLOUD_SHADE = np.float32([255, 255, 255]), np.float32([215, 226, 245])
-CLOUDS, LOWEST_CLOUD = 230, -58
-CLOUD_SIZES = 0.035, 0.085
+CLOUD, CLOUD_SHADE = (255, 255, 255), (232, 240, 252)
+CLOUDS, LOWEST_CLOUD = 190, -44
+CLOUD_SIZES = 0.045, 0.1
 """Half of a cloud's width, in radians."""
 
 
@@ -41,38 +42,49 @@ class Cloud(NamedTuple):
     """Rows of x, y and radius on the card."""
 
 
-def under_sky(shot: Shot) -> Pixels:
-    """The shot with no void left in it, and with what is far away fading into the sky."""
+def under_sky(shot: Shot, tone: Tone | None = None) -> Pixels:
+    """The shot with no void left in it. The sky is painted so as to come out right in a `tone`."""
     alpha = shot.pixels[..., 3]
-    if alpha.all() and not shot.depth.is_perspective:
+    if alpha.min() == 255:
         return shot.pixels
     scene = np.moveaxis(shot.pixels[..., :3], 2, 0).astype(np.float32)
-    if shot.depth.is_perspective:
-        scene += (HAZE[:, None, None] - scene) * _haze(shot)
-    if not alpha.all():
-        scene += (_sky(shot) - scene) * (1 - alpha * np.float32(1 / 255))
+    scene += (_sky(shot, tone) - scene) * (1 - alpha * np.float32(1 / 255))
     return with_alpha(np.moveaxis(scene + 0.5, 0, 2))
 
 
-def _haze(shot: Shot) -> Floats:
-    """None on a background of the user's own, which has no distance."""
-    nearness = shot.depth.nearness
+def haze(shot: Shot) -> Floats:
+    """The share of each pixel that is air. A background of the user's own has none."""
+    # An outline lies beside its thing, and fades with it.
+    nearness = extreme(shot.depth.nearness, 1)
+    if not shot.depth.is_perspective:
+        return np.zeros_like(nearness)
     distance = 1 / np.maximum(nearness * np.float32(shot.focus), 1e-3)
     return MOST_HAZE * (1 - np.exp((CLEAR - distance).clip(None, 0) / HAZY)) * (nearness > 0)
 
 
-def _sky(shot: Shot) -> Floats:
+def before(tone: Tone | None, colour: tuple[int, int, int]) -> Floats:
+    """The colour that a tone turns into this one."""
+    if tone is None:
+        return np.array(colour, np.float32)
+    light = np.dot(colour, LUMA)
+    wanted = light + (np.array(colour) - light) / tone.saturation
+    levels = [np.searchsorted(curve, min(w, curve[-1])) for curve, w in zip(tone.curves(), wanted)]
+    return np.array(levels, np.float32)
+
+
+def _sky(shot: Shot, tone: Tone | None) -> Floats:
     height, width = shot.depth.nearness.shape
     if not shot.depth.is_perspective:
         # Parallel rays all see one spot of the sky.
-        return _gradient(np.linspace(30, 5, height, dtype=np.float32)[:, None])
+        return _gradient(np.linspace(30, 5, height, dtype=np.float32)[:, None], tone)
     to_ray = _compass(shot.up) @ np.linalg.inv(shot.depth.projection)[:3, [0, 1, 3]]
     east, north, up = _on_pixels(to_ray, slice(0, height), slice(0, width))
-    sky = _gradient(np.degrees(np.arctan2(up, np.sqrt(east * east + north * north))))
+    sky = _gradient(np.degrees(np.arctan2(up, np.sqrt(east * east + north * north))), tone)
+    colours = np.array([before(tone, CLOUD_SHADE), before(tone, CLOUD)])[..., None, None]
     for cloud in _clouds():
         to_card = cloud.axes @ to_ray
         if place := _place(to_card, width, height):
-            _paint(sky[:, place[0], place[1]], cloud, *_on_pixels(to_card, *place))
+            _paint(sky[:, place[0], place[1]], cloud, colours, *_on_pixels(to_card, *place))
     return sky
 
 
@@ -88,9 +100,9 @@ def _on_pixels(matrix: Matrix, rows: slice, columns: slice) -> Iterator[Floats]:
     return (a * x + (b * y + c)[:, None] for a, b, c in matrix.astype(np.float32))
 
 
-def _gradient(degrees: Floats) -> Floats:
-    steps = np.arange(-900, 901) / 10
-    table = [np.interp(steps, list(GRADIENT), band) for band in zip(*GRADIENT.values())]
+def _gradient(degrees: Floats, tone: Tone | None) -> Floats:
+    steps, colours = np.arange(-900, 901) / 10, [before(tone, c) for c in GRADIENT.values()]
+    table = [np.interp(steps, list(GRADIENT), band) for band in zip(*colours)]
     return np.array(table, np.float32).take((degrees * 10 + 900.5).astype(np.intp), 1)
 
 
@@ -105,17 +117,17 @@ def _place(to_card: Matrix, width: int, height: int) -> tuple[slice, slice] | No
     return (rows, columns) if rows.stop > rows.start and columns.stop > columns.start + 1 else None
 
 
-def _paint(sky: Floats, cloud: Cloud, across: Floats, up: Floats, towards: Floats) -> None:
+def _paint(
+    sky: Floats, cloud: Cloud, colours: Floats, across: Floats, up: Floats, towards: Floats
+) -> None:
     x, y = across / towards, up / towards
     pixel = float(np.hypot(x[0, 1] - x[0, 0], y[0, 1] - y[0, 0]))
 
-    def cover(left: float, below: float) -> Floats:
-        reach = [r - np.hypot(x + left - a, y - below - b) for a, b, r in cloud.puffs.tolist()]
-        return ramp(np.minimum(np.max(reach, 0), y - below), -pixel / 2, pixel / 2)
+    reach = np.max([r - np.hypot(x - a, y - b) for a, b, r in cloud.puffs.tolist()], 0)
+    cover = ramp(np.minimum(reach, y), -pixel / 2, pixel / 2)
 
-    # The shade is what a copy of the cloud, moved towards the sun, leaves uncovered.
-    colour = CLOUD_SHADE[:, None, None] + (CLOUD - CLOUD_SHADE)[:, None, None] * cover(0.07, 0.11)
-    sky += (colour - sky) * cover(0, 0)
+    colour = colours[0] + (colours[1] - colours[0]) * ramp(y, 0, 0.4)
+    sky += (colour - sky) * cover
 
 
 @lru_cache(maxsize=1)
@@ -130,13 +142,12 @@ def _clouds() -> list[Cloud]:
         size = random.uniform(*CLOUD_SIZES)
         across = np.array([math.cos(turn), -math.sin(turn), 0])
         towards = np.array([math.sin(turn), math.cos(turn), math.tan(rise)]) * math.cos(rise)
-        x = np.linspace(-0.8, 0.8, random.randint(4, 7))
-        radius = (0.4 - 0.22 * np.abs(x - random.uniform(-0.25, 0.25))) * random.uniform(
-            0.85, 1.2, len(x)
-        )
-        puffs = np.column_stack([x * 0.9, 1.7 * radius - 0.27, radius])
-        # One low puff in each gap keeps the base whole.
-        base = np.column_stack([np.linspace(-0.55, 0.55, 5), np.full(5, 0.1), np.full(5, 0.24)])
+        x = np.linspace(-0.72, 0.72, random.randint(4, 6))
+        height = 1 - np.abs(x / 0.72) * random.uniform(0.8, 1, len(x))
+        height *= random.uniform(0.6, 1, len(x))
+        puffs = np.column_stack([x, 0.17 + 0.38 * height, 0.22 + 0.16 * height])
+        # Low puffs keep the base whole under the high ones.
+        base = np.column_stack([np.linspace(-0.55, 0.55, 6), np.full(6, 0.12), np.full(6, 0.24)])
         axes = np.array([across / size, np.cross(across, towards) / size, towards])
         clouds.append(Cloud(axes, np.concatenate([puffs, base])))
     return clouds

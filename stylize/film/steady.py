@@ -8,52 +8,59 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Callable
+from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from ..array_types import NDArray
 from ..raster.pixels import Pixels
-from ..raster.planes import Floats, ramp
-from .reprojection import landing
+from ..raster.planes import Floats, blur, extreme, ramp
+from .reprojection import Places, landing
 from .shot import Depth
 
-OUTLINE = 2
-"""An outline reaches this many pixels past its thing, and must move with it."""
+Packed = NDArray[np.uint32]
+"""RGB in the low bytes of one number, so that one look-up fetches all three."""
+
+OUTLINE = 3
+"""An outline reaches this many plain pixels past its thing, and must move with it."""
 
 FINENESS = 2
-"""Drawings are enlarged first, so that reading between their pixels does not blur them."""
+"""Drawings are enlarged first, so that they are read equally sharp on and between their pixels."""
 
 BORDER = 24
 """Over this many pixels a drawing fades towards its edge, where the other one takes over."""
 
-MOST_UNSEEN = 0.004
-"""If its two drawings miss more than this share of a frame, the frame is drawn too."""
+DOUBTFUL = 0.02
+"""A pixel that is trusted less than this is a gap. Gaps are filled a little beyond that."""
 
-LAST_RESORT = 0.01
+MOST_TEARING = 0.2
 
 
 class Key:
-    """A drawn frame."""
+    """A drawn frame, blurred by `softness` pixels."""
 
-    def __init__(self, cartoon: Pixels, depth: Depth) -> None:
-        self.cartoon, self.depth = cartoon[..., :3], _with_outlines(depth)
-        size = [FINENESS * side for side in depth.nearness.shape[::-1]]
-        fine = np.asarray(Image.fromarray(self.cartoon).resize(size, Image.LANCZOS).convert("RGBA"))
-        self._fine = np.pad(fine.view(np.uint32)[..., 0], (0, 1), "edge")
+    def __init__(self, cartoon: Pixels, depth: Depth, density: float, softness: float) -> None:
+        self.reach = round(OUTLINE * density)
+        self._depth = _with_outlines(depth, self.reach)
+        size = FINENESS * cartoon.shape[1], FINENESS * cartoon.shape[0]
+        fine = Image.fromarray(cartoon).convert("RGBX").resize(size, Image.LANCZOS)
+        fine = fine.filter(ImageFilter.GaussianBlur(softness * FINENESS))
+        self._fine = np.frombuffer(fine.tobytes(), np.uint32).reshape(size[::-1])
 
-    def seen_from(self, depth: Depth) -> tuple[Pixels, Floats]:
-        """Its colours in another view, as RGBA, and how far each of them can be trusted."""
-        x, y, miss = landing(depth, self.depth)
-        height, width = miss.shape
-        inside = np.minimum(np.minimum(x, width - 1 - x), np.minimum(y, height - 1 - y))
-        miss -= inside.clip(None, 0)
-        miss = np.minimum(miss, 30, out=miss) ** 2
-        trust = (0.05 + ramp(inside, 0, BORDER)) / (1 + miss * miss)
-        return self._read(x, y), trust
+    def seen_at(self, places: Places) -> tuple[Packed, Floats]:
+        """Its colours at some pixels of another view, and how far each can be trusted."""
+        x, y, miss, inside = landing(places, self._depth)
+        miss = np.minimum(miss.clip(0) - inside.clip(None, 0), 100) ** 2
+        return self._read(x, y), (0.1 + ramp(inside, 0, BORDER)) / (1 + miss * miss)
 
-    def _read(self, x: Floats, y: Floats) -> Pixels:
+    def tearing(self, places: Places) -> Floats:
+        """By how many pixels the neighbours in another view part company in this one."""
+        x, y, _, _ = landing(places, self._depth)
+        shifts = np.stack([x - places.x, y - places.y])
+        return np.abs(shifts - blur(shifts, 1, 1)).sum(0)
+
+    def _read(self, x: Floats, y: Floats) -> Packed:
         rows, columns = self._fine.shape
         # In 256ths of a fine pixel.
         across, down = (
@@ -64,26 +71,51 @@ class Key:
         across &= 255
         above = _between(fine.take(index), fine[1:].take(index), across)
         below = _between(fine[columns:].take(index), fine[columns + 1 :].take(index), across)
-        return _between(above, below, down & 255).view(np.uint8).reshape(*x.shape, 4)
+        return _between(above, below, down & 255)
 
 
-def in_between(depth: Depth, keys: Sequence[tuple[Key, float]], draw: Callable[[], Key]) -> Pixels:
-    """A frame as RGB, from the drawings around it and their shares. `draw` draws the frame."""
-    depth = _with_outlines(depth)
-    views = [(*key.seen_from(depth), share) for key, share in keys]
-    if np.mean(np.max([trust for _, trust, _ in views], 0) < LAST_RESORT) > MOST_UNSEEN:
-        views.append((*draw().seen_from(depth), LAST_RESORT / 4))
-    frame, weight = views[0][0].view(np.uint32)[..., 0], views[0][1] * views[0][2]
-    for pixels, trust, share in views[1:]:
-        weight += trust * share
-        part = (trust * (256 * share) / weight + 0.5).astype(np.uint32)
-        frame = _between(frame, pixels.view(np.uint32)[..., 0], part)
-    return frame.view(np.uint8).reshape(*frame.shape, 4)[..., :3]
+class Frame:
+    """A view that takes its colours from drawings of the scene, by their shares."""
+
+    def __init__(self, depth: Depth, keys: Sequence[tuple[Key, float]]) -> None:
+        (first, share), *others = self._keys = keys
+        self._places = Places.of(_with_outlines(depth, first.reach))
+        self._colours, self._trust = first.seen_at(self._places)
+        self._weight = self._trust * share
+        for key, share in others:
+            self._add(key, share, self._places, ...)
+
+    @property
+    def gaps(self) -> float:
+        """The share of it that is hidden in every drawing so far, or lies outside them."""
+        return float(np.mean(self._trust < DOUBTFUL))
+
+    def fill_sky(self, sky: Key) -> None:
+        """Take the gaps in its sky from a drawing of the sky alone."""
+        where = np.nonzero((self._trust < 10 * DOUBTFUL) & (self._places.nearness == 0))
+        self._add(sky, 1.0, self._places.at(*where), where)
+
+    def mend(self, own: Key) -> None:
+        """Take the gaps from a drawing of this very view, and the edges that carrying has torn."""
+        torn = sum(share * key.tearing(self._places) for key, share in self._keys) > MOST_TEARING
+        mask = extreme(torn | (self._trust < 10 * DOUBTFUL), 1).astype(np.float32)
+        part = (256 * blur(mask, 1, 1)).astype(np.uint32)
+        where = np.nonzero(part)
+        colours, _ = own.seen_at(self._places.at(*where))
+        self._colours[where] = _between(self._colours[where], colours, part[where])
+
+    def rgb(self) -> Pixels:
+        return self._colours.view(np.uint8).reshape(*self._colours.shape, 4)[..., :3]
+
+    def _add(self, key: Key, share: float, places: Places, where: Any) -> None:
+        colours, trust = key.seen_at(places)
+        self._trust[where] = np.maximum(self._trust[where], trust)
+        self._weight[where] += trust * share
+        part = (trust * (256 * share) / self._weight[where] + 0.5).astype(np.uint32)
+        self._colours[where] = _between(self._colours[where], colours, part)
 
 
-def _between(
-    first: NDArray[np.uint32], second: NDArray[np.uint32], part: NDArray[np.uint32]
-) -> NDArray[np.uint32]:
+def _between(first: Packed, second: Packed, part: Packed) -> Packed:
     """Mix packed colours, by 256ths. Red and blue are far enough apart to share a product."""
     rest = 256 - part
     outer = (first & 0xFF00FF) * rest + (second & 0xFF00FF) * part + 0x800080
@@ -91,16 +123,10 @@ def _between(
     return ((outer & np.uint32(0xFF00FF00)) | (green & 0xFF0000)) >> 8
 
 
-def _with_outlines(depth: Depth) -> Depth:
+def _with_outlines(depth: Depth, reach: int) -> Depth:
     """Near things grow by their outlines. Slopes stay as they are."""
-    grown = np.pad(depth.nearness, OUTLINE, "edge")
-    for _ in range(OUTLINE):
-        grown = np.maximum(np.maximum(grown[:-2], grown[2:]), grown[1:-1])
-        grown = np.maximum(np.maximum(grown[:, :-2], grown[:, 2:]), grown[:, 1:-1])
+    nearness = depth.nearness
+    grown, shrunk = (extreme(nearness, reach, pick) for pick in (np.maximum, np.minimum))
     # A plane rises as far to one side of a pixel as it falls to the other.
-    shrunk = np.pad(depth.nearness, OUTLINE, "edge")
-    for _ in range(OUTLINE):
-        shrunk = np.minimum(np.minimum(shrunk[:-2], shrunk[2:]), shrunk[1:-1])
-        shrunk = np.minimum(np.minimum(shrunk[:, :-2], shrunk[:, 2:]), shrunk[:, 1:-1])
-    beside_a_step = grown - depth.nearness > 3 * (depth.nearness - shrunk)
-    return replace(depth, nearness=np.where(beside_a_step, grown, depth.nearness))
+    beside_a_step = grown - nearness > 3 * (nearness - shrunk)
+    return replace(depth, nearness=np.where(beside_a_step, grown, nearness))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Callable
 
-from qgis.core import QgsProject
+from qgis.core import QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface, QgsFileWidget
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QFile, QSize, Qt
@@ -27,7 +27,7 @@ from qgis.PyQt.QtWidgets import (
 from ...mapping.i18n import tr
 from ...mapping.library import library
 from ...mapping.render.frame import crs_text
-from ...mapping.results.result_layers import output_folder
+from ...mapping.results.result_layers import is_result, output_folder
 from ...stylize.engines.registry import abilities
 from ...stylize.errors import GeoToonError
 from ...stylize.film.encoders import SUFFIXES, check_format, ffmpeg
@@ -48,6 +48,7 @@ from .views import View
 
 Role = QDialogButtonBox.ButtonRole
 SIZES = (640, 360), (960, 540), (1280, 720), (1920, 1080), (3840, 2160), (1080, 1080), (1080, 1920)
+DRAWN, AS_IT_IS = range(2)
 MOST_SECONDS, RATES = 300, (5, 50)
 """Browsers slow a GIF down if it has more than 50 frames a second."""
 
@@ -64,7 +65,7 @@ class FilmDialog(QDialog):
         self.setWindowTitle(tr("Film the 3D view"))
         self._iface, self.view, self._state, self._ready_for = iface, view, state, ready_for
         if plan.crs != crs_name:
-            plan = replace(plan, crs=crs_name, orbit=None, stops=(), style={})
+            plan = replace(plan, crs=crs_name, orbit=None, stops=(), output="")
         self._plan = plan
 
         self.orbit = QRadioButton(tr("Orbit what the camera looks at"))
@@ -90,10 +91,11 @@ class FilmDialog(QDialog):
         self.file.setConfirmOverwrite(False)
         first = output_folder(project) / ("Film.mp4" if ffmpeg() else "Film.webp")
         self.file.setFilePath(plan.output or str(free_name(first)))
-        self.look, self.note = QLabel(), QLabel()
-        for label in (self.look, self.note):
-            label.setTextFormat(Qt.TextFormat.PlainText)
-            label.setWordWrap(True)
+        self.look, self.note = QComboBox(), QLabel()
+        self.look.addItems(["", tr("None: the scene is a cartoon already")])
+        self.look.setToolTip(tr("Choose another style in GeoToon's dock."))
+        self.note.setTextFormat(Qt.TextFormat.PlainText)
+        self.note.setWordWrap(True)
         self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.start, self.resume, self.bake = (
             QPushButton(text) for text in (tr("Film"), tr("Continue the last film"), tr("Bake…"))
@@ -108,9 +110,11 @@ class FilmDialog(QDialog):
         changes = self.path.toggled, self.file.fileChanged, self.sizes.currentIndexChanged
         for signal in (*changes, self.seconds.valueChanged, self.rate.valueChanged):
             signal.connect(self._review)
+        self.look.currentIndexChanged.connect(self._review)
         state.style_changed.connect(self._review)
 
     def showEvent(self, event: QShowEvent) -> None:
+        self.look.setCurrentIndex(AS_IT_IS if shows_a_cartoon(self.view) else DRAWN)
         self._review()
         super().showEvent(event)
 
@@ -151,7 +155,7 @@ class FilmDialog(QDialog):
             rate=self.rate.value(),
             size=(size.width(), size.height()),
             output=str(path) if path.suffix.lower() in SUFFIXES else f"{path}.mp4",
-            style=style.to_dict() if style else {},
+            style=style.to_dict() if style and self.look.currentIndex() == DRAWN else {},
         )
 
     def _review(self) -> None:
@@ -159,7 +163,8 @@ class FilmDialog(QDialog):
         if sip.isdeleted(self.view):
             return
         style, plan, chosen, fault = self._style(), self._asked(), self._state.style, ""
-        if style is None:
+        unbaked = style is None and self.look.currentIndex() == DRAWN
+        if unbaked:
             fault = tr("Diffusion is filmed through its baked student, so bake {} first.")
             fault = fault.format(chosen.name)
         elif not Path(plan.output).is_absolute():
@@ -172,11 +177,11 @@ class FilmDialog(QDialog):
             except GeoToonError as error:
                 fault = str(error)
         shown = style or chosen
-        self.look.setText(f"{shown.name} ({engine_name(shown.engine)})")
+        self.look.setItemText(DRAWN, f"{shown.name} ({engine_name(shown.engine)})")
         self._say(fault)
         self.start.setEnabled(not fault)
-        self.bake.setVisible(style is None)
-        self.resume.setVisible(bool(self._plan.style) and is_unfinished(Path(self._plan.output)))
+        self.bake.setVisible(unbaked)
+        self.resume.setVisible(bool(self._plan.output) and is_unfinished(Path(self._plan.output)))
 
     def _say(self, text: str) -> None:
         self.note.setText(text)
@@ -196,7 +201,8 @@ class FilmDialog(QDialog):
     def _film(self, plan: FilmPlan) -> None:
         try:
             path = Path(plan.output)
-            if may_replace(self, path) and self._ready_for(style_from_dict(plan.style)):
+            ready = not plan.style or self._ready_for(style_from_dict(plan.style))
+            if ready and may_replace(self, path):
                 start_film(self._iface, self.view, plan, QFile.exists(plan.output))
                 self._plan = plan
                 self.accept()
@@ -207,6 +213,12 @@ class FilmDialog(QDialog):
         with faults_shown(self._iface.messageBar()):
             if self._ready_for(self._state.style):
                 bake_style(self._iface, self._state)
+
+
+def shows_a_cartoon(view: View) -> bool:
+    """Whether the topmost imagery of a view is one of GeoToon's results."""
+    rasters = (layer for layer in view.mapSettings().layers() if isinstance(layer, QgsRasterLayer))
+    return is_result(next(rasters, None))
 
 
 def student_of(teacher: Style) -> Style | None:

@@ -30,6 +30,7 @@ class FilmPlan:
     size: tuple[int, int] = (1280, 720)
     output: str = ""
     style: dict[str, Any] = field(default_factory=dict)
+    """With none, the scene is filmed as it is."""
 
     def flight(self) -> Flight:
         frames = max(round(self.seconds * self.rate), 2)

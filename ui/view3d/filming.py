@@ -40,7 +40,7 @@ def start_film(iface: QgisInterface, view: View, plan: FilmPlan, overwrite: bool
         flight=plan.flight(),
         rate=plan.rate,
         size=plan.size,
-        request=host.request_for(style_from_dict(plan.style)),
+        request=host.request_for(style_from_dict(plan.style)) if plan.style else None,
         output=Path(plan.output),
         scene=_description(view),
         density=line_density(size),
@@ -70,7 +70,7 @@ def start_film(iface: QgisInterface, view: View, plan: FilmPlan, overwrite: bool
         with faults_shown(bar), saving(film.output):
             Destination(film.output, False).discard()
 
-    studio = Studio(view, size)
+    studio = Studio(view, size, film.margin)
     work = partial(make_film, film, studio, host.open_engine, environment=child_environment())
     task = studio.task(tr("GeoToon: film"), work)
     TaskBar(iface, task, film.output.name)

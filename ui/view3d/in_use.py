@@ -2,22 +2,50 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Callable
 
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
+from qgis.PyQt.QtGui import QImage
 from qgis.PyQt.QtWidgets import QWidget
 
+from ...mapping.install.host import open_engine, request_for
 from ...mapping.jobs.swatch import SIDE, Swatch
+from ...mapping.render.images import to_image
+from ...stylize.analysis.measurements import Measurements
+from ...stylize.film.shot import Shot
+from ...stylize.film.shot_artist import ShotArtist, measure_shots
 from ...stylize.film.sky import under_sky
-from ...stylize.film.still import measure_shots
 from ...stylize.progress import Report
+from ...stylize.raster.grid import Window
 from ...stylize.raster.ground import Ground
+from ...stylize.styles import Style
 from .camera import Camera
 from .studio import Studio
 from .views import View, visible_views
 
 POLL_MILLISECONDS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class ShotSwatch(Swatch):
+    """A swatch that is drawn as the view's cartoon would be, sky and all."""
+
+    shot: Shot
+
+    @classmethod
+    def of(cls, shot: Shot, measured: Measurements) -> ShotSwatch:
+        return cls(under_sky(shot), measured, Ground(), shot)
+
+    def middle(self, width: int, height: int, margin: int = 48) -> Swatch:
+        place = super().middle(width, height, margin)
+        window = Window(place.ground.x, place.ground.y, *place.pixels.shape[1::-1])
+        return self.of(self.shot.cropped(window), self.measured)
+
+    def draw(self, style: Style, report: Report) -> QImage:
+        artist = ShotArtist(request_for(style), open_engine, self.measured)
+        return to_image(artist.draw(self.shot, report)[0])
 
 
 class ViewInUse(QObject):
@@ -53,7 +81,7 @@ class ViewInUse(QObject):
 
         def render(report: Report) -> Swatch:
             shot = studio.shot(camera, report)
-            return Swatch(under_sky(shot), measure_shots([shot]), Ground()).middle(SIDE, SIDE, 0)
+            return ShotSwatch.of(shot, measure_shots([shot])).middle(SIDE, SIDE, 0)
 
         return render
 

@@ -29,7 +29,7 @@ out vec4 fragColor;
 void main() {
     vec3 normal = normalize(cross(dFdx(worldPosition), dFdy(worldPosition)));
     float sun = smoothstep(-0.75, 0.8, dot(normal, normalize(vec3(-0.55, -0.35, 0.76))));
-    vec3 light = mix(vec3(0.62, 0.61, 0.7), vec3(1.16, 1.1, 0.98), sun);
+    vec3 light = mix(vec3(0.7, 0.69, 0.73), vec3(1.14, 1.1, 1.02), sun);
     fragColor = vec4(baseColor.rgb * light, 1.0);
 }
 """)

@@ -12,11 +12,9 @@ from ...mapping.install import host
 from ...mapping.render.images import to_image
 from ...mapping.render.layer_facts import attribution
 from ...mapping.task import Task
-from ...stylize.film.sky import under_sky
-from ...stylize.film.still import drawing_of, measure_shots
-from ...stylize.pipeline.loop import draw_in_memory
-from ...stylize.pipeline.provenance import provenance
+from ...stylize.film.shot_artist import ShotArtist, measure_shots
 from ...stylize.progress import Report
+from ...stylize.raster.grid import Window
 from ...stylize.styles import Style
 from .camera import Camera
 from .studio import Studio
@@ -42,14 +40,13 @@ def picture_task(
     """Draws the view, or a part of it, and calls `use` with the cartoon and its provenance."""
     camera, credit = Camera.of(view), attribution(view.mapSettings().layers())
     request, studio = host.request_for(style), Studio(view, size)
-    x, y, width, height = (part or QRect(0, 0, size.width(), size.height())).getRect()
 
     def work(report: Report) -> object:
         shot = studio.shot(camera, report)
-        measured, pixels = measure_shots([shot]), under_sky(shot)[y : y + height, x : x + width]
-        drawing = drawing_of(pixels, measured, request, host.open_engine, report, density, credit)
-        cartoon = to_image(draw_in_memory(drawing)).convertToFormat(QImage.Format.Format_RGB32)
-        for name, value in provenance(drawing).items():
+        artist = ShotArtist(request, host.open_engine, measure_shots([shot]), density, credit)
+        pixels, tags = artist.draw(shot.cropped(Window(*part.getRect())) if part else shot, report)
+        cartoon = to_image(pixels).convertToFormat(QImage.Format.Format_RGB32)
+        for name, value in tags.items():
             cartoon.setText(name, value)
         return use(cartoon)
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from typing import Any, Callable, TypeVar
 
+import numpy as np
 from qgis.core import QgsLayout, QgsProject
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, QRectF, QSize, QTimer
@@ -17,7 +19,7 @@ from ...mapping.render.images import blank_image, painting
 from ...mapping.task import Task
 from ...stylize.errors import Cancelled, GeoToonError, SourceError
 from ...stylize.film.flight import Pose
-from ...stylize.film.shot import Depth, Matrix, Shot
+from ...stylize.film.shot import BARE_GROUND, Depth, Matrix, Shot
 from ...stylize.progress import Report
 from .buffers import scene_pixels, unpack_depth
 from .camera import aim
@@ -26,6 +28,8 @@ from .terrain import elevation_model
 from .views import View, is_globe
 
 T = TypeVar("T")
+Matrices = tuple[Matrix, Matrix]
+Rendered = tuple[list[QImage], Matrices]
 
 DPI = 96
 HAIR = 0.01
@@ -34,16 +38,14 @@ HAIR = 0.01
 MOST_SMOOTHED = 2048
 """Up to this side the scene is rendered twice as large, since QGIS's edges are jagged."""
 
-BARE_GROUND = QColor("#c3d3a0")
-"""Terrain with no imagery has the background's colour, and a white one would look like snow."""
-
 POLL_SECONDS, IDLE_MILLISECONDS = 0.01, 50
 
 
 class Studio(QObject):
     """A copy of a view's scene. Make and close it on the main thread, and shoot from another."""
 
-    def __init__(self, view: View, size: QSize) -> None:
+    def __init__(self, view: View, size: QSize, margin: int = 0) -> None:
+        """Shots show what the view does in `size` pixels, and `margin` more on every side."""
         from qgis._3d import Qgs3DMapSettings, QgsLayoutItem3DMap
 
         super().__init__()
@@ -51,17 +53,23 @@ class Studio(QObject):
         self._fineness = 2 if max(size.width(), size.height()) <= MOST_SMOOTHED else 1
         self._globe, self._loaded = is_globe(view), True
         own = view.mapSettings().backgroundColor()
-        self._void = BARE_GROUND if own == QColor("white") else None
+        # Terrain with no imagery has the background's colour, and would look like snow.
+        self._void = QColor(*BARE_GROUND) if own == QColor("white") else None
         layers = *view.mapSettings().layers(), elevation_model(view)
         self._layers = {layer.id() for layer in layers if layer is not None}
         self._layout = QgsLayout(QgsProject.instance())
         self._layout.renderContext().setDpi(DPI)
         item = QgsLayoutItem3DMap(self._layout)
         self._layout.addLayoutItem(item)
-        sides = (self._fineness * side - HAIR for side in (size.width(), size.height()))
+        sides = (
+            self._fineness * (side + 2 * margin) - HAIR for side in (size.width(), size.height())
+        )
         item.attemptSetSceneRect(QRectF(0, 0, *(side * 25.4 / DPI for side in sides)))
         item.setBackgroundColor(self._void or own)
-        item.setMapSettings(Qgs3DMapSettings(view.mapSettings()))
+        settings = Qgs3DMapSettings(view.mapSettings())
+        half = math.tan(math.radians(settings.fieldOfView() / 2)) * (1 + 2 * margin / size.height())
+        settings.setFieldOfView(2 * math.degrees(math.atan(half)))
+        item.setMapSettings(settings)
         item.setCameraPose(view.cameraController().cameraPose())
         # Asked for a preview, the item starts its scene and returns at once.
         with new_scene() as scenes, painting(_canvas := blank_image(8, 8)) as painter:
@@ -124,32 +132,45 @@ class Studio(QObject):
     def _note_loading(self) -> None:
         self._loaded = True
 
-    def _depth(self, image: QImage, matrices: tuple[Matrix, Matrix]) -> Depth:
+    def _depth(self, image: QImage, matrices: Matrices) -> Depth:
         return Depth.from_opengl(unpack_depth(image, self._fineness), *matrices)
 
-    def _render(
-        self, pose: Pose, in_colour: bool, report: Report
-    ) -> tuple[list[QImage], tuple[Matrix, Matrix]]:
-        """What has just loaded may show a frame late, so that frame is rendered again."""
-        self._on_main(lambda: aim(self._scene.cameraController(), pose))
+    def _render(self, pose: Pose, in_colour: bool, report: Report) -> Rendered:
+        self._on_main(lambda: self._move(pose))
         while True:
             self._wait(self._is_ready, report)
-            fresh, captures = self._on_main(lambda: self._request(in_colour))
-            self._wait(lambda: all(capture.ready for capture in captures), report)  # noqa: B023
-            images = self._on_main(lambda: [capture.take() for capture in captures])  # noqa: B023
-            if not (fresh or self._loaded) and images[0].size() == images[-1].size():
-                return images, self._on_main(self._nodes.matrices)
+            if rendered := self._try_frame(in_colour, report):
+                return rendered
+
+    def _try_frame(self, in_colour: bool, report: Report) -> Rendered | None:
+        """Nothing if the scene was not at rest, as what has just loaded may show a frame late."""
+
+        def request() -> tuple[bool, Matrices, list[Capture]]:
+            fresh, self._loaded = self._loaded, False
+            if fresh:
+                self._nodes.let_daylight_in()
+            nodes = [self._nodes.depth, self._nodes.colour] if in_colour else [self._nodes.depth]
+            return fresh, self._nodes.matrices(), [Capture(node) for node in nodes]
+
+        def collect() -> Rendered | None:
+            images = [capture.take() for capture in captures]
+            # QGIS fits the near and far planes to the scene as it goes, and depth is read by them.
+            same = np.array_equal(matrices, self._nodes.matrices())
+            whole = images[0].size() == images[-1].size()
+            return (images, matrices) if same and whole and not (fresh or self._loaded) else None
+
+        fresh, matrices, captures = self._on_main(request)
+        self._wait(lambda: all(capture.ready for capture in captures), report)
+        return self._on_main(collect)
+
+    def _move(self, pose: Pose) -> None:
+        aim(control := self._scene.cameraController(), pose)
+        # Else the scene would hear of the move only after it had rendered a frame.
+        control.frameTriggered(0)
 
     def _is_ready(self) -> bool:
         scene = self._scene
         return scene.sceneState() == scene.SceneState.Ready and not scene.totalPendingJobsCount()
-
-    def _request(self, in_colour: bool) -> tuple[bool, list[Capture]]:
-        fresh, self._loaded = self._loaded, False
-        if fresh:
-            self._nodes.let_daylight_in()
-        nodes = [self._nodes.depth, self._nodes.colour] if in_colour else [self._nodes.depth]
-        return fresh, [Capture(node) for node in nodes]
 
     def _wait(self, condition: Callable[[], bool], report: Report) -> None:
         while not self._on_main(condition):
