@@ -92,7 +92,7 @@ def trees_of(source):
 
 def test_trees_stand_in_parks_and_along_avenues_and_never_on_anything_else():
     house, pond, avenue = (
-        box(40, 40, 120, 90),
+        box(40, 40, 120, 90) | box(20, 241, 120, 280),
         box(150, 30, 260, 110),
         LineString([(0, 230), (400, 230)]),
     )
@@ -155,6 +155,12 @@ def test_in_toytown_what_is_nearer_hides_what_is_behind(order):
     assert not np.array_equal(whole[:100, 85:140], alone[:100, 85:140])
 
 
+def test_in_toytown_a_tower_hides_the_roof_behind_it():
+    tower, hut = (box(80, 100, 160, 130), {"height": 40}), (box(100, 70, 140, 95), {"height": 3})
+    alone, both = (page(guided(layer("buildings", *own)), TOY) for own in ([tower], [tower, hut]))
+    assert np.abs(both - alone)[55:100, 95:145].max() < 8
+
+
 @pytest.mark.parametrize(
     ("style", "enlarge"), [("storybook", 1), ("toytown", 1), ("watercolour", 2)]
 )
@@ -190,8 +196,8 @@ def test_names_are_lettered_along_their_streets_and_inside_their_areas():
 
 def test_of_two_names_in_one_place_the_more_important_stays():
     places = [
-        (Point(200, 150), {"name": n, "place": kind})
-        for n, kind in (("A", "suburb"), ("B", "town"))
+        (Point(x, 150), {"name": n, "place": kind})
+        for x, n, kind in ((240, "Eastside", "suburb"), (200, "B", "town"))
     ]
     assert [label.text for label in labels_of(guided(layer("labels", *places)))] == ["B"]
 
