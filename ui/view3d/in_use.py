@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Callable
+from typing import Callable, cast
 
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
@@ -13,7 +13,6 @@ from qgis.PyQt.QtWidgets import QWidget
 from ...mapping.install.host import open_engine, request_for
 from ...mapping.jobs.swatch import SIDE, Swatch
 from ...mapping.render.images import to_image
-from ...stylize.analysis.measurements import Measurements
 from ...stylize.film.shot import Shot
 from ...stylize.film.shot_artist import ShotArtist, measure_shots
 from ...stylize.film.sky import under_sky
@@ -32,20 +31,13 @@ POLL_MILLISECONDS = 300
 class ShotSwatch(Swatch):
     """A swatch that is drawn as the view's cartoon would be, sky and all."""
 
-    shot: Shot
-
-    @classmethod
-    def of(cls, shot: Shot, measured: Measurements) -> ShotSwatch:
-        return cls(under_sky(shot), measured, Ground(), shot)
-
-    def middle(self, width: int, height: int, margin: int = 48) -> Swatch:
-        place = super().middle(width, height, margin)
-        window = Window(place.ground.x, place.ground.y, *place.pixels.shape[1::-1])
-        return self.of(self.shot.cropped(window), self.measured)
+    shot: Shot | None = None
+    """All of the view. The swatch's ground says which part of it this is."""
 
     def draw(self, style: Style, report: Report) -> QImage:
+        window = Window(self.ground.x, self.ground.y, *self.pixels.shape[1::-1])
         artist = ShotArtist(request_for(style), open_engine, self.measured)
-        return to_image(artist.draw(self.shot, report)[0])
+        return to_image(artist.draw(cast(Shot, self.shot).cropped(window), report)[0])
 
 
 class ViewInUse(QObject):
@@ -81,7 +73,8 @@ class ViewInUse(QObject):
 
         def render(report: Report) -> Swatch:
             shot = studio.shot(camera, report)
-            return ShotSwatch.of(shot, measure_shots([shot])).middle(SIDE, SIDE, 0)
+            whole = ShotSwatch(under_sky(shot), measure_shots([shot]), Ground(), shot=shot)
+            return whole.middle(SIDE, SIDE, 0)
 
         return render
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qgis.core import (
     Qgis,
+    QgsMapLayer,
     QgsNullSymbolRenderer,
     QgsProject,
     QgsProperty,
+    QgsRasterLayer,
     QgsReadWriteContext,
     QgsVectorLayer,
     QgsXmlUtils,
@@ -21,110 +24,118 @@ from ...mapping.i18n import tr
 from ...stylize.errors import SourceError
 
 if TYPE_CHECKING:
-    from qgis._3d import QgsPhongMaterialSettings, QgsPolygon3DSymbol, QgsRuleBased3DRenderer
+    from qgis._3d import (
+        QgsPhongMaterialSettings,
+        QgsPoint3DSymbol,
+        QgsPolygon3DSymbol,
+        QgsRuleBased3DRenderer,
+    )
 
-INK, TRUNK = "#4a3848", "#7a5238"
-WALLS = "#fbeed5", "#f6dfc0", "#fff7e8", "#efe3d6"
-LEAVES = "#4fa354", "#79bd55", "#3c8f5c"
-CROWNS = 1.5, 2.1, 3.0, 4.2, 6.0, 8.5, 12.0
-"""Radii in metres. QGIS gives all the points of a rule one size."""
+INK, TRUNK, GLASS = "#4a3848", "#7a5238", "#6f9cc4"
+SHADES = 100, 120, 86
+"""Of the style's green, as percentages of its lightness."""
 
-AMBIENT, DIFFUSE = 0.68, 0.4
-FOOTING = 1.0
-"""Walls begin this far below the ground, so that none floats on a slope."""
+CROWN_STEP = 1.3
+"""QGIS gives all the points of a rule one size, so radii are rounded to powers of this."""
+
+MARK = "geotoon/raised"
+AMBIENT, DIFFUSE = 0.74, 0.3
 
 
-def add_raised_layers(project: QgsProject, scene: Path) -> list[QgsVectorLayer]:
-    """Those that the project has already are turned on, and keep the user's changes."""
+def add_raised_layers(
+    project: QgsProject, scene: Path, ground: Path | None, leaves: str
+) -> list[QgsMapLayer]:
+    """Houses, windows, trees, and any ground of their own. Those that the project has are kept."""
     from qgis._3d import QgsVectorLayer3DRenderer
 
-    kinds = {
-        "roofs": (tr("Roofs"), lambda: QgsVectorLayer3DRenderer(_roofs())),
-        "buildings": (tr("Walls"), lambda: QgsVectorLayer3DRenderer(_walls())),
-        "trees": (tr("Trees"), _trees),
-    }
+    def things(source: str, title: str) -> QgsVectorLayer:
+        layer = QgsVectorLayer(source, title)
+        if not layer.isValid():
+            text = tr("{} is not the scene of this cartoon; rename or delete it.")
+            raise SourceError(text.format(scene))
+        layer.setRenderer(QgsNullSymbolRenderer())
+        if source.endswith("trees"):
+            layer.setRenderer3D(_trees(layer, QColor(leaves)))
+        else:
+            layer.setRenderer3D(QgsVectorLayer3DRenderer(_faces(source.endswith("houses"))))
+        return layer
+
+    titles = {"houses": tr("Houses"), "windows": tr("Windows"), "trees": tr("Trees")}
+    wanted = [(f"{scene}|layername={name}", title, things) for name, title in titles.items()]
+    if ground is not None:
+        wanted.append((str(ground), tr("Ground"), QgsRasterLayer))
     root, layers = project.layerTreeRoot(), []
-    present = {
-        layer.source(): layer for layer in project.mapLayers().values() if layer.renderer3D()
-    }
-    for name, (title, renderer) in kinds.items():
-        if (layer := present.get(source := f"{scene}|layername={name}")) is None:
-            layer = QgsVectorLayer(source, title)
-            if not layer.isValid():
-                text = tr("{} is not the scene of this cartoon; rename or delete it.")
-                raise SourceError(text.format(scene))
-            layer.setRenderer(QgsNullSymbolRenderer())
-            layer.setRenderer3D(renderer())
+    for group in root.findGroups():
+        # The houses of an earlier drawing would stand inside these.
+        if group.customProperty(MARK) and group.name() != scene.stem:
+            group.setItemVisibilityChecked(False)
+    present = {layer.source(): layer for layer in project.mapLayers().values()}
+    for source, title, make in wanted:
+        if (layer := present.get(source)) is None:
+            layer = project.addMapLayer(make(source, title), False)
             group = root.findGroup(scene.stem) or root.insertGroup(0, scene.stem)
-            group.addLayer(project.addMapLayer(layer, False))
+            group.setCustomProperty(MARK, True)
+            group.addLayer(layer)
         if node := root.findLayer(layer):
             node.setItemVisibilityCheckedParentRecursive(True)
         layers.append(layer)
     return layers
 
 
-def _walls() -> QgsPolygon3DSymbol:
-    colours = ", ".join(f"'{colour}'" for colour in WALLS)
-    symbol = _faces(f"array({colours})[$id % {len(WALLS)}]")
-    symbol.setOffset(-FOOTING)
-    height = QgsProperty.fromExpression(f"coalesce(attribute('height_m'), 5) + {FOOTING}")
-    symbol.dataDefinedProperties().setProperty(symbol.Property.ExtrusionHeight, height)
-    return symbol
-
-
-def _roofs() -> QgsPolygon3DSymbol:
-    return _faces('"colour"')
-
-
-def _faces(colour: str) -> QgsPolygon3DSymbol:
-    """Inked faces that follow the terrain, in the colour that an expression gives."""
+def _faces(of_houses: bool) -> QgsPolygon3DSymbol:
+    """They follow the terrain corner by corner, so that walls and roofs stay together."""
     from qgis._3d import QgsPolygon3DSymbol
 
     symbol = QgsPolygon3DSymbol()
-    symbol.setMaterialSettings(_paint_by(colour))
+    symbol.setMaterialSettings(_paint_by('"colour"') if of_houses else _paint(QColor(GLASS)))
     symbol.setAltitudeClamping(Qgis.AltitudeClamping.Relative)
     symbol.setAltitudeBinding(Qgis.AltitudeBinding.Vertex)
-    symbol.setEdgesEnabled(True)
+    symbol.setEdgesEnabled(of_houses)
     symbol.setEdgeColor(QColor(INK))
-    symbol.setEdgeWidth(1.5)
+    symbol.setEdgeWidth(2)
     return symbol
 
 
-def _trees() -> QgsRuleBased3DRenderer:
-    from qgis._3d import QgsPoint3DSymbol, QgsRuleBased3DRenderer
+def _trees(layer: QgsVectorLayer, leaves: QColor) -> QgsRuleBased3DRenderer:
+    from qgis._3d import QgsRuleBased3DRenderer
 
     root, Shape = QgsRuleBased3DRenderer.Rule(None), Qgis.Point3DShape
-
-    def add(
-        shape: Qgis.Point3DShape, size: dict[str, float], colour: str, z: float, where: str
-    ) -> None:
-        symbol, lift = QgsPoint3DSymbol(), QMatrix4x4()
-        lift.translate(0, 0, z)
-        symbol.setShape(shape)
-        symbol.setShapeProperties(size)
-        symbol.setTransform(lift)
-        symbol.setMaterialSettings(_paint(colour))
-        symbol.setAltitudeClamping(Qgis.AltitudeClamping.Terrain)
-        root.appendChild(QgsRuleBased3DRenderer.Rule(symbol, where))
-
-    limits = [0, *(1.19 * radius for radius in CROWNS[:-1]), 1e9]
-    for radius, least, most in zip(CROWNS, limits, limits[1:]):
-        sized = f'"radius_m" >= {least:g} AND "radius_m" < {most:g}'
-        trunk = {"radius": 0.13 * radius, "length": 1.4 * radius}
-        add(Shape.Cylinder, trunk, TRUNK, 0.4 * radius, sized)
-        for kind, colour in enumerate(LEAVES):
-            where = f"{sized} AND $id % {len(LEAVES)} = {kind}"
-            add(Shape.Sphere, {"radius": 0.9 * radius}, colour, (1.4 + 0.1 * kind) * radius, where)
+    radii = layer.uniqueValues(layer.fields().indexOf("radius"))
+    for power in sorted({round(math.log(radius, CROWN_STEP)) for radius in radii if radius}):
+        radius, sized = CROWN_STEP**power, f'round(log({CROWN_STEP}, "radius")) = {power}'
+        # A trunk hangs from its crown, and is long enough to reach into the ground.
+        trunk = {"radius": 0.13 * radius, "length": 4 * radius}
+        rules = [(_solid(Shape.Cylinder, trunk, QColor(TRUNK), -2 * radius), sized)]
+        for kind, shade in enumerate(SHADES):
+            crown = _solid(Shape.Sphere, {"radius": 0.9 * radius}, leaves.lighter(shade), 0)
+            rules.append((crown, f"{sized} AND $id % {len(SHADES)} = {kind}"))
+        for symbol, where in rules:
+            root.appendChild(QgsRuleBased3DRenderer.Rule(symbol, where))
     return QgsRuleBased3DRenderer(root)
 
 
-def _paint(colour: str) -> QgsPhongMaterialSettings:
+def _solid(
+    shape: Qgis.Point3DShape, size: dict[str, float], colour: QColor, z: float
+) -> QgsPoint3DSymbol:
+    from qgis._3d import QgsPoint3DSymbol
+
+    symbol, lift = QgsPoint3DSymbol(), QMatrix4x4()
+    lift.translate(0, 0, z)
+    symbol.setShape(shape)
+    symbol.setShapeProperties(size)
+    symbol.setTransform(lift)
+    symbol.setMaterialSettings(_paint(colour))
+    symbol.setAltitudeClamping(Qgis.AltitudeClamping.Relative)
+    return symbol
+
+
+def _paint(colour: QColor) -> QgsPhongMaterialSettings:
     """Matt, and light enough in the shade to keep its hue."""
     from qgis._3d import QgsPhongMaterialSettings
 
     material = QgsPhongMaterialSettings()
-    material.setAmbient(QColor(colour))
-    material.setDiffuse(QColor(colour))
+    material.setAmbient(colour)
+    material.setDiffuse(colour)
     material.setAmbientCoefficient(AMBIENT)
     material.setDiffuseCoefficient(DIFFUSE)
     material.setSpecular(QColor("black"))
@@ -133,7 +144,7 @@ def _paint(colour: str) -> QgsPhongMaterialSettings:
 
 def _paint_by(expression: str) -> QgsPhongMaterialSettings:
     """Python is not given a material's data-defined colours, but it is given their XML."""
-    material, document, context = _paint(WALLS[0]), QDomDocument(), QgsReadWriteContext()
+    material, document, context = _paint(QColor("white")), QDomDocument(), QgsReadWriteContext()
     material.writeXml(element := document.createElement("material"), context)
     colours = dict.fromkeys(
         ("ambient", "diffuse"), QgsProperty.fromExpression(expression).toVariant()

@@ -62,6 +62,14 @@ def heights_of(view: View) -> Heights:
     return height
 
 
+def sharpen_terrain(view: View, pixel_size: float) -> None:
+    """Let the terrain's texture be as fine as some imagery. QGIS stops at one map unit."""
+    terrain = view.mapSettings().terrainSettings()
+    if terrain.maximumGroundError() > pixel_size / 2:
+        (terrain := terrain.clone()).setMaximumGroundError(pixel_size / 2)
+        view.mapSettings().setTerrainSettings(terrain)
+
+
 def extent_in(view: View, layer: QgsMapLayer) -> QgsRectangle:
     """A layer's extent in the view's CRS; empty if it has none there."""
     with suppress(QgsCsException):

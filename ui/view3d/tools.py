@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Callable
 
-from qgis.core import QgsProject, QgsRasterLayer
+from qgis.core import QgsMapLayer, QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
@@ -23,8 +23,9 @@ from ...mapping.results.result_layers import output_folder
 from ...mapping.task import Task
 from ...stylize.engines.registry import check_libraries
 from ...stylize.errors import SourceError
-from ...stylize.pipeline.destination import check_output, free_name
-from ...stylize.styles import Style
+from ...stylize.pipeline.destination import check_output
+from ...stylize.styles import InkStyle, Style
+from ...stylize.styles.role_colours import role_colours
 from ..actions import ICONS
 from ..job_view import TaskBar
 from ..message_bar import Level, faults_shown, tell, tell_fault
@@ -34,7 +35,7 @@ from .lens import Lens
 from .picture import PictureDialog, save_picture
 from .raised import add_raised_layers
 from .still_task import line_density, picture_task
-from .terrain import adopt_terrain, elevation_model, extent_in, heights_of
+from .terrain import adopt_terrain, elevation_model, extent_in, heights_of, sharpen_terrain
 from .views import View, add_to_toolbars, current_view, is_globe, open_view
 
 if TYPE_CHECKING:
@@ -125,37 +126,51 @@ class SceneTools:
             raise SourceError(tr("This cartoon lies outside the 3D view's CRS."))
         if not view.mapSettings().extent().contains(extent.center()):
             view.mapSettings().setExtent(extent)
+        sharpen_terrain(view, extent.width() / layer.width())
         camera = Camera.of(view).framing(extent, heights_of(view))
         replace(camera, pitch=DRAPE_PITCH).apply_to(view)
 
     def raise_scene(self, layer: QgsRasterLayer, recipe: Recipe) -> None:
         """Drape a result, and stand its buildings and trees up. They are saved beside it."""
+        view = self._view()
+        if is_globe(view):
+            raise SourceError(tr("The scene cannot be raised on a globe; close that 3D view."))
         check_libraries("illustrator")
-        from ...mapping.jobs.raised_scene import save_scene
+        from ...mapping.jobs.raised_scene import RaisedScene, scene_file
 
         self.drape(layer)
-        cartoon = Path(layer.source())
-        scene = cartoon.with_name(f"{cartoon.stem} in 3D.gpkg")
-        if scene.exists() and scene.stat().st_mtime >= cartoon.stat().st_mtime:
-            self._stand_up(layer, scene)
+        view.mapSettings().setExtent(extent_in(view, layer))
+        cartoon, style = Path(layer.source()), recipe.style
+        scene, ground = scene_file(cartoon), None
+        if getattr(style, "rise", 0):
+            # Its houses stand up already, and would lie on the ground as well.
+            recipe, ground = replace(recipe, style=style.but(rise=0)), scene.with_suffix(".tif")
+        leaves = role_colours(style if isinstance(style, InkStyle) else InkStyle())["trees"][0]
+
+        def stand_up(*_: object) -> None:
+            if not sip.isdeleted(layer):
+                with faults_shown(self._bar):
+                    self._show_raised(
+                        layer, add_raised_layers(self._project, scene, ground, leaves)
+                    )
+
+        if scene.exists() and (ground or cartoon).exists():
+            stand_up()
             return
-        source = MapSource(recipe, self._project)
-        task = Task(tr("GeoToon: 3D scene"), partial(save_scene, source, cartoon, free_name(scene)))
+        raised = RaisedScene(source := MapSource(recipe, self._project), view.mapSettings().crs())
+        task = Task(tr("GeoToon: 3D scene"), partial(raised.save, ground or cartoon, scene))
         TaskBar(self._iface, task, tr("3D scene"))
         task.cancelling.connect(source.cancel)
-        task.succeeded.connect(partial(self._stand_up, layer))
+        task.succeeded.connect(stand_up)
         task.failed.connect(partial(tell_fault, self._bar))
         task.start()
 
-    def _stand_up(self, cartoon: QgsRasterLayer, scene: Path) -> None:
-        if sip.isdeleted(cartoon):
-            return
-        with faults_shown(self._bar):
-            layers = add_raised_layers(self._project, scene)
-            if not any(layer.featureCount() for layer in layers):
-                tell(self._bar, tr("No buildings or trees were found, so the scene is flat."))
-            if view := current_view(self._iface):
-                self._show_on_terrain(view, cartoon)
+    def _show_raised(self, cartoon: QgsRasterLayer, layers: list[QgsMapLayer]) -> None:
+        houses, _, trees, *ground = layers
+        if not (houses.featureCount() or trees.featureCount()):
+            tell(self._bar, tr("No buildings or trees were found, so the scene is flat."))
+        if view := current_view(self._iface):
+            self._show_on_terrain(view, *ground or [cartoon])
 
     def unload(self) -> None:
         self._clear()
