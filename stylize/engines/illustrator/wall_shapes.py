@@ -19,8 +19,8 @@ WINDOW_PIXELS, FRAME_PIXELS = 3.2, 11.0
 BAY, LOW_BAY = 0.95, 2.2
 """The spacing of windows, in storeys."""
 
-OVERLAP = 0.4
-"""Neighbouring pieces of a wall overlap by this much, as the ground would show between them."""
+OVERLAP = 0.5
+"""Neighbouring pieces of a wall reach this far into each other, or the ground would show."""
 
 SHARP = 0.93
 """Walls that meet with a smaller cosine get a line between them."""
@@ -80,7 +80,7 @@ class Walls:
         count = self._count().clip(1)
         wall, storey, middle, depth = self._bays(count)
         along = self._edge * (0.5 / count + OVERLAP / self._length)[:, None]
-        up = np.tile((0, (self._town.usual_storey + OVERLAP) / 2), (len(count), 1))
+        up = np.tile((0, self._town.usual_storey / 2 + OVERLAP), (len(count), 1))
         fill = lit(
             self._fill[wall], -0.18 * (storey == 0) * (self._town.storeys[self._owner][wall] > 2)
         )
