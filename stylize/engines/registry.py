@@ -68,8 +68,9 @@ ENGINES = {
     "diffusion": Abilities(torch=".diffusion:DiffusionEngine", can_be_baked=True),
     "quick": Abilities(".recognition.quick_engine:QuickEngine", multiplies_matrices=True),
     "fine": Abilities(torch=".recognition.fine_engine:FineEngine"),
+    "outline": Abilities(torch=".recognition.outline_engine:OutlineEngine"),
 }
-"""In the order in which their styles are listed. The last two are recognisers."""
+"""In the order in which their styles are listed. The last three recognise, and draw nothing."""
 
 
 def abilities(style: Style) -> Abilities:

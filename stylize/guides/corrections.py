@@ -3,32 +3,118 @@
 from __future__ import annotations
 
 import numpy as np
+from shapely.geometry import JOIN_STYLE
+from shapely.geometry.base import BaseGeometry
+from shapely.ops import unary_union
 
 from ..analysis.scene import Buildings, Features, Figures, Look, Trees, unpack_colours
-from .footprints import middles
+from ..vector.outlines import Outlines
+from .geometries import outlines_of, polygon_of
 from .roles import Role
 from .tags import REPLACES
+
+MOST, LITTLE = 0.5, 0.12
+"""A touch-up over most of a building takes it all, and one over little of it only grazes it."""
+
+SLIVER = 2.0
+"""What is left of a building that was cut must be twice this wide, in pixels."""
 
 
 def corrected(
     figures: Figures, buildings: Figures, trees: np.ndarray
 ) -> tuple[Figures, np.ndarray]:
-    """A touch-up removes or recolours the things whose middles it holds. Later ones win."""
-    features, table, trees = Features(*figures.table.T), buildings.table.copy(), trees.copy()
-    houses, crowns, places = Buildings(*table.T), Trees(*trees.T), middles(buildings.outlines)
-    standing, growing = np.ones(len(table), bool), np.ones(len(trees), bool)
+    """A touch-up removes, cuts or recolours the things under it. Later ones win."""
+    features, trees = Features(*figures.table.T), trees.copy()
+    buildings = Figures(buildings.table.copy(), buildings.outlines)
     colours, later = unpack_colours(features.colour), features.correction > 0
-    for index in np.flatnonzero(features.correction):
-        role, later[index] = features.role[index], False
-        under, among = (figures.outlines.holds(index, points) for points in (places, trees[:, :2]))
+    for index in np.flatnonzero(features.correction).tolist():
+        role, shape = features.role[index], _valid(figures.outlines, index)
+        # A touch-up that says "building" is among the buildings already, as are the later ones.
+        seeds = Buildings(*buildings.table.T).seed
+        shared, areas = _overlaps(shape, buildings.outlines, ~np.isin(seeds, features.seed[later]))
+        among, later[index] = figures.outlines.holds(index, trees[:, :2]), False
         if features.correction[index] == REPLACES:
-            # A touch-up that says "building" is one itself.
-            is_touch_up = np.isin(houses.seed, [features.seed[index], *features.seed[later]])
-            standing &= ~under | is_touch_up
-            growing = np.where(among, role == Role.TREES, growing)
-            under[:] = False
-        if features.colour[index] >= 0:
-            table[under, :3], houses.look[under] = colours[index], Look.GIVEN
-            among &= role == Role.TREES
-            trees[among, 3:6], crowns.look[among] = colours[index], Look.GIVEN
-    return Figures(table, buildings.outlines).only(standing), trees[growing]
+            if role == Role.BUILDINGS:
+                _inherit(buildings.table, seeds == features.seed[index], shared, areas)
+            buildings = _cleared(buildings, shape, shared / areas)
+        elif features.colour[index] >= 0:
+            # A dab of the brush colours the whole roof, with all its wings.
+            is_dabbed = np.isin(seeds, seeds[shared > MOST * shape.area])
+            held = is_dabbed | (shared > MOST * areas)
+            buildings.table[held, :3] = colours[index]
+            Buildings(*buildings.table.T).look[held] = Look.GIVEN
+        if role != Role.TREES and features.correction[index] == REPLACES:
+            trees = trees[~among]
+        elif role == Role.TREES and features.colour[index] >= 0:
+            trees[among, 3:6], Trees(*trees.T).look[among] = colours[index], Look.GIVEN
+    return buildings, trees
+
+
+def uncovered(figures: Figures) -> Figures:
+    """Features, with each touch-up cut back to what later ones leave of it.
+
+    Water, roads and land are each drawn in their own turn, which cannot say who wins.
+    """
+    features = Features(*figures.table.T)
+    own = np.flatnonzero(features.correction)
+    low, high = (edge[own] for edge in figures.outlines.bounds())
+    hides = (features.correction[own] == REPLACES) | (features.colour[own] >= 0)
+    is_over = np.triu(((low[:, None] < high) & (high[:, None] > low)).all(2), 1) & hides
+    if not is_over.any():
+        return figures
+    parts = [figures.only(features.correction == 0)]
+    for index, later in zip(own.tolist(), is_over):
+        over = unary_union([_valid(figures.outlines, other) for other in own[later].tolist()])
+        if (shape := _valid(figures.outlines, index)).intersects(over):
+            parts.append(_reshaped(figures, index, shape.difference(over)))
+        else:
+            parts.append(figures.only(np.arange(len(figures.table)) == index))
+    return Figures.joined(parts)
+
+
+def buildings_under(shape: BaseGeometry, buildings: Outlines) -> np.ndarray:
+    """The buildings that lie mostly in a shape, or that it lies mostly on."""
+    shared, areas = _overlaps(shape, buildings, np.ones(len(buildings), bool))
+    return shared > MOST * np.minimum(areas, shape.area)
+
+
+def _reshaped(figures: Figures, index: int, shape: BaseGeometry) -> Figures:
+    """One figure's row, for each polygon of another shape."""
+    outlines = outlines_of([shape])
+    rows = np.repeat(figures.table[[index]], len(outlines), 0)
+    return Figures(rows, outlines.at(outlines.points.round(3)))
+
+
+def _valid(outlines: Outlines, figure: int) -> BaseGeometry:
+    polygon = polygon_of(outlines, figure)
+    return polygon if polygon.is_valid else polygon.buffer(0)
+
+
+def _overlaps(
+    shape: BaseGeometry, outlines: Outlines, wanted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The area that each of some figures shares with a shape, and the areas of all."""
+    shared, (low, high) = np.zeros(len(wanted)), outlines.bounds()
+    if not shape.is_empty:
+        near = wanted & ((high > shape.bounds[:2]) & (low < shape.bounds[2:])).all(1)
+        for figure in np.flatnonzero(near).tolist():
+            shared[figure] = _valid(outlines, figure).intersection(shape).area
+    return shared, outlines.sums(outlines.swept()).clip(1e-9)
+
+
+def _inherit(table: np.ndarray, own: np.ndarray, shared: np.ndarray, areas: np.ndarray) -> None:
+    """A building that is drawn over another keeps its height and its kind, in place."""
+    if own.any() and shared.max() > MOST * areas[own].sum():
+        buildings, replaced = Buildings(*table.T), shared.argmax()
+        buildings.height[own] = buildings.height[replaced]
+        buildings.kind[own] = buildings.kind[replaced]
+
+
+def _cleared(buildings: Figures, shape: BaseGeometry, shares: np.ndarray) -> Figures:
+    parts = [buildings.only(shares <= LITTLE)]
+    for figure in np.flatnonzero((shares > LITTLE) & (shares <= MOST)).tolist():
+        rest = _valid(buildings.outlines, figure).difference(shape)
+        for step in (-SLIVER, SLIVER):
+            rest = rest.buffer(step, join_style=JOIN_STYLE.mitre, mitre_limit=2)
+        parts.append(_reshaped(buildings, figure, rest.simplify(SLIVER / 2)))
+    return Figures.joined(parts)

@@ -1,0 +1,71 @@
+"""Has SAM 2.1 find the shapes at a click. It imports torch and transformers."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any
+
+import torch
+from torch.nn import functional
+from transformers import Sam2Model
+from transformers.utils import logging
+
+from ...analysis.recognisers.fine.sam import MEAN, SIDE, SPREAD
+from ...analysis.recognisers.models import SAM
+from ...errors import ModelError
+from ...progress import Report, quiet
+from ...raster.grid import Layout
+from ...raster.pixels import Pixels
+from ..contract import EngineInfo, EngineRequest, Tile
+from ..diffusion.devices import choose_runtime
+from ..diffusion.models.hub import HubRepository
+
+
+class OutlineEngine:
+    """The network and the latest pictures stay warm for the next click."""
+
+    def __init__(self, request: EngineRequest, report: Report = quiet) -> None:
+        self._model = _warm_model(choose_runtime(request.device).device, report)
+        self.info = EngineInfo(Layout(SIDE), 1, str(self._model.device))
+
+    @torch.inference_mode()
+    def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
+        """A band for each of SAM's shapes, which holds its score, as a byte, inside it.
+
+        The tile's one guide is the x and y of the click.
+        """
+        model, (height, width, _), (click,) = self._model, tile.pixels.shape, tile.guides.values()
+        features = _encode(model, tile.pixels.tobytes(), width)
+        point = torch.tensor(click.tolist(), device=model.device).reshape(1, 1, 1, 2)
+        found = model(image_embeddings=features, input_points=point, multimask_output=True)
+        masks = functional.interpolate(found.pred_masks[0], (SIDE, SIDE), mode="bilinear")
+        scores = (255 * found.iou_scores[0, 0]).clamp(1, 255).byte()[:, None, None]
+        return ((masks[0, :, :height, :width] > 0) * scores).permute(1, 2, 0).cpu().numpy()
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+
+_models: dict[torch.device, Any] = {}
+
+
+def _warm_model(device: torch.device, report: Report) -> Any:
+    """The hub is asked only once, as a click must not wait for it."""
+    if device not in _models:
+        config, weights = map(HubRepository(SAM, report).find, ("config.json", "model.safetensors"))
+        if not (config and weights):
+            raise ModelError(f"{SAM.path} lacks its config.json or its model.safetensors.")
+        logging.disable_progress_bar()
+        logging.set_verbosity_error()
+        model = Sam2Model.from_pretrained(config.parent, local_files_only=True)  # nosec B615
+        _models[device] = model.to(device)
+    return _models[device]
+
+
+@lru_cache(maxsize=4)
+def _encode(model: Any, rgba: bytes, width: int) -> list[torch.Tensor]:
+    """This takes thirty times as long as a click."""
+    rgb = torch.frombuffer(bytearray(rgba), dtype=torch.uint8).reshape(-1, width, 4)[..., :3]
+    image = ((rgb - torch.from_numpy(MEAN)) / torch.from_numpy(SPREAD)).permute(2, 0, 1)
+    image = functional.pad(image, (0, SIDE - width, 0, SIDE - len(rgb)))
+    return model.get_image_embeddings(image[None].to(model.device))

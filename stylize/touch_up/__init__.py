@@ -1,0 +1,1 @@
+"""Touch-ups: finding the shape under a click, and drawing again only what a change touches."""
