@@ -7,7 +7,7 @@ from pathlib import Path
 
 from qgis.core import Qgis, QgsMessageLog
 
-from ..stylize.engines.registry import listing_order
+from ..stylize.engines.registry import listing_order, underpainting
 from ..stylize.errors import StyleError
 from ..stylize.pipeline.destination import free_name, numbered, saving
 from ..stylize.pipeline.windows_files import delete
@@ -33,7 +33,8 @@ def library() -> dict[Path, Style]:
     styles = {path: builtin[path] for path in order}
     for path in sorted(profile_folder(STYLES).glob("*.json")):
         try:
-            styles[path] = load_style(path)
+            underpainting(style := load_style(path))
+            styles[path] = style
         except StyleError as error:
             QgsMessageLog.logMessage(str(error), "GeoToon", Qgis.MessageLevel.Warning)
     return styles

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 from qgis.core import QgsGeometry, QgsProject
@@ -28,6 +27,7 @@ from ..render.images import to_image
 from ..render.map_source import MapSource
 from ..render.recipe import Recipe
 from .estimate import learn_speed
+from .held_guides import cropped, held
 from .telling_part import telling_part
 
 SIDE = 512
@@ -65,7 +65,7 @@ class Sampler:
                 window = _around(x + width / 2, y + height / 2, SIDE, SIDE, *whole[2:])
                 focus = x + width / 2 - window.x, y + height / 2 - window.y
             ground, guides = source.ground.moved(*window[:2]), source.guides_around(window)
-            swatch = Swatch(mosaic.read(window), measured, ground, focus, guides and _held(guides))
+            swatch = Swatch(mosaic.read(window), measured, ground, focus, guides and held(guides))
             swatches.append(replace(swatch, least_boldness=source.least_boldness))
         return replace(swatches[0], guidance=self._guidance, guided=swatches[-1])
 
@@ -98,13 +98,14 @@ class Swatch:
         """A smaller swatch about the focus, with a margin that keeps its own edges out of sight."""
         rows, columns = self.pixels.shape[:2]
         size = width + 2 * margin, height + 2 * margin
-        window = _around(*self.focus or (columns / 2, rows / 2), *size, columns, rows)
+        x, y = self.focus or (columns / 2, rows / 2)
+        window = _around(x, y, *size, columns, rows)
         return replace(
             self,
             pixels=self.pixels[window.within(Window(0, 0, columns, rows))],
             ground=self.ground.moved(window.x, window.y),
             focus=None,
-            guides=self.guides and _moved(self.guides, window),
+            guides=self.guides and cropped(self.guides, window, self.measured.metres),
             guided=self.guided and self.guided.middle(width, height, margin),
         )
 
@@ -127,20 +128,6 @@ class Swatch:
     def _facts(self) -> object:
         layers = self.guided.guides.layers if self.guided and self.guided.guides else ()
         return self.guidance, self.least_boldness, [list(layer.records()) for layer in layers]
-
-
-def _held(guides: Guides) -> Guides:
-    """Guides that are read once, and then drawn in style after style."""
-    layers = [replace(one, records=partial(iter, list(one.records()))) for one in guides.layers]
-    return replace(guides, layers=layers)
-
-
-def _moved(guides: Guides, window: Window) -> Guides:
-    left, a, b, top, d, e = guides.geotransform
-    x, y, read = window.x, window.y, guides.heights
-    heights = read and (lambda canvas: read(canvas.within(Window(-x, -y, 0, 0))))
-    corner = left + a * x + b * y, a, b, top + d * x + e * y, d, e
-    return replace(guides, geotransform=corner, heights=heights)
 
 
 def _around(x: float, y: float, width: int, height: int, columns: int, rows: int) -> Window:

@@ -61,17 +61,16 @@ def with_guides(
         raise SourceError(tr("There are more roles than guides."))
     if not named:
         return recipe, [layer]
-    layers, roles = [], []
+    roles: dict[QgsMapLayer, LayerRole] = {}
     for guide, word in zip(named, words + [""] * len(named)):
         tables = [guide] if word.strip() else _tables(guide, context)
         found = {table: role for table in tables if (role := _role(table, word))}
         if not found:
             text = tr('Nothing tells what "{}" is a guide to; give its role in ROLES.')
             raise SourceError(text.format(guide.name()))
-        layers += found
-        roles += found.values()
-    layers.append(layer)
-    return with_roles(recipe, layers, context.project() or QgsProject.instance(), roles), layers
+        roles.update(found)
+    layers, project = [*roles, layer], context.project() or QgsProject.instance()
+    return with_roles(recipe, layers, project, list(roles.values())), layers
 
 
 def _tables(layer: QgsMapLayer, context: QgsProcessingContext) -> list[QgsMapLayer]:

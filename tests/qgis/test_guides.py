@@ -16,16 +16,23 @@ from qgis.core import (
     QgsRendererCategory,
     QgsRuleBasedRenderer,
     QgsSingleSymbolRenderer,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
     QgsVectorTileLayer,
 )
+from qgis.PyQt.QtGui import QColor
 
+from geotoon.mapping.jobs.job_queue import draw_map
 from geotoon.mapping.jobs.plan import Choices, as_things_are, plan
+from geotoon.mapping.jobs.swatch import Sampler
+from geotoon.mapping.jobs.unfinished import Unfinished
 from geotoon.mapping.render.guides.assignment import NO_ROLE, choose_role
 from geotoon.mapping.render.map_source import MapSource
 from geotoon.mapping.render.recipe import Recipe
+from geotoon.stylize.progress import quiet
 from geotoon.stylize.raster.canvas import Canvas
 from geotoon.stylize.styles import load_style
-from support.maps import UTM, add_features, add_raster, box, view_of, write
+from support.maps import UTM, add_features, add_raster, box, read, view_of, write
 from support.pictures import noise
 
 AREA = QgsRectangle(500000, 5999900, 500200, 6000000)
@@ -186,9 +193,9 @@ def test_heights_lie_on_the_jobs_pixels_and_count_while_hidden(
     choose_role(heights, "height", project)
     recipe = recipe_of(ortho, rotation=rotation)
     canvas = Canvas(120, 90, 320, 40, 2, 2)
-    read = MapSource(recipe, project).guides.heights(canvas)
+    found = MapSource(recipe, project).guides.heights(canvas)
     east = recipe.frame.to_map(canvas.columns[300], canvas.rows[10]).x() - 500000
-    assert np.isnan(read[10, 0]) and read[10, 300] == pytest.approx(east, abs=1.1)
+    assert np.isnan(found[10, 0]) and found[10, 300] == pytest.approx(east, abs=1.1)
     comic = MapSource(replace(recipe, style=load_style("comic")), project)
     assert [layer.name() for layer in comic.layers()] == ["Ortho"]
 
@@ -230,3 +237,55 @@ def test_vector_tiles_are_joined_and_get_a_role_for_each_sub_layer(project, reci
     assert [house.area for house, _ in houses] == pytest.approx([400] * 10, rel=0.01)
     assert {house.geom_type for house, _ in houses} == {"Polygon"}
     assert (street.length, tags) == (pytest.approx(np.hypot(200, 80), rel=0.01), {"class": "minor"})
+
+
+def test_a_stopped_job_continues_with_its_roles_in_a_project_that_lacks_its_layers(
+    project, recipe_of, tmp_path
+):
+    path = str(tmp_path / "shapes.gpkg")
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    scratch = add_features("x", box(20, 20, 60))
+    QgsVectorFileWriter.writeAsVectorFormatV3(scratch, path, project.transformContext(), options)
+    choose_role(pond := project.addMapLayer(QgsVectorLayer(path, "shapes")), "water", project)
+    record = Unfinished(recipe_of(pond), tmp_path / "map.tif")
+    record.remember(pond.id(), pond)
+    record.save()
+    project.clear()
+    ((job, _),) = Unfinished._recorded()
+    draw_map(MapSource(job.recipe, project, job.missing_layers(project)), job.output, quiet)
+    job.end()
+    red, _, blue, _ = read(job.output)[100, 100].astype(int)
+    assert blue > red + 50
+
+
+def test_features_of_another_time_or_scale_are_left_out(project, recipe_of):
+    layer = add_features("houses", box(10, 10), box(50, 10), built=["1900-01-01", "2000-01-01"])
+    times = layer.temporalProperties()
+    times.setMode(times.ModeFeatureDateTimeStartAndEndFromExpressions)
+    times.setStartExpression("to_date(built)")
+    times.setEndExpression("to_date('2100-01-01')")
+    times.setIsActive(True)
+    recipe = replace(recipe_of(layer), period=("1950-01-01T00:00:00", "1951-01-01T00:00:00"))
+    assert [tags["built"] for _, tags in shapes(recipe, project)] == ["1900-01-01"]
+    layer.setScaleBasedVisibility(True)
+    layer.setMinimumScale(10)
+    assert shapes(replace(recipe, scale=0), project) == []
+
+
+def test_a_swatch_shows_the_varied_part_and_gives_guides_only_to_styles_that_take_them(
+    project, recipe_of, tmp_path
+):
+    mud = np.full((600, 1200, 3), (110, 100, 90), np.uint8) + noise(1200, 600)[..., :1] // 4
+    mud[20:140, 900:1150] = noise(25, 12)[..., :3].repeat(10, 0).repeat(10, 1)
+    ortho = add_raster(write(tmp_path / "mud.tif", mud))
+    pond = add_features("ponds", box(500, 25, 30))
+    pond.renderer().symbol().setColor(QColor("red"))
+    recipe = recipe_of(pond, ortho, area=ortho.extent(), resolution="native")
+    swatch = Sampler(recipe, recipe.frame, project).capture(quiet).middle(256, 128, 0)
+    x, y = swatch.ground.x - recipe.frame.ground.x, swatch.ground.y - recipe.frame.ground.y
+    assert abs(x - 897) < 50 and abs(y - 16) < 50
+    inked, guided = (
+        swatch.draw(load_style(name), quiet).pixelColor(1030 - x, 80 - y)
+        for name in ("comic", "storybook")
+    )
+    assert inked.red() > inked.blue() + 80 and guided.blue() > guided.red() + 50

@@ -68,6 +68,7 @@ class Dock(QgsDockWidget):
         state.choices_changed.connect(self._settle.start)
         state.choices_changed.connect(self._follow_choices)
         state.style_changed.connect(self._follow_choices)
+        self.preview.view_3d.changed.connect(self._follow_choices)
         self._follow_choices()
 
     def shut_down(self) -> None:
@@ -79,7 +80,9 @@ class Dock(QgsDockWidget):
 
     @property
     def _main_action(self) -> QAction:
-        return self._actions[PURPOSES[self.purpose.chosen].action]
+        """It draws what the preview shows, which may be a 3D view."""
+        in_3d = self.purpose.chosen == "screen" and self.preview.view_3d.view is not None
+        return self._actions["scene_view" if in_3d else PURPOSES[self.purpose.chosen].action]
 
     def _lay_out(self) -> None:
         more = labelled_button()

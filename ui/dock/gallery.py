@@ -73,7 +73,9 @@ class Gallery(QListWidget):
             s.name: self.thumbnails[s.name] for s in quick if s.name in self.thumbnails
         }
         self._show()
-        self._drawing.request(partial(self._draw_all, swatch, quick))
+        self._drawing.cancel()
+        if swatch is not None:
+            self._drawing.request(partial(self._draw_all, swatch, quick))
 
     def keep_thumbnail(self, swatch: Swatch, name: str, image: QImage) -> None:
         """Show what a style made of a swatch, unless the view has moved on."""
@@ -143,8 +145,8 @@ class Gallery(QListWidget):
             self._state.set_style(with_edits(style))
         self._select()
 
-    def _draw_all(self, swatch: Swatch | None, styles: list[Style], report: Report) -> None:
-        for style in styles if swatch else ():
+    def _draw_all(self, swatch: Swatch, styles: list[Style], report: Report) -> None:
+        for style in styles:
             # A style whose weights or libraries are missing says so when it is chosen.
             with suppress(EngineError, ModelError, StyleError):
                 self._drawn.emit(swatch, style.name, swatch.middle(*PIECE, 0).draw(style, report))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 from qgis.gui import QgsScrollArea
 from qgis.PyQt.QtCore import Qt
@@ -36,7 +37,7 @@ def note(text: str = "") -> QLabel:
     return QLabel(text, wordWrap=True, textFormat=Qt.TextFormat.PlainText)
 
 
-def options(labels: Mapping[object, str]) -> QComboBox:
+def options(labels: Mapping[Any, str]) -> QComboBox:
     """A list of values by their labels, which never widens the dock."""
     box = QComboBox()
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)

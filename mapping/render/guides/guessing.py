@@ -28,6 +28,7 @@ from ....stylize.guides.roles import (
     guess_role,
     is_height,
 )
+from ..layer_facts import may_be_online
 
 SHOWS_VALUES = (
     *("graduatedSymbol", "heatmapRenderer", "pointCluster", "pointDisplacement"),
@@ -125,4 +126,5 @@ def _is_route(layer: QgsVectorLayer, role: str) -> bool:
     networks = Role.ROADS.name.lower(), Role.RAILWAYS.name.lower()
     if role not in networks or _dimension(layer) != LINES or KIND_FIELDS & _field_names(layer):
         return False
-    return 0 <= layer.featureCount() < FEWEST_IN_NETWORK
+    # A server may be slow to count.
+    return not may_be_online(layer) and 0 <= layer.featureCount() < FEWEST_IN_NETWORK

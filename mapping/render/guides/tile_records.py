@@ -20,10 +20,10 @@ from qgis.core import (
     QgsRenderContext,
     QgsTileMatrix,
     QgsVectorTileBasicRenderer,
-    QgsVectorTileBasicRendererStyle,
     QgsVectorTileLayer,
     QgsVectorTileRendererData,
 )
+from qgis.core import QgsVectorTileBasicRendererStyle as Style
 
 from ....stylize.errors import SourceError
 from ....stylize.guides.guide_layers import GuideLayer, Record
@@ -43,7 +43,6 @@ from .vector_records import plain_attributes, plain_wkb
 SIDE = 2048
 
 Collect = Callable[[QgsVectorTileRendererData, QgsRenderContext], None]
-Style = QgsVectorTileBasicRendererStyle
 
 
 class _Collector(QgsVectorTileBasicRenderer):

@@ -66,6 +66,8 @@ def plain_wkb(geometry: QgsGeometry, transform: QgsCoordinateTransform) -> Itera
 
 def _shown(layer: QgsVectorLayer, view: QgsMapSettings) -> Iterator[QgsFeature]:
     """Leaves out hidden classes of the legend, features that no rule draws, and other times."""
+    if not layer.isInScaleRange(view.scale()):
+        return
     context = QgsRenderContext.fromMapSettings(view)
     context.expressionContext().appendScope(QgsExpressionContextUtils.layerScope(layer))
     request = QgsFeatureRequest(view.outputExtentToLayerExtent(layer, view.visibleExtent()))
