@@ -6,14 +6,15 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Callable
 
 from ..analysis.tone import measure_tone
 from ..engines.baked.baked_engine import BakedEngine
 from ..engines.contract import EngineOpener, EngineRequest, Tile
-from ..errors import EngineError, SourceError
+from ..engines.registry import recogniser_of, underpainting
+from ..errors import EngineError, SourceError, StyleError
 from ..pipeline.destination import Destination, saving
 from ..pipeline.source import Source
 from ..pipeline.store import TileStore
@@ -26,6 +27,7 @@ from .samples import ENOUGH_TILES, Sample, pick_samples
 from .sheet import comparison_sheet, encode_png
 from .student_scores import Scores, score
 from .teacher import Lessons, Pair, Teacher
+from .underpainter import Underpainter
 
 Trainer = Callable[
     [Sequence[Pixels], dict[str, Any], Report], tuple[dict[str, Any], Sequence[Pixels]]
@@ -33,7 +35,7 @@ Trainer = Callable[
 """`training.train`, here or in a worker. It takes and gives only what the pipe can carry."""
 
 DEFAULT_MINUTES = 5.0
-READING_SHARE, TEACHING_SHARE = 0.1, 0.3
+READING_SHARE, UNDERPAINTING_SHARE, TEACHING_SHARE = 0.1, 0.1, 0.3
 """Of the time that is left when each begins."""
 CLOSING_SECONDS, CLOSING_SECONDS_PER_MEGAPIXEL = 1.0, 6.0
 """Set aside to draw, score and save the held-out tiles."""
@@ -77,13 +79,23 @@ def bake(
     """Distil a style into a network. After any failure, the same call reuses the painted tiles."""
     if not 0 < minutes < math.inf:
         raise EngineError(f"The time to bake must be a positive number of minutes, not {minutes}.")
+    teacher, under = request.style, underpainting(request.style)
+    if recogniser_of(teacher) and not under:
+        raise StyleError(
+            f"{teacher.name} draws the things that it recognises, which a student cannot learn. "
+            "Bake a diffusion style."
+        )
+    boldness = 1.0 if teacher.boldness == "auto" else float(teacher.boldness)
     started, outputs = time.monotonic(), Outputs.named(output)
     deadline = started + 60 * minutes * (1 - SPARE_SHARE)
     with saving(output):
-        check_outputs(outputs, overwrite, sources, request.style)
+        check_outputs(outputs, overwrite, sources, teacher)
         with closing(Destination(output, overwrite)) as destination:
-            samples = pick_samples(sources, READING_SHARE * 60 * minutes, report)
-            _refuse_artwork(samples, request.style)
+            samples = pick_samples(sources, READING_SHARE * 60 * minutes, report, boldness)
+            _refuse_artwork(samples, teacher)
+            if under:
+                seconds = UNDERPAINTING_SHARE * (deadline - time.monotonic())
+                samples = Underpainter(under, open_engine).underpaint(samples, seconds, report)
             destination.reserve(sum(sample.side**2 for sample in samples))
             lessons = _teach(samples, request, open_engine, destination.store, deadline, report)
             taught, held_out = _split(lessons.pairs)
@@ -91,11 +103,19 @@ def bake(
             facts, weights = _train(taught, train, request.device, deadline - closing_time, report)
             drafts = drafts_of(destination)
             drafts.weights.write_bytes(weights)
-            student = _student_of(request.style, output.stem, drafts)
+            student = _student_of(teacher, output.stem, drafts)
             scores = _examine(student, held_out, drafts.picture, report)
             outputs = publish(student, outputs, destination, overwrite)
-    counts = len(taught), len(held_out), lessons.reused, facts["steps"]
-    return BakeResult(*outputs, *scores, *counts, facts["device"], time.monotonic() - started)
+    return BakeResult(
+        *outputs,
+        *scores,
+        trained_tiles=len(taught),
+        held_out_tiles=len(held_out),
+        reused_tiles=lessons.reused,
+        steps=facts["steps"],
+        device=facts["device"],
+        seconds=time.monotonic() - started,
+    )
 
 
 def _teach(
@@ -106,6 +126,9 @@ def _teach(
     deadline: float,
     report: Report,
 ) -> Lessons:
+    if underpainting(request.style):
+        # The samples bring it, so a cluster needs none of its files.
+        request = replace(request, style=request.style.but(underpaint=""))
     with closing(open_engine(request, report)) as engine:
         seconds = TEACHING_SHARE * (deadline - time.monotonic())
         return Teacher(engine, request.style, store).teach(samples, seconds, report)
@@ -148,6 +171,7 @@ def _student_of(teacher: Style, name: str, drafts: Outputs) -> BakedStyle:
         name=name,
         description=f"Baked from {teacher.name}.",
         treatment=teacher.treatment,
+        boldness=teacher.boldness,
         weights=str(drafts.weights),
     )
 

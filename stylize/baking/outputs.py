@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from ..engines.registry import underpainting
 from ..errors import OutputError
 from ..pipeline.destination import Destination, check_output, free_name
 from ..pipeline.source import Source
@@ -33,7 +34,8 @@ def check_outputs(
 ) -> None:
     """Refuse to replace a file unasked, and ever to replace the imagery or the teacher's models."""
     inputs = [file for source in sources for file in source.files]
-    inputs += teacher.local_files()
+    for style in filter(None, [teacher, underpainting(teacher)]):
+        inputs += style.local_files()
     for path in outputs:
         check_output(path, overwrite, inputs)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from ..pipeline.source import Source, grid_of
 from ..progress import Report
 from ..raster.grid import Window
 from ..raster.pixels import Pixels
-from ..raster.resampling import Grid, Resampler, squaring
+from ..raster.resampling import Resampler, squaring
 
 SIDES = (128, 256, 384, 512, 768)
 """The sizes of tile. The last is one window of the diffusion method."""
@@ -34,12 +34,27 @@ OVERTIME = 2.0
 """For the least number of tiles, reading and painting may each take this many times their share."""
 
 
+class Place(NamedTuple):
+    """Where a sample is read: a window of the pixels that a job would make of a source."""
+
+    source: Source
+    resampler: Resampler
+    window: Window
+    above: int
+    """The height of all the sources before this one."""
+
+
 @dataclass(frozen=True)
 class Sample:
     """A square of RGBA. Its window is in a picture of all the sources, one below the other."""
 
-    window: Window
+    place: Place
     pixels: Pixels
+    underpainting: Pixels | None = None
+
+    @property
+    def window(self) -> Window:
+        return self.place.window.moved(0, self.place.above)
 
     @property
     def side(self) -> int:
@@ -47,48 +62,43 @@ class Sample:
 
     @property
     def tile(self) -> Tile:
-        """With its place, so that an engine draws it as it would a part of a large job."""
-        return Tile(self.pixels, self.window.x, self.window.y)
+        """What the teacher sees, with its place, as if it were a part of a large job."""
+        seen = self.pixels if self.underpainting is None else self.underpainting
+        return Tile(seen, self.window.x, self.window.y)
 
     def middle(self, side: int) -> Sample:
         """The central square of this size."""
-        inset = (self.side - side) // 2
-        window = Window(self.window.x + inset, self.window.y + inset, side, side)
-        return Sample(window, self.pixels[window.within(self.window)])
+        whole, inset = self.place.window, (self.side - side) // 2
+        window = Window(whole.x + inset, whole.y + inset, side, side)
+        part = window.within(whole)
+        under = None if self.underpainting is None else self.underpainting[part]
+        return Sample(self.place._replace(window=window), self.pixels[part], under)
 
 
-class Place(NamedTuple):
-    """Where a sample can be read."""
-
-    source: int
-    window: Window
-
-
-def pick_samples(sources: Sequence[Source], seconds: float, report: Report) -> list[Sample]:
+def pick_samples(
+    sources: Sequence[Source], seconds: float, report: Report, boldness: float = 1.0
+) -> list[Sample]:
     """Tiles that do not overlap, in an order of which any beginning is varied."""
     started = time.monotonic()
-    sizes = [_squared(source).whole[2:] for source in sources]
     for side in reversed(SIDES):
         needed = LEAST_TILES if side == SIDES[0] else ENOUGH_TILES
-        if len(places := _places(sizes, side)) < needed:
+        if len(places := _places(sources, side, boldness)) < needed:
             continue
         samples: list[Sample] = []
-        for sample in _read(sources, sizes, places):
+        for place in places:
             report("Choosing tiles", len(samples) / min(len(places), MOST_TILES))
-            if np.mean(sample.pixels[..., 3] > 0) >= LEAST_COVER:
-                samples.append(sample)
+            pixels = place.resampler.read(place.source.read, place.window)
+            if np.mean(pixels[..., 3] > 0) >= LEAST_COVER:
+                samples.append(Sample(place, pixels))
             if len(samples) == MOST_TILES or _out_of_time(len(samples), started, seconds):
                 return _most_varied_first(samples)
         if len(samples) >= needed:
             return _most_varied_first(samples)
+    side = math.ceil(SIDES[0] * boldness)
     raise SourceError(
         f"There is too little imagery to bake from: it takes at least {LEAST_TILES} tiles of "
-        f"{SIDES[0]} × {SIDES[0]} pixels. Give a larger area, or more files."
+        f"{side} × {side} pixels. Give a larger area, or more files."
     )
-
-
-def _squared(source: Source) -> Grid:
-    return grid_of(source).zoomed(*squaring(source.aspect))
 
 
 def _out_of_time(found: int, started: float, seconds: float) -> bool:
@@ -101,26 +111,21 @@ def _out_of_time(found: int, started: float, seconds: float) -> bool:
     return found >= LEAST_TILES and elapsed > seconds
 
 
-def _places(sizes: Sequence[tuple[int, int]], side: int) -> list[Place]:
+def _places(sources: Sequence[Source], side: int, boldness: float) -> list[Place]:
     """Cells of a grid over each source, shuffled alike on every run, the sources taking turns."""
-    generator, turns = np.random.default_rng(0), []
-    for source, (width, height) in enumerate(sizes):
+    generator, turns, above = np.random.default_rng(0), [], 0
+    for source in sources:
+        # Square pixels as large as the boldness asks, which the job loop gives every engine.
+        across, down = (zoom / boldness for zoom in squaring(source.aspect))
+        resampler = Resampler(grid_of(source), grid_of(source).zoomed(across, down))
+        _, _, width, height = resampler.after.whole
         columns, rows = width // side, height // side
         cells = generator.choice(columns * rows, min(columns * rows, MOST_READS), replace=False)
         for turn, cell in enumerate(cells.tolist()):
             x, y = cell % columns * (width // columns), cell // columns * (height // rows)
-            turns.append((turn, Place(source, Window(x, y, side, side))))
-    return [place for _, place in sorted(turns)[:MOST_READS]]
-
-
-def _read(
-    sources: Sequence[Source], sizes: Sequence[tuple[int, int]], places: Sequence[Place]
-) -> Iterator[Sample]:
-    """Read with square pixels, as the job loop does for every engine."""
-    for index, window in places:
-        source, above = sources[index], sum(height for _, height in sizes[:index])
-        pixels = Resampler(grid_of(source), _squared(source)).read(source.read, window)
-        yield Sample(window._replace(y=window.y + above), pixels)
+            turns.append((turn, Place(source, resampler, Window(x, y, side, side), above)))
+        above += height
+    return [place for _, place in sorted(turns, key=lambda entry: entry[0])[:MOST_READS]]
 
 
 def _most_varied_first(samples: Sequence[Sample]) -> list[Sample]:

@@ -6,6 +6,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -40,6 +41,16 @@ class Model:
     @property
     def on_hub(self) -> bool:
         return HUB_ID.fullmatch(self.path) is not None
+
+    def files_in_folder(self) -> list[Path]:
+        """The weights and configurations that a local folder stands for."""
+        folder = Path(self.path)
+        if self.on_hub or not folder.is_dir():
+            return []
+        if self.file:
+            return [folder / self.file]
+        patterns = "*.safetensors", "*/*.safetensors", "*config.json", "*/*config.json"
+        return [file for pattern in patterns for file in sorted(folder.glob(pattern))]
 
 
 def parse_model(value: Any, folder: Path) -> Model:
@@ -133,3 +144,7 @@ class DiffusionStyle(Style):
         """Every set of weights that the style names."""
         named = (self.base, self.controlnet, self.vae, *self.loras, self.few_step_lora)
         return tuple(model for model in named if model)
+
+    def local_files(self) -> list[Path]:
+        inside = (model.files_in_folder() for model in (*self.models, self.base_config))
+        return [*super().local_files(), *chain.from_iterable(inside)]

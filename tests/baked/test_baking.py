@@ -7,17 +7,20 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from geotoon.stylize.baking import bake, distillation, samples, teacher
+from geotoon.stylize.baking import bake, distillation, samples, teacher, underpainter
 from geotoon.stylize.engines.baked import BakedEngine
 from geotoon.stylize.engines.baked.weights import encode_weights
 from geotoon.stylize.engines.contract import EngineRequest, Tile
-from geotoon.stylize.errors import Cancelled, EngineError, OutputError, SourceError
+from geotoon.stylize.engines.registry import start_in_numpy
+from geotoon.stylize.errors import Cancelled, EngineError, OutputError, SourceError, StyleError
 from geotoon.stylize.pipeline.destination import Destination, work_folder
+from geotoon.stylize.pipeline.loop import Drawing, draw_in_memory
 from geotoon.stylize.pipeline.source import ArraySource
 from geotoon.stylize.progress import quiet
 from geotoon.stylize.styles import load_style, style_from_dict
-from geotoon.tests.baked.helpers import random_weights
+from geotoon.tests.baked.helpers import random_weights, write_baked_style
 from support.pictures import Plain, noise
+from support.sheets import town
 
 STYLE = style_from_dict({"engine": "diffusion", "name": "Slow", "treatment": "photo"})
 FILES = ["out.json", "out.png", "out.safetensors"]
@@ -36,6 +39,11 @@ class School(Plain):
 
     def time(self):
         return self.now + 1e9
+
+    def open(self, request, report=quiet):
+        if request.engine == "diffusion":
+            return super().open(request, report)
+        return start_in_numpy(request, report)
 
     def paint(self, tile, report=quiet):
         for step in range(10):
@@ -63,7 +71,7 @@ class School(Plain):
 @pytest.fixture
 def school(tmp_path, monkeypatch):
     school = School(tmp_path / "out.json")
-    for module in (distillation, samples, teacher):
+    for module in (distillation, samples, teacher, underpainter):
         monkeypatch.setattr(module, "time", school)
     return school
 
@@ -94,6 +102,46 @@ def test_the_picture_and_the_scores_are_of_a_tile_that_training_never_saw(school
     assert np.array_equal(taught, 255 - source)
     assert np.array_equal(learnt, BakedEngine(load_style(result.path)).paint(Tile(tile.pixels)))
     assert result.ssim < 0
+
+
+@pytest.mark.parametrize(
+    "settings", [{"underpaint": "comic"}, {"boldness": 2}, {"underpaint": "comic", "boldness": 2}]
+)
+def test_the_teacher_sees_what_it_would_in_a_job_and_the_student_sees_the_photo(school, settings):
+    school.source = ArraySource(np.vstack([town(), town()[::-1]])[:512, :512])
+    style = STYLE.but(**settings)
+
+    def seen_in_a_job(style):
+        school.tiles.clear()
+        draw_in_memory(Drawing(school.source, EngineRequest(style), school.open))
+        return school.tiles[0].pixels[..., :3].astype(int)
+
+    cartoon, photo = seen_in_a_job(style), seen_in_a_job(style.but(underpaint=""))
+    student = load_style(school.bake(style).path)
+    parts = [np.s_[tile.y : tile.y + 128, tile.x : tile.x + 128] for tile in school.tiles]
+    for tile, part in zip(school.tiles, parts):
+        assert np.abs(tile.pixels[..., :3] - cartoon[part])[24:-24, 24:-24].mean() < 2
+    for picture in school.pictures[::2]:
+        assert any(np.array_equal(picture, photo[part]) for part in parts)
+    assert student.boldness == style.boldness
+
+
+def test_underpainting_ends_with_its_time_and_its_tiles_count_next_time(school):
+    def slowly(stage, fraction):
+        school.now += 30 * (stage == "Underpainting" and school.now < 30)
+        if stage == "Training":
+            raise Cancelled("Cancelled.")
+
+    with pytest.raises(Cancelled):
+        school.bake(STYLE.but(underpaint="comic"), report=slowly)
+    assert len(school.tiles) == 4
+    assert school.bake(STYLE.but(underpaint="comic")).reused_tiles == 4
+
+
+@pytest.mark.parametrize("name", ["storybook", "comic"])
+def test_a_teacher_that_draws_what_it_recognises_is_refused(school, name):
+    with pytest.raises(StyleError, match="Bake a diffusion style"):
+        school.bake(load_style(name).but(recogniser="quick"))
 
 
 def test_progress_runs_through_the_stages_in_order(school):
@@ -174,6 +222,20 @@ def test_the_imagery_and_the_teachers_models_are_never_replaced(school):
         with pytest.raises(OutputError, match=f"{file.name} is an input"):
             school.bake(style, overwrite=True)
         file.unlink()
+
+
+@pytest.mark.parametrize("file", ["", "out.safetensors"])
+def test_a_model_that_is_named_by_its_folder_is_never_replaced(school, file):
+    school.output.with_suffix(".safetensors").write_bytes(b"mine")
+    style = STYLE.but(loras=[{"path": str(school.output.parent), "file": file}])
+    with pytest.raises(OutputError, match=r"out\.safetensors is an input"):
+        school.bake(style, overwrite=True)
+
+
+def test_the_weights_of_an_underpainting_are_never_replaced(school):
+    under = write_baked_style(school.output).rename(school.output.with_name("under.json"))
+    with pytest.raises(OutputError, match=r"out\.safetensors is an input"):
+        school.bake(STYLE.but(underpaint=str(under)), overwrite=True)
 
 
 @pytest.mark.parametrize("earlier_bakes", [0, 1])
