@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -12,7 +13,7 @@ from typing import Callable, TypeVar
 import numpy as np
 
 from ..stylize.analysis.measurements import Measurements
-from ..stylize.analysis.value_range import display_range
+from ..stylize.analysis.value_range import ValueRange, are_comparable, display_range, matched_range
 from ..stylize.errors import OutputError, SourceError
 from ..stylize.pipeline.source import Mosaic
 from ..stylize.pipeline.survey import SAMPLES, measure_as, sample
@@ -34,13 +35,7 @@ def list_inputs(names: Iterable[str | PathLike[str]]) -> list[Path]:
     """The files named, and the pictures directly inside the folders named."""
     files: list[Path] = []
     for path in map(Path, names):
-        inside = sorted(path.iterdir()) if path.is_dir() else None
-        pictures = (
-            f
-            for f in inside or ()
-            if f.suffix.lower() in FOLDER_SUFFIXES and not f.name.startswith(".")
-        )
-        files += [path] if inside is None else pictures
+        files += sorted(filter(_is_picture, path.iterdir())) if path.is_dir() else [path]
     if not files:
         raise SourceError("There are no pictures to draw there.")
     return list(dict.fromkeys(files))
@@ -62,7 +57,7 @@ def name_outputs(files: Sequence[Path], folder: Path) -> list[Path]:
 
 def measure_set(files: Sequence[Path], open_file: Opener, report: Report) -> Measurements | None:
     """Measure files as if they were one picture. Those that cannot be read are left out."""
-    chosen = files[:: -(-len(files) // MOST_FILES_MEASURED)]
+    chosen = files[:: math.ceil(len(files) / MOST_FILES_MEASURED)]
 
     def each(visit: Callable[[FileSource], T]) -> Iterator[T]:
         for done, file in enumerate(chosen):
@@ -73,20 +68,31 @@ def measure_set(files: Sequence[Path], open_file: Opener, report: Report) -> Mea
             except SourceError:
                 continue
 
-    raw = [
-        values
-        for values in each(lambda s: s.raw_sample()[:, :MOST_VALUES] if s.value_range else None)
-        if values is not None
-    ]
-    alike = [values for values in raw if (len(values), values.dtype) == (len(raw[0]), raw[0].dtype)]
-    value_range = tuple(np.ravel(display_range(np.hstack(alike))).tolist()) if raw else ()
+    def raw_values(source: FileSource) -> tuple[ValueRange, np.ndarray] | None:
+        if not source.value_range:
+            return None
+        values = source.raw_sample()[:, :MOST_VALUES]
+        # A sheet that is all nodata has nothing to say of the stretch.
+        return (source.value_range, values) if values.any() else None
+
+    value_range = _shared_range(list(filter(None, each(raw_values))))
 
     def tiles(source: FileSource) -> tuple[FileSource, list[np.ndarray]]:
-        if len(source.value_range) == len(value_range):
-            source.value_range = value_range
+        source.value_range = matched_range(source.value_range, value_range)
         return source, sample(Mosaic.of(source), max(SAMPLES // len(chosen), 1))
 
     if not (found := list(each(tiles))):
         return None
     measured = measure_as(found[0][0], [tile for _, samples in found for tile in samples])
     return replace(measured, value_range=value_range)
+
+
+def _is_picture(file: Path) -> bool:
+    return file.suffix.lower() in FOLDER_SUFFIXES and not file.name.startswith(".")
+
+
+def _shared_range(files: Sequence[tuple[ValueRange, np.ndarray]]) -> ValueRange:
+    """One stretch for the largest group of files that can share one, from their raw values."""
+    groups = ([values for other, values in files if are_comparable(own, other)] for own, _ in files)
+    largest = max(groups, key=len, default=None)
+    return tuple(np.ravel(display_range(np.hstack(largest))).tolist()) if largest else ()

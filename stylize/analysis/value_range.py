@@ -11,6 +11,11 @@ OVERSHOOT = 0.03
 """Resampling and colour correction push values this far past the ends of their scale."""
 HIGHEST_GROUND = 9000
 """In metres. One band with higher values is a picture, whose bright parts may be cloud."""
+OTHER_UNIT = 100
+"""Colours that are this many times another picture's are in another unit, and not just lighter."""
+
+ValueRange = tuple[float, ...]
+"""The raw values of black in each band, then those of white."""
 
 
 def is_transparency(band: np.ndarray) -> bool:
@@ -42,6 +47,27 @@ def display_range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     low, high = np.percentile(values, [CLIPPED_PERCENT, 100 - CLIPPED_PERCENT], axis=1)
     flat = high <= low
     return np.where(flat, low - 1, low), np.where(flat, low + 1, high)
+
+
+def are_comparable(first: ValueRange, second: ValueRange) -> bool:
+    """Whether one stretch can serve two rasters. Reflectance and raw counts cannot share one."""
+    if len(first) != len(second):
+        return False
+    # One band may be heights, which on a coast are a tiny share of those inland.
+    if len(first) <= 2:
+        return True
+    small, large = sorted(max(map(abs, limits)) for limits in (first, second))
+    return large < OTHER_UNIT * small
+
+
+def matched_range(own: ValueRange, like: ValueRange) -> ValueRange:
+    """The stretch that makes a raster match another, or its own if the other's would blank it."""
+    if not own or not are_comparable(own, like):
+        return own
+    bands = len(own) // 2
+    # A file may declare that its lowest value is white.
+    inverted = (own[0] > own[bands]) != (like[0] > like[bands])
+    return like[bands:] + like[:bands] if inverted else like
 
 
 def outlying_fill(values: np.ndarray) -> float | None:

@@ -1,0 +1,43 @@
+"""Which files of a set share one stretch of their raw values."""
+
+import numpy as np
+import pytest
+
+from geotoon.files import open_source
+from geotoon.files.batch import measure_set
+from geotoon.stylize.analysis.value_range import matched_range
+from geotoon.stylize.progress import quiet
+from support.rasters import write
+from support.sheets import town
+
+PHOTO = town()[:200, :200, :3]
+COUNTS, REFLECTANCE = PHOTO * np.uint16(12), (PHOTO / 850).astype(np.float32)
+STRAYS = {
+    "nodata": (COUNTS * 0, {"nodata": 0}),
+    "heights": (COUNTS[..., 0], {}),
+    "reflectance": (REFLECTANCE, {}),
+}
+
+
+@pytest.mark.parametrize("kind", STRAYS)
+def test_a_stray_first_file_does_not_decide_the_stretch(tmp_path, kind):
+    pixels, profile = STRAYS[kind]
+    stray = write(tmp_path / "a.tif", pixels, **profile)
+    sheets = [write(tmp_path / "b.tif", COUNTS), write(tmp_path / "c.tif", COUNTS // 2)]
+    alone = measure_set(sheets, open_source, quiet).value_range
+    assert measure_set([stray, *sheets], open_source, quiet).value_range == alone != ()
+
+
+@pytest.mark.parametrize(
+    ("own", "like", "matched"),
+    [
+        ((9, 9, 9, 300, 300, 300), (0, 0, 0, 4000, 4000, 4000), (0, 0, 0, 4000, 4000, 4000)),
+        ((0, 0, 0, 0.3, 0.3, 0.3), (0, 0, 0, 4000, 4000, 4000), (0, 0, 0, 0.3, 0.3, 0.3)),
+        ((0, 2), (0, 3000), (0, 3000)),
+        ((900, 10), (0, 3000), (3000, 0)),
+        ((0, 2), (0, 0, 0, 9, 9, 9), (0, 2)),
+        ((), (), ()),
+    ],
+)
+def test_a_stretch_is_taken_over_only_where_it_suits(own, like, matched):
+    assert matched_range(own, like) == matched
