@@ -17,10 +17,11 @@ from .files import FileSink, check_format, open_guided, open_source, read_measur
 from .files.batch import list_inputs, measure_set, name_outputs
 from .files.file_source import PlacedSource
 from .stylize.analysis.measurements import Measurements
+from .stylize.design.design_job import check_has_shapes, run_design
 from .stylize.engines.contract import EngineRequest
 from .stylize.engines.ink import palette_from
 from .stylize.errors import Cancelled, GeoToonError, OutputError, SourceError
-from .stylize.pipeline.destination import check_output, saving
+from .stylize.pipeline.destination import DESIGN_SUFFIXES, check_output, saving
 from .stylize.pipeline.job import Job, Result, run_job
 from .stylize.pipeline.loop import Drawing, draw_in_memory
 from .stylize.pipeline.source import ArraySource
@@ -70,7 +71,7 @@ def stylize_file(
     progress: Report = quiet,
     **settings: Any,
 ) -> Result:
-    """Draw a raster, a photo or a vector file into a GeoTIFF, PNG or JPEG file.
+    """Draw a raster, a photo or a vector file into a GeoTIFF, PNG, JPEG, SVG or PDF file.
 
     A guide is a file, "ROLE=FILE" or (role, file).
     `like` is an earlier result to match. `pixel_size` is the result's, in the source's CRS, or the
@@ -82,6 +83,8 @@ def stylize_file(
     request = EngineRequest(load_style(style).but(**settings), device, scheduler)
     output, inputs = Path(output), [*map(Path, also_read)]
     check_format(output)
+    if is_design := output.suffix.lower() in DESIGN_SUFFIXES:
+        check_has_shapes(request.style)
     # A large PNG takes a while to open, so a name that is taken is refused first.
     with saving(output):
         check_output(output, overwrite, [Path(source)])
@@ -92,6 +95,8 @@ def stylize_file(
         if (needed := _apply_pixel_size(picture, pixel_size)) != 1 != enlarge:
             raise SourceError("Give an enlargement or a pixel size, and not both.")
         job = Job(request, output, overwrite, tuple(inputs), like, enlarge * needed)
+        if is_design:
+            return run_design(job, picture, open_engine, progress)
         return run_job(
             job, picture, partial(FileSink, picture, enlarge=job.enlarge), open_engine, progress
         )

@@ -27,7 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="any raster that GDAL reads, a photo, a folder of them, or a vector file",
     )
     parser.add_argument(
-        "output", metavar="OUTPUT", help="a .tif, .png or .jpg file; for several, a folder"
+        "output",
+        metavar="OUTPUT",
+        help="a .tif, .png, .jpg, .svg or .pdf file; for several, a folder",
     )
     add_style_options(parser, DEFAULT_STYLE)
     add_input_options(parser)
@@ -77,6 +79,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _names_file(output: str) -> bool:
-    from ..files.sink import SUFFIXES
+    from ..files.sink import OUTPUT_SUFFIXES
 
-    return Path(output).suffix.lower() in SUFFIXES
+    return Path(output).suffix.lower() in OUTPUT_SUFFIXES

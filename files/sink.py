@@ -11,6 +11,7 @@ from rasterio._err import CPLE_BaseError
 from rasterio.enums import Resampling
 
 from ..stylize.errors import OutputError
+from ..stylize.pipeline.destination import DESIGN_SUFFIXES
 from ..stylize.pipeline.geotiff import CREATION_OPTIONS, OVERVIEW_OPTIONS, overview_factors
 from ..stylize.pipeline.picture_formats import PICTURE_FORMATS, PictureFormat, write_world_file
 from ..stylize.pipeline.source import output_grid
@@ -22,12 +23,13 @@ from .dataset import enlarged_georeference
 from .file_source import PlacedSource
 
 SUFFIXES = (".tif", ".tiff", *PICTURE_FORMATS)
+OUTPUT_SUFFIXES = (*SUFFIXES, *DESIGN_SUFFIXES)
 
 
 def check_format(output: Path) -> None:
     """Refuse a file name that does not tell a format."""
-    if output.suffix.lower() not in SUFFIXES:
-        raise OutputError(f"The name {output} must end in one of {', '.join(SUFFIXES)}.")
+    if output.suffix.lower() not in OUTPUT_SUFFIXES:
+        raise OutputError(f"The name {output} must end in one of {', '.join(OUTPUT_SUFFIXES)}.")
 
 
 class FileSink:

@@ -17,6 +17,9 @@ from .sidecars import Sidecars
 from .store import TileStore
 from .windows_files import delete, long_path, retrying
 
+DESIGN_SUFFIXES = (".svg", ".pdf")
+"""Of the outputs that are not rasters."""
+
 PROBE_BYTES = 2**20
 LONGEST_NAME = 255 - len(".unfinished")
 
@@ -149,6 +152,9 @@ class Destination:
     def _move_to(self, target: Path, placed: bool) -> None:
         sidecars = Sidecars(long_path(target))
         retrying(lambda: self.draft.replace(long_path(target)))
+        if target.suffix.lower() in DESIGN_SUFFIXES:
+            # GDAL's small files of the same name describe some raster, and never this.
+            return
         sidecars.clear(placed)
         for own in self.draft.parent.iterdir():
             own.replace(sidecars.place_for(own.name[len(self.draft.stem) :]))

@@ -14,7 +14,7 @@ from ..progress import Report, quiet
 from ..raster.grid import Window
 from ..raster.pixels import Pixels
 from ..styles import Style
-from .destination import Destination, check_output, saving
+from .destination import DESIGN_SUFFIXES, Destination, check_output, saving
 from .geotiff import result_bytes
 from .loop import Drawing
 from .provenance import provenance
@@ -90,27 +90,44 @@ def run_job(
     watch: Watcher = unwatched,
 ) -> Result:
     """Draw a source into a file. After any failure, the same call continues where it stopped."""
+
+    def write(drawing: Drawing, draft: Path) -> None:
+        with closing(open_sink(draft, provenance(drawing))) as sink:
+            # The engine is released before the file is finished, which may take a while.
+            with closing(drawing), closing(drawing.tiles()) as tiles:
+                for window, pixels in tiles:
+                    sink.write(window, pixels)
+                    watch(window, pixels)
+            sink.finish(report)
+
+    return run_to_file(job, source, write, open_engine, report)
+
+
+def run_to_file(
+    job: Job,
+    source: Source,
+    write: Callable[[Drawing, Path], None],
+    open_engine: EngineOpener,
+    report: Report,
+) -> Result:
+    """Claim the output, have `write` make a draft of it from the drawing, and publish that."""
     started = time.perf_counter()
     size = output_grid(source, job.enlarge).whole[2:]
+    is_raster = job.output.suffix.lower() not in DESIGN_SUFFIXES
     with saving(job.output), ExitStack() as stack:
         inputs = [*source.files, *job.request.style.local_files(), *job.inputs]
         check_output(job.output, job.overwrite, inputs)
         destination = stack.enter_context(closing(Destination(job.output, job.overwrite)))
-        room = result_bytes(job.output.suffix, *size)
+        room = result_bytes(job.output.suffix, *size) * is_raster
         # Once before the engine starts, which may take minutes, and again with its overlaps.
-        destination.reserve(size[0] * size[1], room)
+        destination.reserve(size[0] * size[1] * is_raster, room)
         drawing = Drawing(
             source, job.request, open_engine, report, job.like, job.enlarge, destination.store
         )
         with closing(drawing):
-            destination.reserve(drawing.stored_pixels, room)
+            destination.reserve(drawing.stored_pixels * is_raster, room)
             ready = time.perf_counter()
-            sink = stack.enter_context(closing(open_sink(destination.draft, provenance(drawing))))
-            with closing(drawing.tiles()) as tiles:
-                for window, pixels in tiles:
-                    sink.write(window, pixels)
-                    watch(window, pixels)
-        sink.finish(report)
+            write(drawing, destination.draft)
         path = destination.publish(source.placed)
     notices = [*source.notices(), *drawing.notices]
     if path != job.output:

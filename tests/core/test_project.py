@@ -19,10 +19,12 @@ TORCH = "torch triton diffusers transformers safetensors huggingface_hub acceler
 DIFFUSION, TRAINING = "stylize/engines/diffusion", "stylize/engines/baked/training"
 FINE, RECOGNITION = "stylize/analysis/recognisers/fine", "stylize/engines/recognition"
 ILLUSTRATOR = "stylize/engines/illustrator"
+DRAWING = "matplotlib scipy shapely PIL"
 MAY_IMPORT = {
     "stylize": "numpy stylize scipy shapely matplotlib PIL",
     "stylize/engines/ink": "numpy stylize stylize/engines/ink",
     ILLUSTRATOR: f"numpy stylize stylize/engines/ink {ILLUSTRATOR} matplotlib scipy shapely",
+    "stylize/design": f"numpy stylize stylize/design stylize/engines/ink {ILLUSTRATOR} {DRAWING}",
     FINE: f"numpy scipy stylize {FINE} {TORCH}",
     RECOGNITION: f"stylize {FINE} {DIFFUSION} {TORCH}",
     DIFFUSION: f"numpy stylize {DIFFUSION} {TORCH}",
@@ -30,8 +32,9 @@ MAY_IMPORT = {
     "execution": f"stylize execution execution/pipe execution/cluster {DIFFUSION} {TRAINING} torch",
     "execution/pipe": "numpy stylize execution/pipe",
     "execution/cluster": "stylize execution execution/cluster execution/pipe distributed",
-    "mapping": "numpy shapely stylize execution/pipe mapping osgeo qgis.core qgis.PyQt",
-    "ui": "numpy stylize stylize/engines/ink mapping ui qgis",
+    "mapping": "numpy shapely stylize stylize/design execution/pipe mapping osgeo qgis.core "
+    "qgis.PyQt",
+    "ui": "numpy stylize stylize/design stylize/engines/ink mapping ui qgis",
     "files": "numpy stylize files rasterio PIL pyogrio shapely",
 }
 
