@@ -73,12 +73,13 @@ class Retoucher:
         open_engine: EngineOpener,
         first: Window,
         report: Report = quiet,
+        labelled: bool = True,
     ) -> None:
-        """`first` is a part that is prepared at once."""
+        """`first` is a part that is prepared at once. `labelled` is as in `GuideLayer`."""
         self.source, self.placing = source, Placing(geotransform)
         self._path, self._request, self._open = path, request, open_engine
         self._has_guides, self._guides = bool(source.guides), source.guides or Guides(geotransform)
-        self._known: dict[str, Record] = {}
+        self._known, self._labelled = dict[str, Record](), labelled
         self._shown: tuple[list[str], Drawing] | None = None
         self._recognised = [first]
         with self._opened("rb") as result:
@@ -106,13 +107,16 @@ class Retoucher:
         self.prepare(part, report)
         return cast(SceneCells, self._shown[1].understanding) if self._shown else self._scene
 
-    def redraw(self, corrections: Sequence[Record], report: Report = quiet) -> list[Window]:
+    def redraw(
+        self, corrections: Sequence[Record], report: Report = quiet, earlier: Sequence[Record] = ()
+    ) -> list[Window]:
         """Make the result show these touch-ups, and return the windows that were drawn.
 
-        After any failure it is as it was.
+        After any failure it is as it was. Those that it shows must have been given here before, or
+        be among these or the `earlier` ones.
         """
         wanted = list(map(checksum, corrections))
-        self._known.update(zip(wanted, corrections))
+        self._known.update({checksum(record): record for record in (*earlier, *corrections)})
         with self._opened("rb") as result:
             shown = result.tag(TAG).split()
         if not self._known.keys() >= set(shown):
@@ -130,7 +134,7 @@ class Retoucher:
         ):
             self._check_alike(result, before, after, shown)
             for part in touched:
-                self._prepare_around(part, report)
+                self.prepare_around(part, report)
             windows = changed_windows(before, after, touched)
             self._check_size(windows)
             parts = [self._drawn(after, window, report) for window in windows]
@@ -170,7 +174,7 @@ class Retoucher:
         # Those of several layers have each their own steps.
         numbered = [(shape, {**fields, STEP: step}) for step, (shape, fields) in records]
         layer, (across, down) = (
-            GuideLayer("", CORRECTIONS, numbered.copy),
+            GuideLayer("", CORRECTIONS, numbered.copy, labelled=self._labelled),
             squaring(self._like.aspect),
         )
         metres = self._like.metres, self._like.metres * down / across
@@ -195,7 +199,7 @@ class Retoucher:
         engine.info = replace(engine.info, layout=replace(engine.info.layout, size=self._side))
         return engine
 
-    def _prepare_around(self, part: Window, report: Report) -> None:
+    def prepare_around(self, part: Window, report: Report) -> None:
         """For all the windows that share in a part, and all that those look at."""
         reach = math.ceil(self._plain.info.layout.reach * self._plain.boldness)
         self.prepare(Canvas(*part).covering(self._side + 2 * reach), report)
@@ -223,7 +227,7 @@ class Retoucher:
         """A window and its rim."""
         whole = drawing.output.whole
         window, tiles = Canvas(*window).covering(RIM).intersect(whole), Tiling(*whole[2:])
-        self._prepare_around(window, report)
+        self.prepare_around(window, report)
         pixels = drawing.read(window)
         # What lies on top is rendered in the job's own tiles, as its pixels depend on the extent.
         for tile in (tiles.window(*place) for place in tiles.touching(window)):
