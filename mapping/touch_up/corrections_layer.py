@@ -17,6 +17,7 @@ from qgis.core import (
     QgsMapLayer,
     QgsPointXY,
     QgsProject,
+    QgsSimpleLineSymbolLayer,
     QgsVectorFileWriter,
     QgsVectorLayer,
     QgsVectorLayerUtils,
@@ -41,7 +42,8 @@ FIELDS = {
     "highlight": "boolean",
     STEP: "integer",
 }
-OUTLINE = {"style": "no", "outline_color": "#ffd23f", "outline_width": "0.4"}
+OUTLINE = {"line_color": "#ffd23f", "line_width": "0.4", "offset": "0.5"}
+"""It lies inside its shape, so that it does not show around the cartoon."""
 
 
 class Meaning(NamedTuple):
@@ -184,7 +186,7 @@ def _new_layer(project: QgsProject, crs: QgsCoordinateReferenceSystem) -> QgsVec
         if failed:
             raise OSError(why)
     check_readable(layer := QgsVectorLayer(f"{name}|layername={TABLE}", tr("Touch-ups"), "ogr"))
-    layer.renderer().setSymbol(QgsFillSymbol.createSimple(OUTLINE))
+    layer.renderer().setSymbol(QgsFillSymbol([QgsSimpleLineSymbolLayer.create(OUTLINE)]))
     column, roles = layer.fields().lookupField, {"": tr("As it is"), **role_labels()}
     choices = [{label: role} for role, label in roles.items()]
     layer.setEditorWidgetSetup(column("role"), QgsEditorWidgetSetup("ValueMap", {"map": choices}))

@@ -106,10 +106,11 @@ class Workbench:
         x, y = frame.to_pixel(point.x(), point.y())
         if not (0 <= x < frame.width and 0 <= y < frame.height):
             raise SourceError(tr("That place is outside the cartoon."))
-        retoucher = self._retoucher_at(pixel := Window(int(x), int(y), 1, 1), report)
-        scene, find = retoucher.scene_at(pixel, report), self._sam(report) if with_sam else None
+        retoucher = self._retoucher_at(Window(int(x), int(y), 1, 1), report)
+        scene_at = partial(retoucher.scene_at, report=report)
+        find = self._sam(report) if with_sam else None
         said = Role[role.upper()] if role else None
-        found = pick(self._source, scene, self._view_of(window), (x, y), said, find)
+        found = pick(self._source, scene_at, self._view_of(window), (x, y), said, find)
         shapes = [QgsGeometry() for _ in found.shapes]
         for geometry, shape in zip(shapes, found.shapes):
             geometry.fromWkb(retoucher.placing.to_map(shape).wkb)

@@ -11,6 +11,8 @@ from shapely.geometry import JOIN_STYLE, LineString, Point, box
 from shapely.geometry.base import BaseGeometry
 from shapely.ops import unary_union
 
+from ..analysis.cover import Cover
+from ..analysis.regions import POSSIBLE
 from ..analysis.scene import Buildings, Features, Figures, Trees
 from ..errors import SourceError
 from ..guides.geometries import polygon_of
@@ -23,13 +25,14 @@ from ..raster.canvas import Canvas
 from ..raster.grid import Window
 from ..raster.pixels import Pixels
 from .growing import Candidate, Colours
-from .placing import from_canvas
+from .placing import around, from_canvas
 from .tracing import likeliest, squared, traced
 
 SIDE, MOST_ZOOM = 1024, 2.0
 """What is in view is searched at no more than SAM's size, and enlarged no more than this."""
 
 MOST_SHAPES = 5
+SHORE_METRES, MOST_SHORE_PIXELS = 4.0, 4096
 THINGS = Role.BUILDINGS, Role.WATER, Role.ROADS, Role.RAILWAYS
 """A guide of another role is land, on which the photo may show something smaller."""
 
@@ -78,14 +81,14 @@ class View:
 
 def pick(
     source: Source,
-    scene: SceneCells,
+    scene_at: Callable[[Window], SceneCells],
     view: View,
     place: tuple[float, float],
     role: Role | None,
     find: Finder | None = None,
 ) -> Pick:
     """The shapes at a place of the source that is said to have a role, or to stay as it is."""
-    ground = _Ground(source, scene, place)
+    ground = _Ground(source, scene_at(Canvas(*place, 0, 0).covering(1)), place)
     features, house = ground.features(), ground.building()
     # A touch-up is what is drawn there, but it hides nothing from one who corrects it.
     features = [(own, shape) for own, shape in features if role is None or not own.correction]
@@ -97,13 +100,31 @@ def pick(
         seen = view.shapes(*place, role == Role.BUILDINGS, find)
         if house and role != Role.BUILDINGS:
             seen = [shape.union(house) for shape in seen] or [house]
+        if seen and role not in (None, Role.WATER) and ground.is_water():
+            seen[0] = _with_shores(seen[0], source, scene_at)
         is_meant = top and not top.loose and role not in THINGS
         shapes = shapes + seen if is_meant else seen + shapes
-    around = box(0, 0, source.width, source.height).buffer(SIDE // 4, join_style=JOIN_STYLE.mitre)
-    if not (shapes := [shape for shape in (shape & around for shape in shapes) if shape.area]):
+    kept = box(0, 0, source.width, source.height).buffer(SIDE // 4, join_style=JOIN_STYLE.mitre)
+    if not (shapes := [shape for shape in (shape & kept for shape in shapes) if shape.area]):
         raise SourceError("No shape was found there. Zoom in, or use the brush or the polygon.")
     ordered = sorted({round(s.area, 1): s for s in reversed(shapes)}.values(), key=lambda s: s.area)
     return Pick(ordered, ordered.index(shapes[0]), not house and ground.has_tree())
+
+
+def _with_shores(
+    shape: BaseGeometry, source: Source, scene_at: Callable[[Window], SceneCells]
+) -> BaseGeometry:
+    """What was taken for water reaches a little past the shape, and would be left as puddles."""
+    wider, picture = shape.buffer(SHORE_METRES / source.ground.metres, 2), grid_of(source)
+    if max((window := around(wider).intersect(picture.whole))[2:]) > MOST_SHORE_PIXELS:
+        return shape
+    scene = scene_at(window)
+    part = picture.canvas(window, scene.cover_grid).covering().intersect(scene.cover_grid.whole)
+    wet = scene.cover(scene.cover_grid, part)[..., Cover.WATER] > POSSIBLE
+    if not wet.any():
+        return shape
+    water = traced(Candidate(Window(0, 0, *part[2:]), wet, 1.0), 2 * scene.metres).buffer(1, 2)
+    return shape | (wider & from_canvas(water, scene.cover_grid.canvas(part, picture)))
 
 
 class _Ground:
@@ -151,6 +172,10 @@ class _Ground:
         wings = np.flatnonzero(np.isin(seeds, seeds[hit[:1]])).tolist()
         whole = unary_union([polygon_of(outlines, wing).buffer(0) for wing in wings])
         return from_canvas(whole, self._canvas) if wings else None
+
+    def is_water(self) -> bool:
+        odds = self._scene.cover(self._scene.grid, self._pixel)
+        return bool(odds[0, 0].argmax() == Cover.WATER)
 
     def has_tree(self) -> bool:
         crowns = (Trees(*scene.trees.T) for scene in self._near)

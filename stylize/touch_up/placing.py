@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from shapely.affinity import affine_transform
 from shapely.geometry.base import BaseGeometry
 
 from ..raster.canvas import Canvas
+from ..raster.grid import Window
 
 
 class Placing:
@@ -23,6 +25,12 @@ class Placing:
 
     def to_pixels(self, shape: BaseGeometry) -> BaseGeometry:
         return _moved(shape, np.linalg.inv(self._matrix))
+
+
+def around(shape: BaseGeometry) -> Window:
+    """The pixels that a shape touches."""
+    left, top, right, bottom = shape.bounds
+    return Canvas(left, top, math.ceil(right - left), math.ceil(bottom - top)).covering(1)
 
 
 def from_canvas(shape: BaseGeometry, canvas: Canvas) -> BaseGeometry:

@@ -38,7 +38,7 @@ from ..raster.resampling import squaring
 from ..styles import InkStyle
 from .changes import changed_windows, differing
 from .corrected_index import CorrectedIndex
-from .placing import Placing
+from .placing import Placing, around
 from .result_file import ResultFile
 from .tiff_blocks import UnknownLayoutError
 
@@ -164,9 +164,7 @@ class Retoucher:
             return None
         if shape.is_empty or not all(map(math.isfinite, shape.bounds)):
             return None
-        left, top, right, bottom = shape.bounds
-        own = Canvas(left, top, math.ceil(right - left), math.ceil(bottom - top)).covering(1)
-        near = own.intersect(Canvas(*grid_of(self.source).whole).covering(2 * BLOCK))
+        near = around(shape).intersect(Canvas(*grid_of(self.source).whole).covering(2 * BLOCK))
         return near if near.width and near.height else None
 
     def _drawing(self, keys: list[str], report: Report) -> Drawing:

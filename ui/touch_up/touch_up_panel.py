@@ -58,7 +58,7 @@ class TouchUpPanel(QgsDockWidget):
         super().__init__(tr("Touch up"), parent)
         self.setObjectName("geotoonTouchUp")
         self._hints = {
-            CLICK: tr("Click a roof, a river or a field. With Shift, it joins the last shape."),
+            CLICK: tr("Click a roof, a river or a field. Shift adds it to the last shape."),
             BRUSH: tr("Drag to paint. The keys [ and ] change the brush's size."),
             POLYGON: tr("Click each corner, then right-click to finish."),
             ERASE: tr("Click a touch-up to take it away."),
@@ -99,17 +99,19 @@ class TouchUpPanel(QgsDockWidget):
         self.redo = _button(tr("Redo"), "/mActionRedo.svg")
         self.done = _button(tr("Done"), "/mIconSuccess.svg")
         self.status, self._mode, self._work = note(), "", ""
+        # The buttons under it must not move as its text changes.
+        self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         page = QWidget()
         page.setLayout(
             column(
                 row(*self.modes.values()),
+                self.status,
                 row(self.smaller, self.larger, self.sam, self.brush),
                 question(tr("What is it?")),
                 grid,
                 row(self.has_colour, self.colour, self.highlight),
                 self.name,
                 row(self.undo, self.redo, self.done),
-                self.status,
                 None,
             )
         )
@@ -120,6 +122,12 @@ class TouchUpPanel(QgsDockWidget):
         role = next(role for role, button in self.roles.items() if button.isChecked())
         colour = self.colour.color().name() if self.has_colour.isChecked() else ""
         return Meaning(role, colour, self.name.text().strip(), self.highlight.isChecked())
+
+    @property
+    def full_height(self) -> int:
+        """With its title, and nothing to scroll."""
+        page = self.widget().widget()
+        return page.heightForWidth(page.sizeHint().width()) + 2 * self.fontMetrics().lineSpacing()
 
     def show_mode(self, mode: str) -> None:
         """With none, another of QGIS's tools has the map."""

@@ -82,10 +82,10 @@ class TouchUp(QObject):
         for signal, slot in self._links:
             signal.connect(slot)
         iface.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, panel)
-        height = panel.widget().widget().sizeHint().height() + 4 * panel.fontMetrics().height()
-        iface.mainWindow().resizeDocks([panel], [height], Qt.Orientation.Vertical)
         self._attach(follower)
         self._use(CLICK)
+        panel.show()
+        iface.mainWindow().resizeDocks([panel], [panel.full_height], Qt.Orientation.Vertical)
 
     def stop(self, *_: object) -> None:
         """Save the touch-ups, and put the tool away. Drawing that is due goes on."""
