@@ -13,6 +13,7 @@ from .files import open_guided, read_measurements
 from .files.warping import Warp
 from .files.zoom_sources import zoom_sources
 from .stylize.analysis.measurements import Measurements
+from .stylize.analysis.value_range import matched_range
 from .stylize.engines.contract import EngineRequest
 from .stylize.errors import SourceError
 from .stylize.pipeline.job import Job
@@ -63,8 +64,8 @@ def tile_file(
         inputs += files
     with open_guided(source, guides, 0.0, bands, nodata, progress) as file:
         warp = Warp(file, source)
-        if like and len(like.value_range) == len(file.value_range):
-            file.value_range = like.value_range
+        if like:
+            file.value_range = matched_range(file.value_range, like.value_range)
         layers = None
         if file.guides:
             from .files.guide_files import GuideFiles

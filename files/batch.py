@@ -19,7 +19,7 @@ from ..stylize.pipeline.source import Mosaic
 from ..stylize.pipeline.survey import SAMPLES, measure_as, sample
 from ..stylize.progress import Report
 from .file_source import FileSource
-from .sink import SUFFIXES
+from .sink import OUTPUT_SUFFIXES, SUFFIXES
 
 T = TypeVar("T")
 Opener = Callable[[Path], AbstractContextManager[FileSource]]
@@ -43,7 +43,7 @@ def list_inputs(names: Iterable[str | PathLike[str]]) -> list[Path]:
 
 def name_outputs(files: Sequence[Path], folder: Path) -> list[Path]:
     """Each result has its input's name, as a GeoTIFF if its format cannot be written."""
-    if folder.is_file() or (folder.suffix.lower() in SUFFIXES and not folder.is_dir()):
+    if folder.is_file() or (folder.suffix.lower() in OUTPUT_SUFFIXES and not folder.is_dir()):
         raise OutputError(f"Several inputs go into a folder, and {folder} is a file's name.")
     outputs = [
         folder / (f.name if f.suffix.lower() in SUFFIXES else f"{f.stem}.tif") for f in files

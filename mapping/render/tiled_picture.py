@@ -8,17 +8,15 @@ from typing import Any, Callable
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import (
     QImage,
-    QPaintDevice,
     QPaintEngine,
     QPainter,
     QPainterPath,
     QPicture,
-    QPixmap,
     QPolygonF,
 )
 
 from ...stylize.raster.grid import TILE, Window
-from .images import painting
+from .picture_reader import PictureReader
 
 Stroke = Callable[[QPainter], None]
 
@@ -28,8 +26,7 @@ class TiledPicture:
 
     def __init__(self, picture: QPicture) -> None:
         self._sorter = _Sorter()
-        with painting(_Device(self._sorter, picture)) as painter:
-            picture.play(painter)
+        self._sorter.read(picture)
 
     def strokes(self, window: Window) -> list[Stroke]:
         """Those that may touch a window, in their order."""
@@ -45,25 +42,11 @@ class TiledPicture:
             painter.restore()
 
 
-class _Sorter(QPaintEngine):
-    """Qt breaks every other shape, and text, into the paths and polygons that arrive here."""
-
+class _Sorter(PictureReader):
     def __init__(self) -> None:
-        super().__init__(QPaintEngine.PaintEngineFeature.AllFeatures)
+        super().__init__()
         self.strokes: list[Stroke] = []
         self.by_cell: dict[tuple[int, int], list[int]] = defaultdict(list)
-
-    def begin(self, device: QPaintDevice | None) -> bool:
-        return True
-
-    def end(self) -> bool:
-        return True
-
-    def type(self) -> QPaintEngine.Type:
-        return QPaintEngine.Type.User
-
-    def updateState(self, state: Any) -> None:
-        """Each stroke asks the painter instead."""
 
     def drawPath(self, path: QPainterPath) -> None:
         kept = QPainterPath(path)
@@ -77,9 +60,6 @@ class _Sorter(QPaintEngine):
             winding = mode == QPaintEngine.PolygonDrawMode.WindingMode
             rule = Qt.FillRule.WindingFill if winding else Qt.FillRule.OddEvenFill
             self._keep(polygon.boundingRect(), lambda painter: painter.drawPolygon(polygon, rule))
-
-    def drawPixmap(self, target: QRectF, pixmap: QPixmap, source: QRectF) -> None:
-        self.drawImage(target, pixmap.toImage(), source)
 
     def drawImage(self, target: QRectF, image: QImage, source: QRectF, *_: Any) -> None:
         kept = QRectF(target), QImage(image), QRectF(source)
@@ -111,20 +91,6 @@ class _Sorter(QPaintEngine):
         for cell in _cells(covered.adjusted(-2, -2, 2, 2)):
             self.by_cell[cell].append(len(self.strokes))
         self.strokes.append(stroke)
-
-
-class _Device(QPaintDevice):
-    """Has the picture's resolution, by whose ratio Qt would otherwise scale it."""
-
-    def __init__(self, engine: QPaintEngine, picture: QPicture) -> None:
-        super().__init__()
-        self._engine, self._picture = engine, picture
-
-    def paintEngine(self) -> QPaintEngine:
-        return self._engine
-
-    def metric(self, metric: QPaintDevice.PaintDeviceMetric) -> int:
-        return self._picture.metric(metric)
 
 
 def _cells(area: QRectF) -> list[tuple[int, int]]:

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any, Callable, NamedTuple, cast
 import numpy as np
 
 from ..analysis.measurements import Measurements
+from ..analysis.value_range import matched_range
 from ..engines.contract import EngineOpener, EngineRequest, Tile
 from ..engines.registry import (
     abilities,
@@ -228,8 +229,7 @@ class Drawing:
     def _measure(self, like: Measurements | None) -> Measurements:
         if like is None:
             return survey(self.source, self._mosaic, self._report)
-        if len(like.value_range) == len(self.source.value_range):
-            self.source.value_range = like.value_range
+        self.source.value_range = matched_range(self.source.value_range, like.value_range)
         return like.on(self.source.ground.metres, self.source.aspect)
 
     def _boldness(self, enlarge: float) -> float:

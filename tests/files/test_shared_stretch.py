@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
+from geotoon.api import stylize_files
 from geotoon.files import open_source
 from geotoon.files.batch import measure_set
 from geotoon.stylize.analysis.value_range import matched_range
 from geotoon.stylize.progress import quiet
-from support.rasters import write
+from support.rasters import read, write
 from support.sheets import town
 
 PHOTO = town()[:200, :200, :3]
@@ -41,3 +42,10 @@ def test_a_stray_first_file_does_not_decide_the_stretch(tmp_path, kind):
 )
 def test_a_stretch_is_taken_over_only_where_it_suits(own, like, matched):
     assert matched_range(own, like) == matched
+
+
+def test_files_in_two_units_are_both_drawn(tmp_path):
+    files = [write(tmp_path / "a.tif", COUNTS), write(tmp_path / "b.tif", REFLECTANCE)]
+    results = stylize_files(files, tmp_path / "out", "comic").values()
+    first, second = (read(result.path).astype(int) for result in results)
+    assert np.abs(first - second).mean() < 3
