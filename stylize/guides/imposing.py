@@ -62,7 +62,10 @@ def impose(odds: Pixels, figures: Figures, canvas: Canvas, metres: float, drawn:
     lay(water, street)
     lay(guided & ~loose & ~water & ~land)
     planes[CLEARED] = np.maximum(planes[CLEARED], lay(~guided))
-    return np.moveaxis(clamp(planes * (255 * known) + 0.5, 0, 255).astype(np.uint8), 0, 2).copy()
+    # Away from the features the odds stay as they are, or a tile would change by seeing one.
+    seen = np.moveaxis(odds, 2, 0)
+    imposed = seen + (planes * 255 - seen) * known + 0.5
+    return np.moveaxis(clamp(imposed, 0, 255).astype(np.uint8), 0, 2).copy()
 
 
 def _covered(figures: Figures, canvas: Canvas, metres: float, reach: float) -> Floats:

@@ -87,10 +87,14 @@ def add_water(sheet: Sheet, figures: Figures, paints: Paints, metres: float, vie
     box = np.add([*view[:2], *np.add(view[:2], view[2:])], np.repeat([-3, 3], 2) * SHALLOWS)
     for depth in np.unique(base).tolist():
         lakes = np.flatnonzero(~is_stream & (base <= depth)).tolist()
-        parts = (_near(polygon_of(figures.outlines, lake), box) for lake in lakes)
-        whole = unary_union(list(parts))
+        parts = {lake: _near(polygon_of(figures.outlines, lake), box) for lake in lakes}
+        whole = unary_union(list(parts.values()))
+        # Over a touch-up the lakes around it are drawn again, and only there.
+        touched = unary_union([parts[lake] for lake in lakes if features.correction[lake]])
         for colour, inset in ((shallow, 0.7 * FOAM_PIXELS), (deep, SHALLOWS)):
-            paths = outlines_of([whole.buffer(-inset, 4)]).paths()
+            inner = whole.buffer(-inset, 4)
+            inner = inner & touched.buffer(paints.line + 1, 2) if touched.area else inner
+            paths = outlines_of([inner]).paths()
             sheet.add_paths(paths, colour, depth=depth + 0.03)
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ...analysis.scene import Features, Figures
-from ...guides.footprints import middles
+from ...guides.corrections import buildings_under
+from ...guides.geometries import polygon_of
 from ...guides.marking import add_features, coverage, drawn_widths
 from ...guides.roles import POINTS
 from ...raster.canvas import Canvas
@@ -29,10 +30,10 @@ def spotlight(figures: Figures, town: Town) -> Sheet:
     figures, sheet = figures.only(Features(*figures.table.T).highlight > 0), Sheet()
     features = Features(*figures.table.T)
     widths = np.where(features.dimension == POINTS, SPOT, drawn_widths(features, town.metres))
-    feet, places = town.feet, middles(town.feet)
+    feet = town.feet
     chosen = np.isin(town.buildings.seed, features.seed)
     for area in np.flatnonzero(features.area * (features.role > 0) + features.correction).tolist():
-        chosen |= figures.outlines.holds(area, places)
+        chosen |= buildings_under(polygon_of(figures.outlines, area).buffer(0), feet)
     ridge = PITCH * min(town.rise, 1) * np.minimum(town.half_width, RUN_METRES / town.metres)
     up = (town.eaves + ridge)[feet.owner, None] * (0, -1)
     middle, axes = feet.points + (feet.edges + up) / 2, np.stack([feet.edges, up], 1) / 2

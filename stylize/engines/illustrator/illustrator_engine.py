@@ -167,7 +167,7 @@ def _thinned(strokes: Strokes, light: Floats, land: Land, stamped: bool) -> Stro
 
 
 def _add_marks(marks: Marks, land: Land) -> None:
-    clear = (1 - land.claimed) * (1 - land.street)
+    clear = (1 - land.under_roofs) * (1 - land.street)
     for add, cover in (
         (marks.grass, Cover.GRASS),
         (marks.furrows, Cover.CROP),

@@ -59,6 +59,7 @@ class Land:
         claimed, veiled = np.maximum(roofs[0], odds[CLEARED] * (1 - roofs[1])), roofs[1]
         odds *= 1 - veiled
         odds[Cover.BUILDING] += veiled
+        self.under_roofs = roofs[0]
         self.claimed, self._paints, self._stamped = claimed, paints, stamped
         # Under nodata all odds are 0, and what is beside it must not fade.
         self.odds = blur(odds[:CLASSES], 1, 1)

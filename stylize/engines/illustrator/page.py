@@ -18,6 +18,7 @@ from ...analysis.scene import (
     Trees,
     no_things,
 )
+from ...guides.corrections import uncovered
 from ...guides.planting import usual_radius
 from ...guides.roles import Role
 from ...raster.planes import blur
@@ -63,7 +64,7 @@ class Page:
 
     def add_map(self) -> None:
         """All of the user's land, water and ways, with marks on them."""
-        tile, features = self._tile, self.features
+        tile, features = self._tile, uncovered(self.features)
         add_land(self.flat, features, self.paints)
         add_water(self.flat, features, self.paints, tile.ground.metres, tile.canvas.covering(8))
         Streets(features, self.paints, tile.ground.metres, bool(self._rise)).add_to(self.flat)
@@ -79,13 +80,11 @@ class Page:
 
     def add_over_photo(self) -> None:
         """The user's ways and touch-ups. Their land and water are in the cover already."""
-        metres, features = self._tile.ground.metres, Features(*self.features.table.T)
-        if len(features.role):
+        metres, figures = self._tile.ground.metres, uncovered(self.features)
+        if len((features := Features(*figures.table.T)).role):
             is_wood = (features.role == Role.TREES) & (features.colour < 0)
-            add_land(
-                self.flat, self.features.only((features.correction > 0) & ~is_wood), self.paints
-            )
-            Streets(self.features, self.paints, metres, asphalt=True).add_to(self.flat)
+            add_land(self.flat, figures.only((features.correction > 0) & ~is_wood), self.paints)
+            Streets(figures, self.paints, metres, asphalt=True).add_to(self.flat)
 
     def add_things(self) -> None:
         """Buildings and trees, if the scene has things."""
