@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from qgis.core import QgsApplication
 from qgis.gui import QgisInterface
@@ -32,19 +32,18 @@ class Plugin:
 
     def initGui(self) -> None:
         from .ui.actions import Actions
+        from .ui.layout.designer_actions import DesignerActions
 
         self.initProcessing()
+        self.designers = DesignerActions(self._iface, self._controller)
         self.actions = Actions(self._iface, self.perform)
         self._iface.mapCanvas().layersChanged.connect(self._cover_live_labels)
         if any(file.suffix != ".damaged" for file in profile_folder(UNFINISHED).glob("*")):
             QTimer.singleShot(0, lambda: self.perform("offer_to_continue"))
 
     def perform(self, action: str, *arguments: object) -> None:
-        from .ui.app.controller import Controller
-
         if self.actions is not None:
-            self.controller = self.controller or Controller(self._iface, self.actions.by_name)
-            self.controller.perform(action, *arguments)
+            self._controller().perform(action, *arguments)
 
     def unload(self) -> None:
         # What was never imported has nothing running.
@@ -57,8 +56,16 @@ class Plugin:
         if self.actions is not None:
             self._iface.mapCanvas().layersChanged.disconnect(self._cover_live_labels)
             self.actions.remove()
+            self.designers.remove()
         self.actions = self.controller = None
         QgsApplication.processingRegistry().removeProvider(self._provider)
+
+    def _controller(self) -> Controller:
+        from .ui.app.controller import Controller
+
+        actions = cast("Actions", self.actions).by_name
+        self.controller = self.controller or Controller(self._iface, actions)
+        return self.controller
 
     def _cover_live_labels(self) -> None:
         cover_live_labels(self._iface.mapCanvas().layers())

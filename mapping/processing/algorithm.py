@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Callable
 
 from qgis.core import (
     QgsMapLayer,
@@ -38,43 +38,29 @@ if TYPE_CHECKING:
 Parameters = dict[str, Any]
 
 
-class StylizeAlgorithm(QgsProcessingAlgorithm):
-    """Subclasses declare their inputs and turn them into a recipe."""
+class Algorithm(QgsProcessingAlgorithm):
+    """Has a style, and the permissions that drawing with it may need."""
 
-    def recipe(
-        self, style: Style, parameters: Parameters, context: QgsProcessingContext
-    ) -> tuple[Recipe, list[QgsMapLayer]]:
-        """The recipe and its layers, which need not be in the project."""
-        raise NotImplementedError
-
-    def createInstance(self) -> StylizeAlgorithm:
+    def createInstance(self) -> Algorithm:
         return type(self)()
 
     def tags(self) -> list[str]:
         return tr("cartoon,comic,stylize,diffusion,imagery").split(",")
 
-    def add_common_parameters(self) -> None:
-        self.addParameter(
-            QgsProcessingParameterString("STYLE", tr("Style (a name or a file)"), DEFAULT_STYLE)
-        )
-        self.addParameter(
-            QgsProcessingParameterNumber(
-                "PIXEL_SIZE",
-                tr("Pixel size in map units (0 for automatic)"),
-                QgsProcessingParameterNumber.Type.Double,
-                defaultValue=0,
-                minValue=0,
-            )
-        )
+    def add_style_parameters(self, *own: QgsProcessingParameterDefinition) -> None:
+        """The algorithm's `own` choices of how to draw come after the style's name."""
         changes = QgsProcessingParameterString(
             "SETTINGS", tr("Changes to the style"), optional=True
         )
         changes.setFlags(changes.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
-        self.addParameter(changes)
-        like = QgsProcessingParameterRasterLayer("LIKE", tr("Cartoon to match"), optional=True)
-        self.addParameter(like)
+        for parameter in (
+            QgsProcessingParameterString("STYLE", tr("Style (a name or a file)"), DEFAULT_STYLE),
+            *own,
+            changes,
+            QgsProcessingParameterRasterLayer("LIKE", tr("Cartoon to match"), optional=True),
+        ):
+            self.addParameter(parameter)
         self.add_permissions()
-        self.addParameter(QgsProcessingParameterRasterDestination("OUTPUT", tr("Cartoon")))
 
     def add_permissions(self) -> None:
         consent = tr("Download the style's models, and accept their licences")
@@ -83,28 +69,76 @@ class StylizeAlgorithm(QgsProcessingAlgorithm):
             QgsProcessingParameterBoolean("OVERWRITE", tr("Replace an existing file"), False)
         )
 
-    def common_help(self) -> str:
+    def style_help(self) -> str:
         return tr(
             "<b>Style</b> is one of {}, the name of a style that you saved, or the path of a style "
             "file. Diffusion styles need the engine, from Raster > GeoToon > Engine set-up.\n"
             '<b>Changes to the style</b> is JSON, such as {{"outline": 0.8}}.\n'
-            "The result is an RGBA GeoTIFF. A run that was stopped continues where it left off."
+            "A run that was stopped continues where it left off."
         ).format(", ".join(builtin_styles()))
+
+    def style(self, parameters: Parameters, context: QgsProcessingContext) -> Style:
+        from ..library import library
+
+        name = self.parameterAsString(parameters, "STYLE", context).strip()
+        named = (style for style in library().values() if style.name == name)
+        style = next(named, None) or load_style(name)
+        try:
+            return style.but(
+                **json.loads(self.parameterAsString(parameters, "SETTINGS", context) or "{}")
+            )
+        except (ValueError, TypeError) as error:
+            raise StyleError(tr("The changes to the style must be a JSON object.")) from error
+
+    def agreed_style(self, parameters: Parameters, context: QgsProcessingContext) -> Style:
+        """The style, if its models may be downloaded."""
+        style = self.style(parameters, context)
+        if not self.parameterAsBoolean(parameters, "DOWNLOAD_MODELS", context):
+            _check_consent(style)
+        return style
+
+    def like(self, parameters: Parameters, context: QgsProcessingContext) -> str:
+        """The measurements of the cartoon to match, if there is one."""
+        from ..results.result_layers import measurements_of
+
+        if not parameters.get("LIKE"):
+            return ""
+        return measurements_of(self.parameterAsRasterLayer(parameters, "LIKE", context))
+
+
+class StylizeAlgorithm(Algorithm):
+    """Subclasses declare their inputs and turn them into a recipe."""
+
+    def recipe(
+        self, style: Style, parameters: Parameters, context: QgsProcessingContext
+    ) -> tuple[Recipe, list[QgsMapLayer]]:
+        """The recipe and its layers, which need not be in the project."""
+        raise NotImplementedError
+
+    def add_common_parameters(self) -> None:
+        self.add_style_parameters(
+            QgsProcessingParameterNumber(
+                "PIXEL_SIZE",
+                tr("Pixel size in map units (0 for automatic)"),
+                QgsProcessingParameterNumber.Type.Double,
+                defaultValue=0,
+                minValue=0,
+            )
+        )
+        self.addParameter(QgsProcessingParameterRasterDestination("OUTPUT", tr("Cartoon")))
+
+    def common_help(self) -> str:
+        return self.style_help() + " " + tr("The result is an RGBA GeoTIFF.")
 
     def prepareAlgorithm(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> bool:
         from ..render.map_source import MapSource
 
-        with _as_processing_fault():
-            recipe, layers = self.recipe(self.style(parameters, context), parameters, context)
-            if parameters.get("LIKE"):
-                from ..results.result_layers import measurements_of
-
-                like = self.parameterAsRasterLayer(parameters, "LIKE", context)
-                recipe = replace(recipe, like=measurements_of(like))
-            if not self.parameterAsBoolean(parameters, "DOWNLOAD_MODELS", context):
-                _check_consent(recipe.style)
+        with as_processing_fault():
+            style = self.agreed_style(parameters, context)
+            recipe, layers = self.recipe(style, parameters, context)
+            recipe = replace(recipe, like=self.like(parameters, context))
             spares = {layer.id(): layer for layer in layers}
             self._source = MapSource(recipe, project_of(context), spares)
             # A script may keep the main thread busy until the algorithm ends.
@@ -135,34 +169,13 @@ class StylizeAlgorithm(QgsProcessingAlgorithm):
 
     @contextmanager
     def running(self, feedback: QgsProcessingFeedback) -> Iterator[Report]:
-        """Tell progress, take cancelling, show faults, and then let go of the layers."""
-
-        def report(stage: str, fraction: float) -> None:
-            if feedback.isCanceled():
-                raise Cancelled(tr("Cancelled."))
-            feedback.setProgress(100 * fraction)
-
-        feedback.canceled.connect(self._source.cancel, Qt.ConnectionType.DirectConnection)
+        """As `reporting_to`, and then let go of the layers."""
         try:
-            with _as_processing_fault():
+            with reporting_to(feedback, self._source.cancel) as report:
                 yield report
         finally:
             # QGIS keeps algorithms and their errors for long, and these layers hold files open.
-            feedback.canceled.disconnect(self._source.cancel)
             del self._source
-
-    def style(self, parameters: Parameters, context: QgsProcessingContext) -> Style:
-        from ..library import library
-
-        name = self.parameterAsString(parameters, "STYLE", context).strip()
-        named = (style for style in library().values() if style.name == name)
-        style = next(named, None) or load_style(name)
-        try:
-            return style.but(
-                **json.loads(self.parameterAsString(parameters, "SETTINGS", context) or "{}")
-            )
-        except (ValueError, TypeError) as error:
-            raise StyleError(tr("The changes to the style must be a JSON object.")) from error
 
 
 class ResultLayerSetUp(QgsProcessingLayerPostProcessorInterface):
@@ -205,7 +218,25 @@ def project_of(context: QgsProcessingContext) -> QgsProject:
 
 
 @contextmanager
-def _as_processing_fault() -> Iterator[None]:
+def reporting_to(feedback: QgsProcessingFeedback, cancel: Callable[[], None]) -> Iterator[Report]:
+    """Tell progress, take cancelling, and show faults."""
+
+    def report(stage: str, fraction: float) -> None:
+        if feedback.isCanceled():
+            raise Cancelled(tr("Cancelled."))
+        feedback.setProgress(100 * fraction)
+
+    feedback.canceled.connect(cancel, Qt.ConnectionType.DirectConnection)
+    try:
+        with as_processing_fault():
+            yield report
+    finally:
+        feedback.canceled.disconnect(cancel)
+
+
+@contextmanager
+def as_processing_fault() -> Iterator[None]:
+    """Show a fault as Processing does, without a traceback."""
     try:
         yield
     except GeoToonError as error:

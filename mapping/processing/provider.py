@@ -10,10 +10,14 @@ from qgis.PyQt.QtGui import QIcon
 from .layer import StylizeLayer
 from .map import StylizeMap
 from .recognise_layer import RecogniseLayer
+from .layout_map import StylizeLayout
+from .web_tiles import WebTiles
+
+ALGORITHMS = StylizeLayer, StylizeMap, StylizeLayout, WebTiles, RecogniseLayer
 
 
 class Provider(QgsProcessingProvider):
-    """`geotoon:stylizelayer`, `geotoon:stylizemap` and `geotoon:recognise`."""
+    """Its algorithms are named `geotoon:NAME`."""
 
     def id(self) -> str:
         return "geotoon"
@@ -32,6 +36,5 @@ class Provider(QgsProcessingProvider):
         return [("GTiff", suffix) for suffix in self.supportedOutputRasterLayerExtensions()]
 
     def loadAlgorithms(self) -> None:
-        self.addAlgorithm(StylizeLayer())
-        self.addAlgorithm(StylizeMap())
-        self.addAlgorithm(RecogniseLayer())
+        for algorithm in ALGORITHMS:
+            self.addAlgorithm(algorithm())

@@ -169,7 +169,7 @@ def _drawings(
             scene and Recognised(scene, 2.0 ** (level.zoom - first.zoom)),
         )
         if level == first:
-            like, scene = drawing.measured, drawing.understanding
+            like, scene = drawing.measured, drawing.scene
         yield level, drawing
 
 

@@ -1,0 +1,88 @@
+"""Puts drawn pages into a layout's map, takes them out again, and prints them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from qgis.core import (
+    QgsFeedback,
+    QgsLayoutExporter,
+    QgsLayoutItemMap,
+    QgsPrintLayout,
+    QgsProject,
+    QgsRasterLayer,
+)
+
+from ...stylize.errors import Cancelled
+from ...stylize.pipeline.destination import numbered
+from ..i18n import tr
+from ..results.result_layers import set_up_result_layer
+from .layout_pages import has_atlas
+from .map_override import SEPARATOR, cartoons_in, remove_override, set_override, vector_layers
+from .poster_job import DrawnPage
+
+
+def show_cartoons(item: QgsLayoutItemMap, pages: Sequence[DrawnPage]) -> None:
+    """The cartoons join the project, but not its layer tree, whence they would reach legends."""
+    show_original(item)
+    project = item.layout().project()
+    taken = {layer.name() for layer in project.mapLayers().values()}
+    title = tr("Cartoon for {}").format(item.layout().name().replace(SEPARATOR, " "))
+    names = (name for name in numbered(title) if name not in taken)
+    options = QgsRasterLayer.LayerOptions()
+    options.skipCrsValidation = True
+    cartoons, stacks = [], {}
+    for drawn, name in zip(pages, names):
+        layer = QgsRasterLayer(str(drawn.path), name, "gdal", options)
+        set_up_result_layer(layer, drawn.page.recipe, has_labels=False)
+        cartoons.append(project.addMapLayer(layer, False).id())
+        stacks[drawn.page.feature] = [layer.id()]
+        if drawn.bare:
+            live = [other.id() for other in vector_layers(drawn.page.recipe, project)]
+            over = [other for other in live if other in drawn.page.on_top]
+            stacks[drawn.page.feature] = [*over, layer.id(), *(v for v in live if v not in over)]
+    set_override(item, cartoons, stacks)
+
+
+def show_original(item: QgsLayoutItemMap) -> None:
+    """The cartoons leave the project, unless a copy of the map shows them. Their files stay."""
+    cartoons, project = cartoons_in(item), item.layout().project()
+    remove_override(item)
+    _drop_unused(cartoons, project)
+
+
+def print_to_pdf(
+    layout: QgsPrintLayout,
+    item: QgsLayoutItemMap,
+    pages: Sequence[DrawnPage],
+    dpi: float,
+    path: Path,
+    feedback: QgsFeedback,
+) -> None:
+    """Print a private copy of a layout, with its atlas, and leave the project as it was."""
+    project = layout.project()
+    was_dirty = project.isDirty()
+    settings = QgsLayoutExporter.PdfExportSettings()
+    settings.dpi = dpi
+    show_cartoons(item, pages)
+    try:
+        if has_atlas(layout):
+            outcome, cause = QgsLayoutExporter.exportToPdf(
+                layout.atlas(), str(path), settings, feedback
+            )
+        else:
+            outcome, cause = QgsLayoutExporter(layout).exportToPdf(str(path), settings), ""
+    finally:
+        show_original(item)
+        project.setDirty(was_dirty)
+    if outcome == QgsLayoutExporter.ExportResult.Canceled:
+        raise Cancelled(tr("Cancelled."))
+    if outcome != QgsLayoutExporter.ExportResult.Success:
+        raise OSError(cause or tr("QGIS could not print the layout"))
+
+
+def _drop_unused(cartoons: Sequence[str], project: QgsProject) -> None:
+    items = (item for layout in project.layoutManager().printLayouts() for item in layout.items())
+    used = {name for item in items if isinstance(item, QgsLayoutItemMap) for name in cartoons_in(item)}
+    project.removeMapLayers([name for name in cartoons if name not in used])

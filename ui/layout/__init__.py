@@ -1,0 +1,1 @@
+"""GeoToon in the layout designer."""

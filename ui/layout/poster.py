@@ -1,0 +1,90 @@
+"""What the designer's actions do."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Callable
+
+from qgis.core import QgsLayoutItemMap
+from qgis.gui import QgisInterface, QgsLayoutDesignerInterface, QgsMessageBar
+from qgis.PyQt import sip
+
+from ...mapping.file_names import file_stem
+from ...mapping.i18n import tr
+from ...mapping.layouts.cartoon_in_layout import show_cartoons, show_original
+from ...mapping.layouts.layout_pages import maps_of
+from ...mapping.layouts.map_override import cartoons_in
+from ...mapping.layouts.poster_job import DrawnPage, PosterJob, PosterOptions
+from ...mapping.results.result_layers import output_folder
+from ...mapping.task import Task
+from ...stylize.errors import SourceError
+from ...stylize.pipeline.destination import numbered
+from ...stylize.styles import Style
+from ..job_view import TaskBar
+from ..message_bar import Level, tell, tell_fault
+from ..setup import ensure_engine
+from .poster_dialog import PosterDialog
+
+if TYPE_CHECKING:
+    from ..app.controller import Controller
+
+
+class Poster:
+    """Acts on the selected map, or else the largest. The designer may close before it is done."""
+
+    def __init__(
+        self, iface: QgisInterface, designer: QgsLayoutDesignerInterface, controller: Controller
+    ) -> None:
+        self._iface, self._designer, self._state = iface, designer, controller.state
+        self._own_bar, self._layout = designer.messageBar(), designer.layout()
+        self._item = min(maps_of(self._layout), key=lambda item: not item.isSelected())
+
+    def cartoon_map(self) -> None:
+        window = self._designer.window()
+        dialog = PosterDialog(window, self._item, self._state.style)
+        accepted, style, millimetres = dialog.exec(), dialog.chosen_style, dialog.weight.value()
+        dialog.deleteLater()
+        if not (accepted and ensure_engine(window, style)):
+            return
+        job = PosterJob(self._item, style, PosterOptions(millimetres, crisp=self._state.choices.crisp))
+        task = Task(tr("GeoToon: layout"), partial(job.save_maps, self._output(job, style), False))
+        TaskBar(self._designer, task, style.name)
+        task.cancelling.connect(job.cancel)
+        task.succeeded.connect(partial(self._show, job))
+        task.failed.connect(lambda error: tell_fault(self._bar, error))
+        task.start()
+
+    def original_map(self) -> None:
+        if not cartoons_in(self._item):
+            raise SourceError(tr("This map shows no cartoon."))
+        self._change(tr("Show the original map"), show_original)
+
+    @property
+    def _bar(self) -> QgsMessageBar:
+        return self._iface.messageBar() if sip.isdeleted(self._own_bar) else self._own_bar
+
+    def _output(self, job: PosterJob, style: Style) -> Path:
+        """A free name. That of a broken job is taken again, so that the job continues."""
+        folder, first = output_folder(self._layout.project()), job.pages[0]
+        stems = numbered(file_stem(f"{self._layout.name()} {style.name}"))
+        in_folder = first.feature is not None
+        paths = (folder / stem / "page.tif" if in_folder else folder / f"{stem}.tif" for stem in stems)
+        return next(p for p in paths if not any(job.page_file(p, page).exists() for page in job.pages))
+
+    def _show(self, job: PosterJob, pages: list[DrawnPage]) -> None:
+        if sip.isdeleted(self._item) or self._item.scene() is None:
+            text = tr("The map is gone from its layout. Its cartoon is saved as {}.")
+            tell(self._bar, text.format(pages[0].path), Level.Warning)
+            return
+        self._change(tr("Cartoon this map"), partial(show_cartoons, pages=pages))
+        if pages[0].page.feature is not None and not sip.isdeleted(self._own_bar):
+            self._designer.setAtlasPreviewEnabled(True)
+        tell(self._bar, job.summary() + ".", Level.Success)
+        for notice in job.notices:
+            tell(self._bar, notice, Level.Warning)
+
+    def _change(self, text: str, change: Callable[[QgsLayoutItemMap], None]) -> None:
+        self._item.beginCommand(text)
+        change(self._item)
+        self._item.endCommand()
