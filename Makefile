@@ -11,7 +11,7 @@ export UV_FIND_LINKS ?= $(PIP_FIND_LINKS)
 endif
 export GEOTOON_TEST_PYTHON := $(CURDIR)/$(BIN)/python
 
-.PHONY: demo run zip test test-python test-suites test-system-qgis test-conda-qgis test-oldest test-windows test-cuda-sim test-slow lint bench pictures
+.PHONY: demo run zip programs test test-python test-suites test-system-qgis test-conda-qgis test-oldest test-windows test-cuda-sim test-slow lint bench pictures
 
 demo: $(if $(filter storybook comic anime poster sketch watercolour,$(STYLE)),.venv/ink,.venv/diffusion)
 	$(BIN)/python scripts/demo.py "$(STYLE)"
@@ -32,10 +32,13 @@ test: .venv/dev
 
 test-suites: test-python test-system-qgis test-conda-qgis test-oldest
 
-test-python: .venv/dev
+programs:
+	scripts/programs
+
+test-python: .venv/dev programs
 	$(BIN)/pytest -q --ignore tests/qgis --ignore tests/desktop
 
-test-system-qgis test-conda-qgis: test-%-qgis: .venv/dev
+test-system-qgis test-conda-qgis: test-%-qgis: .venv/dev programs
 	scripts/qgis $* -q tests/qgis tests/desktop
 
 test-oldest:

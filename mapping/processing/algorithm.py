@@ -109,6 +109,15 @@ class Algorithm(QgsProcessingAlgorithm):
 class StylizeAlgorithm(Algorithm):
     """Subclasses declare their inputs and turn them into a recipe."""
 
+    def initAlgorithm(self, configuration: Parameters | None = None) -> None:
+        for parameter in self.inputs():
+            self.addParameter(parameter)
+        self.add_common_parameters()
+
+    def inputs(self) -> list[QgsProcessingParameterDefinition]:
+        """The parameters that `recipe` reads."""
+        raise NotImplementedError
+
     def recipe(
         self, style: Style, parameters: Parameters, context: QgsProcessingContext
     ) -> tuple[Recipe, list[QgsMapLayer]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from qgis.core import (
     QgsGeometry,
     QgsMapLayer,
     QgsProcessingContext,
+    QgsProcessingParameterDefinition,
     QgsProcessingParameterExtent,
     QgsProcessingParameterRasterLayer,
     QgsProcessingParameterString,
@@ -42,15 +44,14 @@ class StylizeLayer(StylizeAlgorithm):
             + self.common_help()
         )
 
-    def initAlgorithm(self, configuration: Parameters | None = None) -> None:
-        self.addParameter(QgsProcessingParameterRasterLayer("INPUT", tr("Input layer")))
-        self.addParameter(QgsProcessingParameterExtent("EXTENT", tr("Extent"), optional=True))
-        for name, label in (
-            ("BANDS", tr("Bands (one, or red, green and blue, as in 3,2,1)")),
-            ("NODATA", tr("Nodata (a value, or none)")),
-        ):
-            self.addParameter(QgsProcessingParameterString(name, label, optional=True))
-        self.add_common_parameters()
+    def inputs(self) -> list[QgsProcessingParameterDefinition]:
+        text = partial(QgsProcessingParameterString, optional=True)
+        return [
+            QgsProcessingParameterRasterLayer("INPUT", tr("Input layer")),
+            QgsProcessingParameterExtent("EXTENT", tr("Extent"), optional=True),
+            text("BANDS", tr("Bands (one, or red, green and blue, as in 3,2,1)")),
+            text("NODATA", tr("Nodata (a value, or none)")),
+        ]
 
     def recipe(
         self, style: Style, parameters: Parameters, context: QgsProcessingContext

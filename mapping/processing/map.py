@@ -10,6 +10,7 @@ from qgis.core import (
     QgsProcessing,
     QgsProcessingContext,
     QgsProcessingParameterBoolean,
+    QgsProcessingParameterDefinition,
     QgsProcessingParameterExtent,
     QgsProcessingParameterMapTheme,
     QgsProcessingParameterMultipleLayers,
@@ -44,9 +45,9 @@ class StylizeMap(StylizeAlgorithm):
             + self.common_help()
         )
 
-    def initAlgorithm(self, configuration: Parameters | None = None) -> None:
+    def inputs(self) -> list[QgsProcessingParameterDefinition]:
         kinds = QgsProcessing.SourceType
-        for parameter in (
+        return [
             QgsProcessingParameterExtent("EXTENT", tr("Extent")),
             QgsProcessingParameterMapTheme("MAP_THEME", tr("Map theme"), optional=True),
             QgsProcessingParameterMultipleLayers(
@@ -56,9 +57,7 @@ class StylizeMap(StylizeAlgorithm):
                 "CRISP", tr("Crisp layers"), kinds.TypeVectorAnyGeometry, optional=True
             ),
             QgsProcessingParameterBoolean("LABELS", tr("Draw labels"), True),
-        ):
-            self.addParameter(parameter)
-        self.add_common_parameters()
+        ]
 
     def recipe(
         self, style: Style, parameters: Parameters, context: QgsProcessingContext

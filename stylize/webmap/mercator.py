@@ -18,6 +18,7 @@ RADIUS = 6_378_137.0
 HALF_WORLD = math.pi * RADIUS
 LAST_LATITUDE = math.degrees(math.atan(math.sinh(math.pi)))
 LAST_ZOOM = 24
+LEAST_SIDE = 3
 
 SNAP = 1e-3
 """An edge that overshoots a pixel by less than this is rounding error."""
@@ -124,4 +125,7 @@ def plan_levels(bounds: Bounds, native: int, zooms: range | None) -> list[Level]
             f"Zoom {zooms[-1]} of this area has {every[zooms[-1]].tiles:,} tiles, "
             f"which is past the limit; choose a smaller area, or end at zoom {fit[-1]}."
         )
+    seen = [level.zoom for level in every if max(level.window[2:]) >= LEAST_SIDE] or [LAST_ZOOM]
+    if zooms[-1] < seen[0]:
+        raise SourceError(f"At zoom {zooms[-1]} this area is a dot; end at zoom {seen[0]} or later.")
     return [every[zoom] for zoom in zooms]
