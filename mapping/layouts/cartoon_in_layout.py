@@ -84,5 +84,7 @@ def print_to_pdf(
 
 def _drop_unused(cartoons: Sequence[str], project: QgsProject) -> None:
     items = (item for layout in project.layoutManager().printLayouts() for item in layout.items())
-    used = {name for item in items if isinstance(item, QgsLayoutItemMap) for name in cartoons_in(item)}
+    used = {
+        name for item in items if isinstance(item, QgsLayoutItemMap) for name in cartoons_in(item)
+    }
     project.removeMapLayers([name for name in cartoons if name not in used])

@@ -30,7 +30,9 @@ SEPARATOR = "|"
 def vector_layers(recipe: Recipe, project: QgsProject) -> list[QgsMapLayer]:
     """The layers that stay in the map with a cartoon, for their labels and for the legend."""
     layers = (project.mapLayer(name) for name in recipe.layers)
-    return [layer for layer in layers if layer is not None and not isinstance(layer, QgsRasterLayer)]
+    return [
+        layer for layer in layers if layer is not None and not isinstance(layer, QgsRasterLayer)
+    ]
 
 
 def can_stay_live(recipes: Sequence[Recipe], project: QgsProject) -> bool:

@@ -87,21 +87,29 @@ class StylizeLayout(Algorithm):
         from ..layouts.poster_job import PosterJob, PosterOptions
 
         with as_processing_fault():
-            self._output = Path(self.parameterAsFileOutput(parameters, "OUTPUT", context)).absolute()
+            self._output = Path(
+                self.parameterAsFileOutput(parameters, "OUTPUT", context)
+            ).absolute()
             if self._output.suffix.lower() not in PDF + GEOTIFF:
                 raise OutputError(tr("The result's name must end in .pdf or .tif."))
             if (layout := self.parameterAsLayout(parameters, "LAYOUT", context)) is None:
                 text = tr('The project has no print layout "{}".')
-                raise SourceError(text.format(self.parameterAsString(parameters, "LAYOUT", context)))
+                raise SourceError(
+                    text.format(self.parameterAsString(parameters, "LAYOUT", context))
+                )
             maps = maps_of(layout)
             if name := self.parameterAsString(parameters, "MAP", context):
-                maps = [item for item in maps if name in (item.uuid(), item.id(), item.displayName())]
+                maps = [
+                    item for item in maps if name in (item.uuid(), item.id(), item.displayName())
+                ]
             if not maps:
                 raise SourceError(tr('The layout has no map "{}".').format(name))
             options = PosterOptions(
                 self.parameterAsDouble(parameters, "LINE_WEIGHT", context),
                 self.parameterAsDouble(parameters, "DPI", context),
-                tuple(layer.id() for layer in self.parameterAsLayerList(parameters, "CRISP", context)),
+                tuple(
+                    layer.id() for layer in self.parameterAsLayerList(parameters, "CRISP", context)
+                ),
                 self.like(parameters, context),
                 for_layout=self._output.suffix.lower() in PDF,
             )

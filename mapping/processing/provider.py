@@ -8,9 +8,9 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .layer import StylizeLayer
+from .layout_map import StylizeLayout
 from .map import StylizeMap
 from .recognise_layer import RecogniseLayer
-from .layout_map import StylizeLayout
 from .web_tiles import WebTiles
 
 ALGORITHMS = StylizeLayer, StylizeMap, StylizeLayout, WebTiles, RecogniseLayer

@@ -127,5 +127,7 @@ def plan_levels(bounds: Bounds, native: int, zooms: range | None) -> list[Level]
         )
     seen = [level.zoom for level in every if max(level.window[2:]) >= LEAST_SIDE] or [LAST_ZOOM]
     if zooms[-1] < seen[0]:
-        raise SourceError(f"At zoom {zooms[-1]} this area is a dot; end at zoom {seen[0]} or later.")
+        raise SourceError(
+            f"At zoom {zooms[-1]} this area is a dot; end at zoom {seen[0]} or later."
+        )
     return [every[zoom] for zoom in zooms]

@@ -1,10 +1,8 @@
 import gc
 import json
-import os
 import shutil
 import subprocess
 import sys
-import zipfile
 
 import numpy as np
 import pytest
@@ -23,11 +21,11 @@ from qgis.core import (
 from geotoon.mapping.install import OWN_PYTHON
 from geotoon.mapping.library import keep
 from geotoon.mapping.processing import Provider
-from geotoon.scripts.build_zip import build_zip
 from geotoon.stylize.styles import load_style
 from support.disks import open_files
 from support.maps import add_raster, add_vector, marked, marker_offset, read, write
 from support.pictures import SAMPLE, noise
+from support.qgis_process import install_for_qgis_process
 from support.scenes import FOOTPRINT, SCENE, under_cloud, with_collar
 
 
@@ -117,22 +115,13 @@ def test_a_model_chains_two_runs(run, plain_engine, tmp_path):
 
 
 def test_qgis_process_runs_the_plugin_from_its_zip(tmp_path):
-    with zipfile.ZipFile(build_zip(tmp_path)) as archive:
-        archive.extractall(tmp_path / "profiles" / "default" / "python" / "plugins")
-    environment = {**os.environ, "QGIS_CUSTOM_CONFIG_PATH": str(tmp_path)}
-    # Debian's wrapper script passes an option that the program does not know.
-    folder = f"{sys.base_prefix}/bin"
-    program = shutil.which("qgis_process.bin", path=folder) or shutil.which(
-        "qgis_process", path=folder
-    )
-    environment["PATH"] = f"{folder}:{environment['PATH']}"
+    program, environment = install_for_qgis_process(tmp_path)
 
     def qgis_process(*arguments):
         return subprocess.run(
             [program, *arguments], env=environment, capture_output=True, text=True
         )
 
-    qgis_process("plugins", "enable", "geotoon")
     assert "The result is an RGBA GeoTIFF" in qgis_process("help", "geotoon:stylizemap").stdout
     ran = qgis_process(
         "--json", "run", "geotoon:stylizelayer", "--", f"INPUT={SAMPLE}", f"OUTPUT={tmp_path}/o.tif"

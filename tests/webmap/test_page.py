@@ -76,7 +76,10 @@ def test_the_curtain_parts_cartoon_and_original(browser, host, site):
     assert cartoon_share(browser) == pytest.approx(0.66, abs=0.02)
     if folder := os.environ.get("GEOTOON_TEST_SHOTS"):
         browser.save_screenshot(str(Path(folder, "web-page.png")))
-    handle, width = browser.find_element("id", "handle"), browser.execute_script("return innerWidth")
+    handle, width = (
+        browser.find_element("id", "handle"),
+        browser.execute_script("return innerWidth"),
+    )
     ActionChains(browser).drag_and_drop_by_offset(handle, -round(0.4 * width), 0).perform()
     assert cartoon_share(browser) == pytest.approx(0.26, abs=0.02)
     handle.send_keys(Keys.ARROW_RIGHT * 2)

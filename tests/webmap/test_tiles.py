@@ -75,7 +75,10 @@ def test_tiles_hold_every_pixel_and_empty_ones_are_skipped(copy_tiles, plain, tm
     assert np.array_equal(picture[100:400, 200:2600], pixels)
     assert picture[..., 3].sum() == pixels[..., 3].sum()
     assert {x for z, x, _ in tiles if z == 12} == {10, 11, 12, 13, 14, 19, 20}
-    assert (result.tiles, tiles_in(tmp_path / "map" / "original").keys()) == (len(tiles), tiles.keys())
+    assert (result.tiles, tiles_in(tmp_path / "map" / "original").keys()) == (
+        len(tiles),
+        tiles.keys(),
+    )
     assert sum(tile.ground.metres == plain.tiles[0].ground.metres for tile in plain.tiles) == 2
     halved = joined(tiles, 11)[0][50:200, 100:550].astype(float)
     assert np.abs(halved - pixels[:, :900].reshape(150, 2, 450, 2, 4).mean((1, 3))).max() <= 1
@@ -120,7 +123,10 @@ def test_the_archives_hold_the_folders_tiles(copy_tiles, small, tmp_path):
     with closing(sqlite3.connect(tmp_path / "map.mbtiles")) as db:
         rows = dict(db.execute("SELECT * FROM metadata"))
     for found in (metadata, rows, json.loads((tmp_path / "map" / "tiles.json").read_text())):
-        assert (found["name"], found["attribution"]) == (texts["title"], "&lt;i&gt;A &amp; B&lt;/i&gt;")
+        assert (found["name"], found["attribution"]) == (
+            texts["title"],
+            "&lt;i&gt;A &amp; B&lt;/i&gt;",
+        )
     assert (header["min_zoom"], header["max_zoom"], header["tile_type"].name) == (8, 11, "PNG")
     corner = world_pixel(header["min_lon_e7"] / 1e7, header["max_lat_e7"] / 1e7, 10)
     assert corner == pytest.approx([140_000, 80_000], abs=0.01)

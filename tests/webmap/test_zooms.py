@@ -66,7 +66,7 @@ def test_no_border_of_a_tile_or_of_a_window_shows(town):
 
 
 def test_a_vector_file_is_drawn_at_every_zoom(tmp_path):
-    source = shutil.copy(next((ROOT / "sample").glob("*.gpkg")), tmp_path)
+    source = shutil.copy(ROOT / "sample" / "helsinki.osm.pbf", tmp_path)
     result = web_api.tile_file(source, tmp_path / "map", zooms="13-15")
     tiles = tiles_in(result.path)
     assert not (result.path / "original").exists()
@@ -84,4 +84,7 @@ def test_a_cluster_draws_the_same_tiles(tmp_path):
         there = web_api.tile_file(
             AMSTERDAM, tmp_path / "there.mbtiles", scheduler=cluster.address, **options
         )
-    assert (tiles_in(there.path) == tiles_in(here.path), there.device != here.device) == (True, True)
+    assert (tiles_in(there.path) == tiles_in(here.path), there.device != here.device) == (
+        True,
+        True,
+    )

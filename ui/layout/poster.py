@@ -47,7 +47,9 @@ class Poster:
         dialog.deleteLater()
         if not (accepted and ensure_engine(window, style)):
             return
-        job = PosterJob(self._item, style, PosterOptions(millimetres, crisp=self._state.choices.crisp))
+        job = PosterJob(
+            self._item, style, PosterOptions(millimetres, crisp=self._state.choices.crisp)
+        )
         task = Task(tr("GeoToon: layout"), partial(job.save_maps, self._output(job, style), False))
         TaskBar(self._designer, task, style.name)
         task.cancelling.connect(job.cancel)
@@ -69,8 +71,12 @@ class Poster:
         folder, first = output_folder(self._layout.project()), job.pages[0]
         stems = numbered(file_stem(f"{self._layout.name()} {style.name}"))
         in_folder = first.feature is not None
-        paths = (folder / stem / "page.tif" if in_folder else folder / f"{stem}.tif" for stem in stems)
-        return next(p for p in paths if not any(job.page_file(p, page).exists() for page in job.pages))
+        paths = (
+            folder / stem / "page.tif" if in_folder else folder / f"{stem}.tif" for stem in stems
+        )
+        return next(
+            p for p in paths if not any(job.page_file(p, page).exists() for page in job.pages)
+        )
 
     def _show(self, job: PosterJob, pages: list[DrawnPage]) -> None:
         if sip.isdeleted(self._item) or self._item.scene() is None:
