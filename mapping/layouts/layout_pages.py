@@ -12,10 +12,12 @@ from qgis.core import (
     QgsMapSettings,
     QgsPrintLayout,
     QgsProject,
+    QgsReadWriteContext,
     QgsUnitTypes,
 )
 from qgis.PyQt.QtCore import QSizeF
 from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtXml import QDomDocument
 
 from ...stylize.errors import SourceError
 from ...stylize.pipeline.line_weight import MILLIMETRES_PER_INCH
@@ -80,7 +82,10 @@ def copy_of(item: QgsLayoutItemMap) -> tuple[QgsPrintLayout, QgsLayoutItemMap]:
     """A private copy of a map's layout, and the map in it, showing its own layers."""
     if not isinstance(item.layout(), QgsPrintLayout):
         raise SourceError(tr("A report's maps cannot be drawn; use a print layout."))
-    layout = item.layout().clone()
+    # `clone` would give the items new ids.
+    layout = QgsPrintLayout(item.layout().project())
+    document, context = QDomDocument(), QgsReadWriteContext()
+    layout.readXml(item.layout().writeXml(document, context), document, context)
     own = next(other for other in maps_of(layout) if other.uuid() == item.uuid())
     remove_override(own)
     return layout, own

@@ -118,7 +118,8 @@ def test_the_archives_hold_the_folders_tiles(copy_tiles, small, tmp_path):
     tiles = tiles_in(tmp_path / "map")
     assert tiles_in(tmp_path / "map.mbtiles") == tiles
     with (tmp_path / "map.pmtiles").open("rb") as file:
-        assert dict(all_tiles(data := MmapSource(file))) == tiles
+        data = MmapSource(file)
+        assert dict(all_tiles(data)) == tiles
         header, metadata = Reader(data).header(), Reader(data).metadata()
     with closing(sqlite3.connect(tmp_path / "map.mbtiles")) as db:
         rows = dict(db.execute("SELECT * FROM metadata"))
@@ -151,7 +152,8 @@ def test_a_large_pmtiles_has_leaves_and_stores_like_tiles_once(tmp_path):
             archive.add(Address(*address), data)
         archive.finish(Description("", "", "", Bounds(0, 0, 1, 1), range(12, 13), "png", {}))
     with (tmp_path / "a.pmtiles").open("rb") as file:
-        assert dict(all_tiles(data := MmapSource(file))) == tiles
+        data = MmapSource(file)
+        assert dict(all_tiles(data)) == tiles
         header, (address, last) = Reader(data).header(), tiles.popitem()
         assert Reader(data).get(*address) == last
     assert header["leaf_directory_length"] > 0
