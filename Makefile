@@ -13,7 +13,7 @@ export GEOTOON_TEST_PYTHON := $(CURDIR)/$(BIN)/python
 
 .PHONY: demo run zip programs test test-python test-suites test-system-qgis test-conda-qgis test-oldest test-windows test-cuda-sim test-slow lint bench pictures
 
-demo: $(if $(filter storybook comic anime poster sketch watercolour,$(STYLE)),.venv/ink,.venv/diffusion)
+demo: $(if $(filter storybook toytown comic anime poster sketch watercolour,$(STYLE)),.venv/ink,.venv/diffusion)
 	$(BIN)/python scripts/demo.py "$(STYLE)"
 
 run:
@@ -64,6 +64,7 @@ bench: .venv/dev
 	$(BIN)/python -m geotoon.benchmarks.diffusion
 	$(BIN)/python -m geotoon.benchmarks.ink
 	$(BIN)/python -m geotoon.benchmarks.illustrator
+	$(BIN)/python -m geotoon.benchmarks.vector_maps
 	$(BIN)/python -m geotoon.benchmarks.baked
 
 pictures: .venv/ink

@@ -96,6 +96,6 @@ def _comparison(state: State, layer: QgsRasterLayer, output: Path) -> Callable[[
     frame = comparison_frame(before.frame)
     sources = [
         MapSource(replace(recipe, frame=frame), QgsProject.instance())
-        for recipe in (before, state.recipe(alone))
+        for recipe in (before.as_shown, state.recipe(alone))
     ]
     return partial(export_comparison, sources[0], sources[1], output)

@@ -14,16 +14,14 @@ from qgis.gui import (
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QWidget
 
 from ..mapping.i18n import tr
-
-WIDGET_TYPE = "geotoon_style"
-"""A parameter asks for this widget in its metadata."""
+from ..mapping.processing.algorithm import STYLE_WIDGET
 
 
 class StyleBoxFactory(QgsProcessingParameterWidgetFactoryInterface):
     """For `QgsGui.processingGuiRegistry()`."""
 
     def parameterType(self) -> str:
-        return WIDGET_TYPE
+        return STYLE_WIDGET
 
     def createWidgetWrapper(
         self, parameter: QgsProcessingParameterDefinition, kind: QgsProcessingGui.WidgetType

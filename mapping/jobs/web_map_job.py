@@ -69,6 +69,18 @@ class WebMapJob:
         native = LAST_ZOOM
         with suppress(SourceError):
             native = _zoom_of(native_grid(layers, area, project), area, project)
+        scale = None if recipe.scale is None else 0.0
+        on_web = replace(
+            recipe, mask=area.geometry.asWkt(), dpi=SCREEN_DPI, scale=scale, least_boldness=1.0
+        )
+
+        def sources(recipe: Recipe) -> dict[Level, ReducedSource]:
+            recipes = {level: replace(recipe, frame=_frame(level)) for level in levels}
+            return {level: ReducedSource(own, project, spares) for level, own in recipes.items()}
+
+        self._drawn = sources(on_web)
+        shown = sources(on_web.as_shown) if options.original and recipe.guided else {}
+        self.sources = [*self._drawn.values(), *shown.values()]
         self.plan = WebMap(
             options.title or recipe.title,
             _bounds(area),
@@ -77,16 +89,11 @@ class WebMapJob:
             options.encoding,
             options.original,
             options.credit,
+            shown,
         )
-        scale = None if recipe.scale is None else 0.0
-        on_web = replace(recipe, mask=area.geometry.asWkt(), dpi=SCREEN_DPI, scale=scale)
-        self.sources = {
-            level: ReducedSource(replace(on_web, frame=_frame(level)), project, spares)
-            for level in levels
-        }
 
     def cancel(self) -> None:
-        for source in self.sources.values():
+        for source in self.sources:
             source.cancel()
 
     def run(self, output: Path, overwrite: bool, report: Report) -> WebMapResult:
@@ -97,7 +104,7 @@ class WebMapJob:
             return draw_web_map(
                 job,
                 self.plan,
-                lambda scratch: nullcontext(self.sources.__getitem__),
+                lambda scratch: nullcontext(self._drawn.__getitem__),
                 open_engine,
                 report,
                 lambda window, pixels: tidy(),

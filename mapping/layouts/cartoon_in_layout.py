@@ -18,7 +18,7 @@ from ...stylize.errors import Cancelled
 from ...stylize.pipeline.destination import numbered
 from ..i18n import tr
 from ..results.result_layers import set_up_result_layer
-from .layout_pages import has_atlas
+from .layout_pages import has_atlas, layout_of
 from .map_override import SEPARATOR, cartoons_in, remove_override, set_override, vector_layers
 from .poster_job import DrawnPage
 
@@ -28,7 +28,7 @@ def show_cartoons(item: QgsLayoutItemMap, pages: Sequence[DrawnPage]) -> None:
     show_original(item)
     project = item.layout().project()
     taken = {layer.name() for layer in project.mapLayers().values()}
-    title = tr("Cartoon for {}").format(item.layout().name().replace(SEPARATOR, " "))
+    title = tr("Cartoon for {}").format(layout_of(item).name().replace(SEPARATOR, " "))
     names = (name for name in numbered(title) if name not in taken)
     options = QgsRasterLayer.LayerOptions()
     options.skipCrsValidation = True
@@ -60,9 +60,7 @@ def print_to_pdf(
     path: Path,
     feedback: QgsFeedback,
 ) -> None:
-    """Print a private copy of a layout, with its atlas, and leave the project as it was."""
-    project = layout.project()
-    was_dirty = project.isDirty()
+    """Print a private copy of a layout, with its atlas."""
     settings = QgsLayoutExporter.PdfExportSettings()
     settings.dpi = dpi
     show_cartoons(item, pages)
@@ -75,7 +73,6 @@ def print_to_pdf(
             outcome, cause = QgsLayoutExporter(layout).exportToPdf(str(path), settings), ""
     finally:
         show_original(item)
-        project.setDirty(was_dirty)
     if outcome == QgsLayoutExporter.ExportResult.Canceled:
         raise Cancelled(tr("Cancelled."))
     if outcome != QgsLayoutExporter.ExportResult.Success:

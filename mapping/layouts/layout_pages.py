@@ -15,6 +15,7 @@ from qgis.core import (
     QgsReadWriteContext,
     QgsUnitTypes,
 )
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QSizeF
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
@@ -78,14 +79,19 @@ def maps_of(layout: QgsLayout) -> list[QgsLayoutItemMap]:
     return sorted(maps, key=lambda item: -item.rect().width() * item.rect().height())
 
 
+def layout_of(item: QgsLayoutItemMap) -> QgsPrintLayout:
+    """The print layout that holds a map. QGIS's bindings may know it only as a `QgsLayout`."""
+    if not item.layout().inherits("QgsPrintLayout"):
+        raise SourceError(tr("A report's maps cannot be drawn; use a print layout."))
+    return sip.cast(item.layout(), QgsPrintLayout)
+
+
 def copy_of(item: QgsLayoutItemMap) -> tuple[QgsPrintLayout, QgsLayoutItemMap]:
     """A private copy of a map's layout, and the map in it, showing its own layers."""
-    if not isinstance(item.layout(), QgsPrintLayout):
-        raise SourceError(tr("A report's maps cannot be drawn; use a print layout."))
     # `clone` would give the items new ids.
     layout = QgsPrintLayout(item.layout().project())
     document, context = QDomDocument(), QgsReadWriteContext()
-    layout.readXml(item.layout().writeXml(document, context), document, context)
+    layout.readXml(layout_of(item).writeXml(document, context), document, context)
     own = next(other for other in maps_of(layout) if other.uuid() == item.uuid())
     remove_override(own)
     return layout, own

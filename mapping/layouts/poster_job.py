@@ -14,7 +14,7 @@ from qgis.core import QgsLayoutItemMap
 
 from ...stylize.analysis.measurements import Measurements
 from ...stylize.engines.contract import EngineRequest
-from ...stylize.errors import NothingToDraw
+from ...stylize.errors import SourceError
 from ...stylize.pipeline.destination import Destination, check_output, saving
 from ...stylize.pipeline.geotiff import result_bytes
 from ...stylize.pipeline.line_weight import check_weight, for_paper, usual_weight
@@ -36,6 +36,10 @@ from .layout_pages import Page, PageSource, pages_of, paper_size
 from .map_override import can_stay_live
 
 
+class NothingToDraw(SourceError):
+    """A page is empty."""
+
+
 @dataclass(frozen=True)
 class PosterOptions:
     """With 0, the line weight suits the map's size, and the resolution is the layout's."""
@@ -45,7 +49,7 @@ class PosterOptions:
     crisp: tuple[str, ...] = ()
     like: str = ""
     for_layout: bool = True
-    """Whether the layout will show the cartoons. If so, it draws the labels itself, as text."""
+    """Whether the layout will show the cartoons. If so, it draws the labels itself, as vectors."""
 
 
 class DrawnPage(NamedTuple):

@@ -37,6 +37,9 @@ if TYPE_CHECKING:
 
 Parameters = dict[str, Any]
 
+STYLE_WIDGET = "geotoon_style"
+"""The desktop registers a list of the styles under this name."""
+
 
 class Algorithm(QgsProcessingAlgorithm):
     """Has a style, and the permissions that drawing with it may need."""
@@ -53,8 +56,10 @@ class Algorithm(QgsProcessingAlgorithm):
             "SETTINGS", tr("Changes to the style"), optional=True
         )
         changes.setFlags(changes.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
+        style = QgsProcessingParameterString("STYLE", tr("Style (a name or a file)"), DEFAULT_STYLE)
+        style.setMetadata({"widget_wrapper": {"widget_type": STYLE_WIDGET}})
         for parameter in (
-            QgsProcessingParameterString("STYLE", tr("Style (a name or a file)"), DEFAULT_STYLE),
+            style,
             *own,
             changes,
             QgsProcessingParameterRasterLayer("LIKE", tr("Cartoon to match"), optional=True),
@@ -241,6 +246,8 @@ def reporting_to(feedback: QgsProcessingFeedback, cancel: Callable[[], None]) ->
             yield report
     finally:
         feedback.canceled.disconnect(cancel)
+        # A fault keeps this frame, which would keep the job's layers.
+        del cancel
 
 
 @contextmanager

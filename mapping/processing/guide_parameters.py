@@ -9,6 +9,7 @@ from qgis.core import (
     QgsProcessing,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
+    QgsProcessingParameterDefinition,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterString,
     QgsProject,
@@ -25,12 +26,12 @@ if TYPE_CHECKING:
     from ..render.recipe import Recipe
 
 
-def add_guide_parameters(algorithm: QgsProcessingAlgorithm) -> None:
-    """Declare both."""
+def guide_parameters() -> list[QgsProcessingParameterDefinition]:
+    """GUIDES and ROLES."""
     label, kind = tr("Guides (vector layers, or heights)"), QgsProcessing.SourceType.TypeMapLayer
-    algorithm.addParameter(QgsProcessingParameterMultipleLayers("GUIDES", label, kind, None, True))
+    guides = QgsProcessingParameterMultipleLayers("GUIDES", label, kind, None, True)
     label = tr("Their roles, if not as guessed (as in buildings,,water)")
-    algorithm.addParameter(QgsProcessingParameterString("ROLES", label, optional=True))
+    return [guides, QgsProcessingParameterString("ROLES", label, optional=True)]
 
 
 def guides_help() -> str:

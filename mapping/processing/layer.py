@@ -20,6 +20,7 @@ from ...stylize.errors import SourceError
 from ...stylize.styles import Style
 from ..i18n import tr
 from .algorithm import Parameters, StylizeAlgorithm, project_of
+from .guide_parameters import guide_parameters, guides_help, with_guides
 
 if TYPE_CHECKING:
     from ..render.recipe import Recipe
@@ -41,6 +42,7 @@ class StylizeLayer(StylizeAlgorithm):
                 "result has the layer's own extent, CRS and pixels. A file that is not in the "
                 "project, or a layer with <b>Bands</b>, gets a stretch of its own.\n"
             )
+            + guides_help()
             + self.common_help()
         )
 
@@ -51,6 +53,7 @@ class StylizeLayer(StylizeAlgorithm):
             QgsProcessingParameterExtent("EXTENT", tr("Extent"), optional=True),
             text("BANDS", tr("Bands (one, or red, green and blue, as in 3,2,1)")),
             text("NODATA", tr("Nodata (a value, or none)")),
+            *guide_parameters(),
         ]
 
     def recipe(
@@ -85,4 +88,4 @@ class StylizeLayer(StylizeAlgorithm):
             bare_file=opened_here and not Path(layer.styleURI()).is_file(),
             nodata=self.parameterAsString(parameters, "NODATA", context).strip(),
         )
-        return recipe, [layer]
+        return with_guides(self, recipe, layer, parameters, context)

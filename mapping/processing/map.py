@@ -64,6 +64,7 @@ class StylizeMap(StylizeAlgorithm):
     ) -> tuple[Recipe, list[QgsMapLayer]]:
         from ..jobs.plan import drawable
         from ..render.area import Shape
+        from ..render.guides.assignment import with_roles
         from ..render.recipe import Recipe
 
         project = project_of(context)
@@ -91,4 +92,4 @@ class StylizeMap(StylizeAlgorithm):
             theme=theme,
             background=project.backgroundColor().name(),
         )
-        return recipe, layers
+        return with_roles(recipe, layers, project), layers

@@ -92,7 +92,7 @@ class WebTiles(Algorithm):
             spares = {layer.id(): layer for layer in layers}
             self._job = WebMapJob(recipe, project_of(context), options, spares)
             # A script may keep the main thread busy until the algorithm ends.
-            for source in self._job.sources.values():
+            for source in self._job.sources:
                 source.copies.finish()
         return True
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Callable
 
@@ -53,6 +53,8 @@ class WebMap:
     """Whether a folder also gets tiles of the source, to show behind a curtain."""
     credit: str = ""
     """Shown after the source's own."""
+    shown: Mapping[Level, Source] = field(default_factory=dict)
+    """The original of the levels whose source leaves out what its guides show."""
 
     @property
     def zooms(self) -> range:
@@ -121,7 +123,7 @@ def draw_web_map(
             drawings = _drawings(job, plan, source_on, open_engine, destination.store, report)
             for level, drawing in stack.enter_context(closing(drawings)):
                 with closing(drawing):
-                    writer.write(drawing, level, watch)
+                    writer.write(drawing, plan.shown.get(level, drawing.source), level, watch)
                 notices += [*drawing.source.notices(), *drawing.notices]
                 reused += len(drawing.reused)
                 if level == plan.understood:

@@ -13,6 +13,7 @@ from typing import Callable
 from ..errors import SourceError
 from ..pipeline.job import Watcher
 from ..pipeline.loop import Drawing
+from ..pipeline.source import Source
 from ..raster.grid import Tiling
 from ..raster.pixels import Pixels
 from .cutting import Address, Cutter, encode
@@ -50,10 +51,11 @@ class TileWriter:
         self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS), "geotoon-encode")
         self._waiting: deque[tuple[Adder, Address, Future[bytes]]] = deque()
 
-    def write(self, drawing: Drawing, level: Level, watch: Watcher) -> None:
+    def write(self, drawing: Drawing, before: Source, level: Level, watch: Watcher) -> None:
+        """`before` is shown as the original, unless it has no imagery."""
         source = drawing.source
         cartoon, original = Cutter(level, drawing.output.whole.width // source.width), Cutter(level)
-        parts = iter(Tiling(source.width, source.height) if source.has_imagery else ())
+        parts = iter(Tiling(source.width, source.height) if before.has_imagery else ())
         with closing(drawing.tiles()) as tiles:
             for window, pixels in tiles:
                 self.count += self._add(
@@ -61,8 +63,8 @@ class TileWriter:
                 )
                 # An enlarged drawing has more parts than its source, and never fewer.
                 if self._original and (part := next(parts, None)):
-                    before = original.add(part, source.overlay(part, source.read(part)))
-                    self._add(self._original.add, before, ORIGINAL_ENCODING)
+                    cut = original.add(part, before.overlay(part, before.read(part)))
+                    self._add(self._original.add, cut, ORIGINAL_ENCODING)
                 watch(window, pixels)
 
     def finish(self, description: Description) -> None:

@@ -4,7 +4,14 @@ import gc
 import os
 
 import pytest
-from qgis.core import QgsApplication, QgsProject, QgsSettings
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProject,
+    QgsSettings,
+)
 from qgis.PyQt.QtCore import QSettings
 
 from geotoon.stylize.pipeline.destination import free_name
@@ -61,6 +68,30 @@ def copy(project, plain_engine, tmp_path):
         return draw_map(MapSource(recipe, project), free_name(tmp_path / "copy.tif"), quiet)
 
     return run
+
+
+@pytest.fixture
+def run(project, tmp_path):
+    """Runs an algorithm of Processing, and returns its OUTPUT."""
+    from geotoon.mapping.processing import Provider
+
+    registry, provider = QgsApplication.processingRegistry(), Provider()
+    registry.addProvider(provider)
+
+    def run(algorithm, **parameters):
+        if isinstance(algorithm, str):
+            algorithm = registry.createAlgorithmById(f"geotoon:{algorithm}")
+        context, feedback = QgsProcessingContext(), QgsProcessingFeedback()
+        context.setProject(project)
+        parameters = {"OUTPUT": str(tmp_path / "out.tif"), **parameters}
+        outputs, succeeded = algorithm.run(parameters, context, feedback)
+        context.temporaryLayerStore().removeAllMapLayers()
+        if not succeeded:
+            raise QgsProcessingException(feedback.textLog())
+        return outputs.get("OUTPUT")
+
+    yield run
+    registry.removeProvider(provider)
 
 
 @pytest.fixture

@@ -8,10 +8,7 @@ import numpy as np
 import pytest
 from osgeo import gdal
 from qgis.core import (
-    QgsApplication,
-    QgsProcessingContext,
     QgsProcessingException,
-    QgsProcessingFeedback,
     QgsProcessingModelAlgorithm,
     QgsProcessingModelChildAlgorithm,
     QgsProcessingModelChildParameterSource,
@@ -27,27 +24,6 @@ from support.maps import add_raster, add_vector, marked, marker_offset, read, wr
 from support.pictures import SAMPLE, noise
 from support.qgis_process import install_for_qgis_process
 from support.scenes import FOOTPRINT, SCENE, under_cloud, with_collar
-
-
-@pytest.fixture
-def run(project, tmp_path):
-    registry, provider = QgsApplication.processingRegistry(), Provider()
-    registry.addProvider(provider)
-
-    def run(algorithm, **parameters):
-        if isinstance(algorithm, str):
-            algorithm = registry.createAlgorithmById(f"geotoon:{algorithm}")
-        context, feedback = QgsProcessingContext(), QgsProcessingFeedback()
-        context.setProject(project)
-        parameters = {"OUTPUT": str(tmp_path / "out.tif"), **parameters}
-        outputs, succeeded = algorithm.run(parameters, context, feedback)
-        context.temporaryLayerStore().removeAllMapLayers()
-        if not succeeded:
-            raise QgsProcessingException(feedback.textLog())
-        return outputs.get("OUTPUT")
-
-    yield run
-    registry.removeProvider(provider)
 
 
 def test_stylizelayer_takes_a_file_and_an_extent(run, plain_engine, tmp_path):

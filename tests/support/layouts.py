@@ -22,7 +22,7 @@ def add_layout(layer, size=(100, 80), dpi=127, margin=0, rotation=0, extent=None
 
 
 def make_atlas(item, coverage, hidden=True):
-    atlas = item.layout().atlas()
+    atlas = QgsProject.instance().layoutManager().printLayouts()[-1].atlas()
     atlas.setCoverageLayer(coverage)
     atlas.setHideCoverage(hidden)
     atlas.setEnabled(True)

@@ -13,7 +13,7 @@ from qgis.PyQt import sip
 from ...mapping.file_names import file_stem
 from ...mapping.i18n import tr
 from ...mapping.layouts.cartoon_in_layout import show_cartoons, show_original
-from ...mapping.layouts.layout_pages import maps_of
+from ...mapping.layouts.layout_pages import layout_of, maps_of
 from ...mapping.layouts.map_override import cartoons_in
 from ...mapping.layouts.poster_job import DrawnPage, PosterJob, PosterOptions
 from ...mapping.results.result_layers import output_folder
@@ -69,7 +69,7 @@ class Poster:
     def _output(self, job: PosterJob, style: Style) -> Path:
         """A free name. That of a broken job is taken again, so that the job continues."""
         folder, first = output_folder(self._layout.project()), job.pages[0]
-        stems = numbered(file_stem(f"{self._layout.name()} {style.name}"))
+        stems = numbered(file_stem(f"{layout_of(self._item).name()} {style.name}"))
         in_folder = first.feature is not None
         paths = (
             folder / stem / "page.tif" if in_folder else folder / f"{stem}.tif" for stem in stems
