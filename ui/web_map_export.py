@@ -114,9 +114,7 @@ class WebMapDialog(QDialog):
     def output(self) -> Path:
         """A free name. That of a broken job is taken again, so that the job continues."""
         folder, suffix = Path(self.folder.filePath()), self.container.currentData()
-        stems = numbered(
-            file_stem(f"{self.name.text()} {self._recipe.style.name}".replace(".", " "))
-        )
+        stems = numbered(file_stem(f"{self.name.text()} {self._recipe.style.name}"))
         return next(path for stem in stems if not (path := folder / (stem + suffix)).exists())
 
     def _update(self, *_: object) -> None:

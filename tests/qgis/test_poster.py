@@ -104,8 +104,13 @@ def test_lines_have_their_weight_on_paper(run, tmp_path, style, millimetres, dpi
     )
     height, width = pixels.shape[:2]
     across = pixels[height * 2 // 5 : height * 3 // 5, width // 10 : width * 3 // 10, 0].mean(0)
-    ink = ((across[-3] - across) / (across[-3] - across.min())).clip(0, 1)
-    assert ink[ink > 0.15].sum() / dpi * 25.4 == pytest.approx(millimetres, rel=0.2)
+    darkest = across.argmin()
+    reach = round(1.5 * millimetres * dpi / 25.4)
+    ink = 0
+    for side in (across[darkest - reach : darkest][::-1], across[darkest : darkest + reach]):
+        # From the ink to what lies beside it, which differs on the two sides.
+        ink += ((side[-1] - side) / (side[-1] - across[darkest])).clip(0, 1).sum()
+    assert ink / dpi * 25.4 == pytest.approx(millimetres, rel=0.2)
 
 
 def test_labels_have_their_printed_size(run, green, ortho):
