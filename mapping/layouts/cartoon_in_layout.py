@@ -1,4 +1,4 @@
-"""Puts drawn pages into a layout's map, takes them out again, and prints them."""
+"""Puts drawn pages into a layout's map, and prints them."""
 
 from __future__ import annotations
 
@@ -19,14 +19,17 @@ from ...stylize.pipeline.destination import numbered
 from ..i18n import tr
 from ..results.result_layers import set_up_result_layer
 from .layout_pages import has_atlas, layout_of
-from .map_override import SEPARATOR, cartoons_in, remove_override, set_override, vector_layers
+from .map_override import SEPARATOR, cartoons_in, set_override, vector_layers
 from .poster_job import DrawnPage
+
+MARK = "geotoon/for_layout"
 
 
 def show_cartoons(item: QgsLayoutItemMap, pages: Sequence[DrawnPage]) -> None:
     """The cartoons join the project, but not its layer tree, whence they would reach legends."""
-    show_original(item)
     project = item.layout().project()
+    # Those that the map shows now stay until the next time, so that this can be undone.
+    _drop_unused(project)
     taken = {layer.name() for layer in project.mapLayers().values()}
     title = tr("Cartoon for {}").format(layout_of(item).name().replace(SEPARATOR, " "))
     names = (name for name in numbered(title) if name not in taken)
@@ -36,6 +39,7 @@ def show_cartoons(item: QgsLayoutItemMap, pages: Sequence[DrawnPage]) -> None:
     for drawn, name in zip(pages, names):
         layer = QgsRasterLayer(str(drawn.path), name, "gdal", options)
         set_up_result_layer(layer, drawn.page.recipe, has_labels=False)
+        layer.setCustomProperty(MARK, True)
         cartoons.append(project.addMapLayer(layer, False).id())
         stacks[drawn.page.feature] = [layer.id()]
         if drawn.bare:
@@ -43,13 +47,6 @@ def show_cartoons(item: QgsLayoutItemMap, pages: Sequence[DrawnPage]) -> None:
             over = [other for other in live if other in drawn.page.on_top]
             stacks[drawn.page.feature] = [*over, layer.id(), *(v for v in live if v not in over)]
     set_override(item, cartoons, stacks)
-
-
-def show_original(item: QgsLayoutItemMap) -> None:
-    """The cartoons leave the project, unless a copy of the map shows them. Their files stay."""
-    cartoons, project = cartoons_in(item), item.layout().project()
-    remove_override(item)
-    _drop_unused(cartoons, project)
 
 
 def print_to_pdf(
@@ -72,16 +69,17 @@ def print_to_pdf(
         else:
             outcome, cause = QgsLayoutExporter(layout).exportToPdf(str(path), settings), ""
     finally:
-        show_original(item)
+        layout.project().removeMapLayers(cartoons_in(item))
     if outcome == QgsLayoutExporter.ExportResult.Canceled:
         raise Cancelled(tr("Cancelled."))
     if outcome != QgsLayoutExporter.ExportResult.Success:
         raise OSError(cause or tr("QGIS could not print the layout"))
 
 
-def _drop_unused(cartoons: Sequence[str], project: QgsProject) -> None:
+def _drop_unused(project: QgsProject) -> None:
+    """The cartoons that no map shows leave the project. Their files stay."""
     items = (item for layout in project.layoutManager().printLayouts() for item in layout.items())
-    used = {
-        name for item in items if isinstance(item, QgsLayoutItemMap) for name in cartoons_in(item)
-    }
-    project.removeMapLayers([name for name in cartoons if name not in used])
+    maps = (item for item in items if isinstance(item, QgsLayoutItemMap))
+    used = {name for item in maps for name in cartoons_in(item)}
+    ours = {name for name, layer in project.mapLayers().items() if layer.customProperty(MARK)}
+    project.removeMapLayers(list(ours - used))

@@ -22,7 +22,7 @@ from qgis.PyQt.QtXml import QDomDocument
 
 from ...stylize.errors import SourceError
 from ...stylize.pipeline.line_weight import MILLIMETRES_PER_INCH
-from ...stylize.raster.grid import Window
+from ...stylize.raster.grid import Tiling, Window
 from ...stylize.raster.pixels import Pixels
 from ...stylize.styles import Style
 from ..i18n import tr
@@ -66,6 +66,13 @@ class PageSource(ReducedSource):
         settings.setExpressionContext(page.view.expressionContext())
         settings.setLabelBlockingRegions(page.view.labelBlockingRegions())
         settings.setLabelBoundaryGeometry(page.view.labelBoundaryGeometry())
+
+    def is_empty(self) -> bool:
+        """Whether the page lies beyond its imagery, or with none, beyond all its guides."""
+        if self.has_imagery or not self.guides:
+            tiles = Tiling(self.width, self.height).scattered()
+            return not any(self.read(tile)[..., 3].any() for tile in tiles)
+        return not any(True for layer in self.guides.layers for _ in layer.records())
 
     def overlay(self, window: Window, cartoon: Pixels) -> Pixels:
         return cartoon if self._bare else super().overlay(window, cartoon)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from threading import Event
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 from qgis.core import QgsLayoutItemMap
 
@@ -34,10 +35,6 @@ from ..render.layer_facts import files_of
 from ..results.geotiff_sink import GeoTiffSink
 from .layout_pages import Page, PageSource, pages_of, paper_size
 from .map_override import can_stay_live
-
-
-class NothingToDraw(SourceError):
-    """A page is empty."""
 
 
 @dataclass(frozen=True)
@@ -135,31 +132,20 @@ class PosterJob:
                 like, request = self._settle_look(report)
                 for page in self.pages:
                     source, share = self._open(page), shares.next(1)
-                    path, layer = claim.scratch / f"{page.number}.tif", f"page {page.number} "
-                    try:
-                        drawing = Drawing(
-                            source, request, open_engine, share, like, 1, claim.store, layer
-                        )
-                    except NothingToDraw:
-                        text = tr("Page {} has nothing to draw, so it keeps the original map.")
+                    if source.is_empty():
+                        text = tr("Page {} has nothing to draw, so it has no cartoon.")
                         self.notices.append(text.format(page.number))
                         continue
-                    with (
-                        closing(drawing),
-                        closing(GeoTiffSink(page.recipe.frame, path, provenance(drawing))) as sink,
-                        closing(drawing.tiles()) as tiles,
-                    ):
-                        for window, cartoon in tiles:
-                            sink.write(window, cartoon)
-                            tidy()
-                        sink.finish(lambda stage, fraction, share=share: share("Drawing", 1.0))
+                    path, layer = claim.scratch / f"{page.number}.tif", f"page {page.number} "
+                    store = claim.store
+                    drawing = Drawing(source, request, open_engine, share, like, 1, store, layer)
+                    with closing(drawing):
+                        _save(drawing, page, path, share, tidy)
                     self.notices += [*source.notices(), *drawing.notices]
                     self._ran = drawing.style
                     drawn.append(DrawnPage(page, path, self._bare))
         finally:
             self._source, self.notices = None, list(dict.fromkeys(self.notices))
-        if not drawn:
-            raise NothingToDraw(tr("There is nothing to draw: the map is empty."))
         return drawn
 
     def _open(self, page: Page) -> PageSource:
@@ -169,20 +155,18 @@ class PosterJob:
 
     def _settle_look(self, report: Report) -> tuple[Measurements, EngineRequest]:
         """Measure pages that are spread over the atlas as one picture, and fit the pen to it."""
-        chosen = self.pages[:: -(-len(self.pages) // SAMPLES)]
+        stride, wanted = -(-len(self.pages) // SAMPLES), min(len(self.pages), SAMPLES)
+        spread = sorted(self.pages, key=lambda page: (page.number - 1) % stride)
+        sources = (source for source in map(self._open, spread) if not source.is_empty())
         samples: list[Pixels] = []
         model = None
-        for done, page in enumerate(() if self._like else chosen):
-            source = self._open(page)
-            with suppress(NothingToDraw):
-                if source.has_imagery:
-                    samples += sample(
-                        Mosaic.of(source),
-                        max(SAMPLES // len(chosen), 1),
-                        lambda stage, part, done=done: report(stage, (done + part) / len(chosen)),
-                    )
-                    model = model or source
-        model = model or self._open(chosen[0])
+        for done, source in enumerate(islice(sources, 1 if self._like else wanted)):
+            report("Measuring", done / wanted)
+            if source.has_imagery and not self._like:
+                samples += sample(Mosaic.of(source), SAMPLES // wanted)
+            model = model if model and model.has_imagery else source
+        if model is None:
+            raise SourceError(tr("There is nothing to draw: the map is empty."))
         if self._like:
             like = Measurements.from_json(self._like, tr("The cartoon to match"))
             like = like.on(model.ground.metres, model.aspect)
@@ -191,3 +175,16 @@ class PosterJob:
         style, notices = for_paper(self._style, like, model.contents, self.millimetres, self.dpi)
         self.notices += notices
         return like, request_for(style)
+
+
+def _save(
+    drawing: Drawing, page: Page, path: Path, report: Report, tidy: Callable[[], None]
+) -> None:
+    with (
+        closing(GeoTiffSink(page.recipe.frame, path, provenance(drawing))) as sink,
+        closing(drawing.tiles()) as tiles,
+    ):
+        for window, pixels in tiles:
+            sink.write(window, pixels)
+            tidy()
+        sink.finish(lambda stage, fraction: report("Drawing", 1.0))

@@ -34,6 +34,7 @@ def test_the_designer_cartoons_an_atlas_and_undoes_it(desktop):
         *(part.asWktPolygon().replace("POLYGON", "Polygon") for part in parts), crs=crs
     )
     add_vector(f"Point({parts[0].center().toString()})".replace(",", " "), label="Here", crs=crs)
+    pages.setName("Pages")
     item = add_layout(ortho, (148, 105), 150, margin=8, name="<b>A/6</b>")
     make_atlas(item, pages)
     item.layout().addLayoutItem(legend := QgsLayoutItemLegend(item.layout()))
@@ -64,7 +65,7 @@ def test_the_designer_cartoons_an_atlas_and_undoes_it(desktop):
     undo.redo()
     assert np.array_equal(printed(item), after)
     designer.window().findChild(QAction, "geotoon_original_map").trigger()
-    assert (np.array_equal(printed(item), before), len(desktop.project.mapLayers())) == (True, 3)
+    assert np.array_equal(printed(item), before)
     undo.undo()
     assert np.array_equal(printed(item), after)
 
@@ -89,7 +90,6 @@ def test_web_maps_come_from_the_dock_and_from_export(desktop, monkeypatch):
         desktop.click("export")
 
     def choose(dialog):
-        dialog.last.setValue(24)
         dialog.first.setValue(16)
         dialog.last.setValue(17)
         dialog.name.setText("St. Ann")
@@ -99,7 +99,7 @@ def test_web_maps_come_from_the_dock_and_from_export(desktop, monkeypatch):
 
     ortho = desktop.add_raster(TOWN)
     desktop.answer(choose)
-    desktop.click("web")
+    desktop.click("web_map")
     assert {zoom for zoom, _, _ in tiles_in(saved("St. Ann Comic"))} == {16, 17}
 
     desktop.canvas.zoomByFactor(4)

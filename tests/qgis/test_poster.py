@@ -19,9 +19,9 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 
 from geotoon.mapping.layouts import poster_job
-from geotoon.mapping.layouts.cartoon_in_layout import show_cartoons, show_original
+from geotoon.mapping.layouts.cartoon_in_layout import show_cartoons
 from geotoon.mapping.layouts.layout_pages import maps_of
-from geotoon.mapping.layouts.map_override import LAYERS
+from geotoon.mapping.layouts.map_override import LAYERS, remove_override
 from geotoon.mapping.layouts.poster_job import PosterJob, PosterOptions
 from geotoon.mapping.render.images import to_pixels
 from geotoon.stylize.errors import Cancelled
@@ -148,8 +148,8 @@ def test_an_atlas_has_one_tone_one_pen_and_its_own_variables(run, plain, tmp_pat
     make_atlas(add_layout(ortho), coverage)
     first = Path(run("stylizelayout", LAYOUT="Sheet"))
     pages = sorted(tmp_path.glob("out*"))
-    assert [page.name for page in pages] == [first.name, "out-002.tif", "out-003.tif"]
-    assert [count(read(page), (0, 0, 255)) > 0 for page in pages] == [False, True, False]
+    assert [page.name for page in pages] == [first.name, "out-002.tif"]
+    assert [count(read(page), (0, 0, 255)) > 0 for page in pages] == [False, True]
     assert len({(tile.tone.gamma, tile.tone.black) for tile in plain.tiles}) == 1
     assert len({tile.ground.metres for tile in plain.tiles}) == 2
 
@@ -185,19 +185,16 @@ def test_the_layout_shows_the_cartoon_until_asked_for_the_original(
     own = QgsProperty.fromExpression("NULL")
     item.dataDefinedProperties().setProperty(LAYERS, own)
     before, layers = printed(item), len(project.mapLayers())
-    for name in ("first.tif", "second.tif"):
+    for name in ("first.tif", "second.tif", "third.tif"):
         show_cartoons(item, pages := draw(item, name))
     after = printed(item)
-    assert (count(after, GREEN) > 0.97 * 500 * 400, len(project.mapLayers())) == (True, layers + 1)
+    assert (count(after, GREEN) > 0.97 * 500 * 400, len(project.mapLayers())) == (True, layers + 2)
     assert count(after, (0, 0, 255)) == pytest.approx(count(before, (0, 0, 255)), rel=0.25)
     assert (count(read(pages[0].path), (0, 0, 255)) > 0) == namesake
     assert len(project.layerTreeRoot().findLayers()) == layers
-    show_original(item)
+    remove_override(item)
     assert np.array_equal(printed(item), before)
-    assert (item.dataDefinedProperties().property(LAYERS), len(project.mapLayers())) == (
-        own,
-        layers,
-    )
+    assert item.dataDefinedProperties().property(LAYERS) == own
 
 
 def test_a_saved_atlas_shows_each_pages_cartoon_pixel_for_pixel(draw, plain, project, tmp_path):

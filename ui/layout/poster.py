@@ -12,9 +12,9 @@ from qgis.PyQt import sip
 
 from ...mapping.file_names import file_stem
 from ...mapping.i18n import tr
-from ...mapping.layouts.cartoon_in_layout import show_cartoons, show_original
+from ...mapping.layouts.cartoon_in_layout import show_cartoons
 from ...mapping.layouts.layout_pages import layout_of, maps_of
-from ...mapping.layouts.map_override import cartoons_in
+from ...mapping.layouts.map_override import cartoons_in, remove_override
 from ...mapping.layouts.poster_job import DrawnPage, PosterJob, PosterOptions
 from ...mapping.results.result_layers import output_folder
 from ...mapping.task import Task
@@ -60,11 +60,12 @@ class Poster:
     def original_map(self) -> None:
         if not cartoons_in(self._item):
             raise SourceError(tr("This map shows no cartoon."))
-        self._change(tr("Show the original map"), show_original)
+        self._change(tr("Show the original map"), remove_override)
 
     @property
     def _bar(self) -> QgsMessageBar:
-        return self._iface.messageBar() if sip.isdeleted(self._own_bar) else self._own_bar
+        is_open = not sip.isdeleted(self._own_bar) and self._own_bar.window().isVisible()
+        return self._own_bar if is_open else self._iface.messageBar()
 
     def _output(self, job: PosterJob, style: Style) -> Path:
         """A free name. That of a broken job is taken again, so that the job continues."""
@@ -84,7 +85,7 @@ class Poster:
             tell(self._bar, text.format(pages[0].path), Level.Warning)
             return
         self._change(tr("Cartoon this map"), partial(show_cartoons, pages=pages))
-        if pages[0].page.feature is not None and not sip.isdeleted(self._own_bar):
+        if pages[0].page.feature is not None and self._bar is self._own_bar:
             self._designer.setAtlasPreviewEnabled(True)
         tell(self._bar, job.summary() + ".", Level.Success)
         for notice in job.notices:
