@@ -11,7 +11,7 @@ from geotoon.stylize.engines.contract import Tile
 from geotoon.stylize.engines.illustrator import IllustratorEngine
 from geotoon.stylize.errors import EngineError
 from geotoon.stylize.styles import DiffusionStyle, load_style
-from support.keyed import CROP, METRES, MUD, ROAD, SHADED_GRASS, TREE, YARD, Keyed, Plan
+from support.keyed import CROP, GREY_ROOF, METRES, MUD, ROAD, SHADED_GRASS, TREE, YARD, Keyed, Plan
 from support.pictures import Plain
 from support.sheets import cartoon, drawing_of, sheet
 
@@ -83,6 +83,13 @@ def test_with_no_things_water_is_still_blue_and_woods_green(metres, view):
     assert water[2] > water[0] + 80
     assert wood[..., 1].mean() > wood[..., 0].mean() + 30
     assert np.ptp(wood[..., 1]) < 25, "Crowns were stamped."
+
+
+def test_from_afar_grey_roofs_are_warm_and_from_the_side_they_stay_grey():
+    pixels = Plan().house(150, 120, 70, 40, colour=GREY_ROOF).pixels
+    far, aside = (colour(drawn(metres=metres, pixels=pixels), 150, 120) for metres in (10, 0))
+    assert far[0] > far[2] + 50
+    assert aside[0] < aside[2] + 20
 
 
 def test_a_picture_with_no_scale_says_why_it_has_no_things():

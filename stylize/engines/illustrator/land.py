@@ -34,6 +34,9 @@ DARKEST, SHADOW_LIFT = 0.34, 0.2
 UNSTAMPED = 0.65
 """The share of its ink that all paving keeps where no roof is drawn, as it may be one."""
 
+FAR_METRES, FAR_ROOF, FAR_CONTRAST, FAR_TINT = 2.0, (0.3, 0.6), 3.0, 0.7
+"""In coarser pixels, a town is tinted by its odds of roofs, and by the contrast that it has."""
+
 GREEN_SAY = 0.45
 """How far a green colour outweighs the odds of paving, so that borders follow the picture's."""
 
@@ -59,7 +62,7 @@ class Land:
         claimed, veiled = np.maximum(roofs[0], odds[CLEARED] * (1 - roofs[1])), roofs[1]
         odds *= 1 - veiled
         odds[Cover.BUILDING] += veiled
-        self.under_roofs = roofs[0]
+        self.under_roofs, self._is_far = roofs[0], not stamped and metres > FAR_METRES
         self.claimed, self._paints, self._stamped = claimed, paints, stamped
         # Under nodata all odds are 0, and what is beside it must not fade.
         self.odds = blur(odds[:CLASSES], 1, 1)
@@ -114,7 +117,20 @@ class Land:
             kept = np.maximum(kept, UNSTAMPED * is_paved)
         floor = DARKEST + SHADOW_LIFT * shadow * self._stamped + 0.4 * ink[0]
         lifted = np.concatenate([np.maximum(ink[0], floor)[None], ink[1:] * (1 - 0.8 * skylit)])
+        if self._is_far:
+            lifted = self._town_from_afar(ink, lifted, apart, building, paved)
         return np.concatenate([mix(mix(land, paving, is_paved), lifted, kept), kept[None]])
+
+    def _town_from_afar(
+        self, ink: Floats, lifted: Floats, apart: Floats, building: Floats, paved: Floats
+    ) -> Floats:
+        """Houses too small to draw would be a grey smear. They get the colour of roofs instead."""
+        ground, roof = (working(self._paints.colour(role=role)) for role in ("ground", "roofs"))
+        roofed = ramp(building + FAR_CONTRAST * np.abs(apart[0]), *FAR_ROOF)
+        town = mix(ground, roof, FAR_TINT * roofed)
+        town[0] += 0.7 * apart[0]
+        is_grey = ramp(norm(ink[1:]), 0.22, 0.14) * ramp(ink[0], *DAZZLING[::-1])
+        return mix(lifted, town, is_grey * ramp(building, 0.02, 0.12) * ramp(paved, 0.3, 0.5))
 
     def _open_land(
         self, ink: Floats, green: Floats, grassy: Floats, tree: Floats, free: Floats
