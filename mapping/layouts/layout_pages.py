@@ -99,6 +99,8 @@ def copy_of(item: QgsLayoutItemMap) -> tuple[QgsPrintLayout, QgsLayoutItemMap]:
     layout = QgsPrintLayout(item.layout().project())
     document, context = QDomDocument(), QgsReadWriteContext()
     layout.readXml(layout_of(item).writeXml(document, context), document, context)
+    # QGIS 3.22 reads this setting without applying it.
+    layout.atlas().setHideCoverage(layout.atlas().hideCoverage())
     own = next(other for other in maps_of(layout) if other.uuid() == item.uuid())
     remove_override(own)
     return layout, own

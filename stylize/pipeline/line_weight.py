@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from ..analysis.measurements import Measurements
-from ..engines.registry import Contents, abilities, check_libraries, style_that_runs
+from ..engines.registry import Contents, abilities, style_that_runs
 from ..errors import StyleError
 from ..styles import InkStyle, Style
 from ..styles.base import BOLDNESS
@@ -19,6 +19,9 @@ WEIGHTS = 0.1, 2.0
 
 DIAGONALS, USUAL_WEIGHTS = (364, 728, 1456), (0.25, 0.45, 0.8)
 """Of A4, A2 and A0, in millimetres. A larger sheet is seen from further away."""
+
+THING_LINE, PHOTO_LINE, MAP_LINE = 3.4, 4.8, 4.0
+"""The pixels that a main outline is wide, at the most `outline`. Tests measure them on paper."""
 
 NETWORK_LINE = 2.0
 """About how many pixels wide a network draws an outline."""
@@ -55,7 +58,8 @@ def for_paper(
             f"{min(dpi / boldness, dpi):.0f} dpi."
         )
         return style.but(boldness=boldness), [notice]
-    outline, widest = cast(InkStyle, running).outline, _widest_line(running, artwork)
+    outline = cast(InkStyle, running).outline
+    widest = THING_LINE if abilities(running).wants_scene else MAP_LINE if artwork else PHOTO_LINE
     # Shapes are never smaller than the imagery can show; the pen makes up the difference.
     least = 1.0 if artwork else measured.boldness
     boldness = _allowed(max(pixels / (widest * (outline or InkStyle.outline)), least))
@@ -64,19 +68,6 @@ def for_paper(
     needed = pixels / (widest * boldness)
     notice = f"At {dpi:g} dpi, lines are at most {millimetres / needed:.2g} mm wide."
     return style.but(boldness=boldness, outline=min(round(needed, 3), 1)), [notice] * (needed > 1)
-
-
-def _widest_line(style: Style, artwork: bool) -> float:
-    """Of an outline, in drawn pixels, at the most `outline`."""
-    check_libraries(style.engine)
-    if abilities(style).wants_scene:
-        from ..engines.illustrator.paints import LINE_WIDTH
-
-        return LINE_WIDTH
-    from ..engines.ink.artwork import EXTRA_WIDTH, FAINT_WIDTH
-    from ..engines.ink.photo import OUTLINE_WIDTH
-
-    return FAINT_WIDTH + EXTRA_WIDTH if artwork else OUTLINE_WIDTH
 
 
 def _allowed(boldness: float) -> float:

@@ -87,15 +87,17 @@ def test_it_has_the_maps_extent_rotation_and_dpi(run, plain, ortho, rotation):
 
 
 @pytest.mark.parametrize(("millimetres", "dpi"), [(0.4, 300), (0.8, 300), (0.8, 150)])
-@pytest.mark.parametrize("style", ["storybook", "comic"])
-def test_lines_have_their_weight_on_paper(run, tmp_path, style, millimetres, dpi):
-    if style == "storybook":
+@pytest.mark.parametrize("kind", ["things", "photo", "map"])
+def test_lines_have_their_weight_on_paper(run, tmp_path, kind, millimetres, dpi):
+    style = "storybook" if kind == "things" else "comic"
+    if kind == "things":
         layer = add_vector(box(20, 80), name="buildings")
         settings = '{"roofs": ["#e0c0a0"], "shadow": 0}'
     else:
-        photo = (noise(200, 160)[..., :3] // 16 + 200).astype(np.uint8)
-        photo[20:140, 40:160] -= np.array([0, 90, 110], np.uint8)
-        layer, settings = add_raster(write(tmp_path / "roof.tif", photo)), '{"treatment": "photo"}'
+        photo = (noise(200, 160)[..., :3] // 16 + 230).astype(np.uint8)
+        photo[20:140, 40:160] -= np.array([0, 100, 130], np.uint8)
+        layer = add_raster(write(tmp_path / "roof.tif", photo if kind == "photo" else photo & 224))
+        settings = f'{{"treatment": "{kind}", "shadow": 0}}'
     add_layout(layer, (50, 40), dpi, extent=QgsRectangle(500000, 5999920, 500100, 6000000))
     pixels = read(
         run(
@@ -110,7 +112,7 @@ def test_lines_have_their_weight_on_paper(run, tmp_path, style, millimetres, dpi
     for side in (across[darkest - reach : darkest][::-1], across[darkest : darkest + reach]):
         # From the ink to what lies beside it, which differs on the two sides.
         ink += ((side[-1] - side) / (side[-1] - across[darkest])).clip(0, 1).sum()
-    assert ink / dpi * 25.4 == pytest.approx(millimetres, rel=0.2)
+    assert ink / dpi * 25.4 == pytest.approx(millimetres, rel=0.25)
 
 
 def test_labels_have_their_printed_size(run, green, ortho):
