@@ -164,10 +164,8 @@ class Bench:
                 engine = partial(DiffusionEngine, EngineRequest(variant), runtime=tuned)
                 self._tile(f"GeoToon {name}{tuning}", engine, style=variant)
         plain = replace(runtime, tuned=False, tuned_vae=False)
-        self._tile(
-            "GeoToon paper, plain backend",
-            partial(DiffusionEngine, EngineRequest(style), runtime=plain),
-        )
+        engine = partial(DiffusionEngine, EngineRequest(style), runtime=plain)
+        self._tile("GeoToon paper, plain backend", engine)
 
     def raster(self, folder: Path, side: int) -> None:
         """A whole job, file to file, tuned as a user's would be, against one warm tile."""
@@ -213,9 +211,8 @@ class Bench:
             times = [seconds(lambda: painter.paint(tile), device) for _ in range(self.repeats)]
         took = statistics.median(times)
         rate = work(self.design, style or self.style, self.side) / took
-        self._row(
-            name, took, max(readings), rate / matrix_rate(device, dtype or self.runtime.dtype)
-        )
+        share = rate / matrix_rate(device, dtype or self.runtime.dtype)
+        self._row(name, took, max(readings), share)
 
     def _row(self, name: str, took: float, memory: int = 0, share: float = 0) -> None:
         self.baseline = self.baseline or took

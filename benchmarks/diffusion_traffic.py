@@ -58,15 +58,10 @@ def count(
 
     text = Text(torch.zeros(77, FULL.text_width))
     denoise = backend.denoiser(runtime, torch.tensor([500]), text, 0.85)
-    x, hints = (
-        blank(batch, 4, window, window),
-        backend.hint(blank(batch, 3, 8 * window, 8 * window)),
-    )
-    vae, image, latent = (
-        backend.vae(runtime, lambda: None),
-        blank(1, 3, 1024, 1024),
-        blank(1, 4, 128, 128),
-    )
+    x = blank(batch, 4, window, window)
+    hints = backend.hint(blank(batch, 3, 8 * window, 8 * window))
+    vae = backend.vae(runtime, lambda: None)
+    image, latent = blank(1, 3, 1024, 1024), blank(1, 4, 128, 128)
     return [
         counted(lambda: denoise(x, 0, None)),
         counted(lambda: denoise(x, 0, hints)),

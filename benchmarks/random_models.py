@@ -94,7 +94,7 @@ def write_models(
         "text_encoder_2": base / "text_encoder_2/model.fp16.safetensors",
         "controlnet": folder / "controlnet/diffusion_pytorch_model.safetensors",
     }
-    for name in filter(networks.__contains__, files):
+    for name in (name for name in files if name in networks):
         network, file = networks[name], files[name]
         config = network.config.to_dict() if "text" in name else network.config
         _write_json(file.with_name("config.json"), config)

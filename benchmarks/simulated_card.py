@@ -117,9 +117,8 @@ class Simulation(Activity):
         if not query.is_cuda:
             return self._attention(query, key, value, **options)
         for x in (query, key, value):
-            if x.stride(-1) != 1 or any(
-                n * x.itemsize % 16 for n in (*x.stride()[:-1], x.shape[-1])
-            ):
+            aligned = all(n * x.itemsize % 16 == 0 for n in (*x.stride()[:-1], x.shape[-1]))
+            if x.stride(-1) != 1 or not aligned:
                 raise CardFault(f"No fused attention takes strides of {x.stride()}.")
         fused = torch.ops.aten._scaled_dot_product_efficient_attention
         return fused(query, key, value, None, False, scale=options.get("scale"))[0]

@@ -64,13 +64,8 @@ class Stock:
     def compile(self) -> Stock:
         """Add what diffusers' guide advises: channels-last, torch.compile and CUDA graphs."""
         pipe, self._compiled = self._pipe, True
-        for network in (
-            self._plain,
-            pipe.unet,
-            pipe.controlnet,
-            pipe.vae.encoder,
-            pipe.vae.decoder,
-        ):
+        vae = pipe.vae
+        for network in (self._plain, pipe.unet, pipe.controlnet, vae.encoder, vae.decoder):
             network.to(memory_format=torch.channels_last).compile(mode="reduce-overhead")
         return self
 

@@ -17,6 +17,7 @@ from ..stylize.errors import EngineError
 from ..stylize.pipeline.loop import Drawing, draw_in_memory
 from ..stylize.pipeline.source import ArraySource
 from ..stylize.raster.grid import TILE
+from ..stylize.raster.pixels import Pixels
 from ..stylize.styles import DEFAULT_STYLE, Style
 from ..stylize.version import VERSION
 from .options import add_style_options, chosen_style
@@ -25,6 +26,7 @@ from .progress_bar import progress_bar
 SAMPLE = Path(__file__).parents[1] / "sample" / "yellowstone.tif"
 LEAST_LIKENESS = 0.6
 LEAST_CHANGE = 1.0
+CELL = 16
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,9 +40,8 @@ def run(args: argparse.Namespace) -> None:
 
     style = chosen_style(args)
     print(f"GeoToon {VERSION} on Python {platform.python_version()}, {platform.platform()}")
-    print(
-        f"NumPy {np.__version__}, rasterio {rasterio.__version__}, GDAL {rasterio.__gdal_version__}"
-    )
+    gdal = rasterio.__gdal_version__
+    print(f"NumPy {np.__version__}, rasterio {rasterio.__version__}, GDAL {gdal}")
     try:
         found = describe_installation()
     except EngineError as error:
@@ -86,10 +87,8 @@ def check_one_tile(style: Style, device: str) -> None:
         cartoon = draw_in_memory(drawing)
     seconds = time.perf_counter() - started
     change = np.abs(cartoon[..., :3].astype(int) - photo[..., :3]).mean()
-    coarse = [
-        p[..., :3].reshape(64, 16, 64, -1).mean(axis=(1, 3)).ravel() for p in (photo, cartoon)
-    ]
-    likeness = np.corrcoef(*coarse)[0, 1] if coarse[1].std() else 0.0
+    given, drawn = _coarse_greys(photo), _coarse_greys(cartoon)
+    likeness = np.corrcoef(given, drawn)[0, 1] if drawn.std() else 0.0
     print(
         f"One tile of {style.name}, by the {style.engine} engine on {drawing.info.device}: "
         f"{seconds:.2f} s, likeness {likeness:.2f}, mean change {change:.0f} of 255"
@@ -98,3 +97,8 @@ def check_one_tile(style: Style, device: str) -> None:
         raise EngineError("The tile does not resemble its source; check the style's models.")
     if change < LEAST_CHANGE:
         raise EngineError("The tile came back unchanged; check the style's strength and LoRAs.")
+
+
+def _coarse_greys(tile: Pixels) -> np.ndarray:
+    """The mean of each cell, which a style changes less than it does the pixels."""
+    return tile[..., :3].reshape(TILE // CELL, CELL, TILE // CELL, -1).mean(axis=(1, 3)).ravel()

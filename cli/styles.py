@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 
+from ..stylize.engines.registry import listing_order
 from ..stylize.styles import DEFAULT_STYLE, builtin_styles, load_style
 
 
@@ -18,8 +19,6 @@ def run(args: argparse.Namespace) -> None:
     if args.style:
         print(json.dumps(load_style(args.style).to_dict(), indent=2))
         return
-    from ..stylize.engines.registry import listing_order
-
     styles = {name: load_style(name) for name in builtin_styles()}
     for name, style in sorted(styles.items(), key=lambda item: listing_order(item[1])):
         default = " (default)" if name == DEFAULT_STYLE else ""

@@ -104,10 +104,8 @@ def flatness(picture: Pixels) -> float | None:
 
     def flat() -> Iterator[Mask]:
         for (part,), known in pieces(picture):
-            highest, lowest = (
-                extreme(part, (3, 3, 1))
-                for extreme in (ndimage.maximum_filter, ndimage.minimum_filter)
-            )
+            highest = ndimage.maximum_filter(part, (3, 3, 1))
+            lowest = ndimage.minimum_filter(part, (3, 3, 1))
             yield (np.maximum(highest - part, part - lowest).max(2) <= 2)[_shrunk(known, 1)]
 
     return pooled(flat())

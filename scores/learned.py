@@ -117,6 +117,5 @@ def _batch(pixels: Pixels) -> Any:
 
 
 def _first_sentence(error: Exception) -> str:
-    return (
-        str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".") or type(error).__name__
-    )
+    line = str(error).strip().partition("\n")[0]
+    return line.partition(". ")[0].rstrip(".") or type(error).__name__

@@ -32,10 +32,8 @@ def pieces(*pictures: Pixels) -> Iterator[tuple[list[Pixels], Mask]]:
         parts = [picture[place] for picture in pictures]
         known = opaque(*parts)
         if known.any():
-            yield (
-                [np.where(known[..., None], part[..., :3], np.uint8(128)) for part in parts],
-                known,
-            )
+            colours = [np.where(known[..., None], part[..., :3], np.uint8(128)) for part in parts]
+            yield colours, known
 
 
 def pooled(groups: Iterable[NDArray[np.generic]]) -> float | None:

@@ -121,7 +121,7 @@ class _Networks:
                 self._running[name] = learned.load(start)
             except ModelError as error:
                 self._failed[name] = replace(BLANK[name], unavailable=str(error))
-        for (source, result), known in pieces(pair.source, pair.result) if self._running else ():
+        for (source, result), known in pieces(pair.source, pair.result):
             for measure in self._running.values():
                 measure.add(source, result, float(known.sum()))
 

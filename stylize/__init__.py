@@ -1,5 +1,5 @@
-"""Styles, the tile grid, blending, the job loop and the engines.
+"""Styles, the job loop and the engines: all that is the same inside QGIS and outside it.
 
-Imports NumPy and the standard library only, on Python 3.9, so that it runs inside any QGIS.
-`diffusion/` is the exception: it needs torch, and QGIS reaches it through `pipe/`.
+It runs on Python 3.9, and the ink styles need only NumPy. What needs torch is imported only when
+it is asked for, and QGIS reaches that through `execution/pipe/`. See docs/architecture.md.
 """

@@ -10,6 +10,7 @@ from ..errors import SourceError
 from .artwork_detection import Samples
 from .magnification import magnification
 from .tone import Tone, measure_tone
+from .value_range import ValueRange
 
 TAG = "GEOTOON_MEASUREMENTS"
 FORMAT = 1
@@ -36,8 +37,8 @@ class Measurements:
     """How many pixels span one of the imagery's own."""
     boldness: float = 1.0
     """The value of "auto"."""
-    value_range: tuple[float, ...] = ()
-    """The raw values of black in each band, then those of white, if the source was stretched."""
+    value_range: ValueRange = ()
+    """Empty unless the source was stretched."""
 
     def on(self, metres: float, aspect: float) -> Measurements:
         """For another picture: the same if its pixels are, or else as bold on the ground."""
@@ -45,9 +46,8 @@ class Measurements:
         if abs(ratio - 1) < SAME_SIZE and abs(aspect / self.aspect - 1) < SAME_SIZE:
             return self if bool(metres) == bool(self.metres) else replace(self, metres=metres)
         bold = min(max(self.boldness * ratio, 1), MOST_BOLDNESS)
-        return Measurements(
-            replace(self.tone, block=1.0), metres, aspect, 1.0, bold, self.value_range
-        )
+        tone = replace(self.tone, block=1.0)
+        return Measurements(tone, metres, aspect, boldness=bold, value_range=self.value_range)
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)})
@@ -64,13 +64,8 @@ class Measurements:
             data = json.loads(text)
             if data.pop("format") != FORMAT:
                 raise SourceError(f"{name} is from a newer GeoToon; upgrade to match it.")
-            found = cls(
-                **{
-                    **data,
-                    "tone": Tone(**data["tone"]),
-                    "value_range": tuple(data.get("value_range", ())),
-                }
-            )
+            tone, value_range = Tone(**data.pop("tone")), tuple(data.pop("value_range", ()))
+            found = cls(tone, value_range=value_range, **data)
             sizes = found.aspect, found.magnification, found.boldness, found.tone.block
             numbers = *asdict(found.tone).values(), found.metres, *sizes, *found.value_range
             if not all(map(math.isfinite, numbers)) or min(sizes) <= 0 or found.metres < 0:

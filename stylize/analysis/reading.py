@@ -56,6 +56,8 @@ class Reading:
         if self.first.dtype.startswith("complex"):
             raise SourceError(f"{file.name} holds complex numbers; convert it to amplitudes.")
         self.has_palette = len(self.bands) == 1 and self.first.role == "palette"
+        self.stretched = not self.has_palette and self.first.dtype != "uint8"
+        """Whether the values are measurements, whose range is found from a sample."""
 
     @cached_property
     def alpha(self) -> tuple[int, float]:
@@ -122,7 +124,7 @@ class Reading:
 
     def read(self, window: Window, fills: Sequence[Fill]) -> tuple[np.ndarray, np.ndarray]:
         """The raw values of a window, and its alpha."""
-        margin = MARGIN * any(may_be_lossy(self.first.dtype, fill.value) for fill in fills)
+        margin = MARGIN if any(may_be_lossy(self.first.dtype, fill.value) for fill in fills) else 0
         x, y, width, height = window
         wide = Window(x - margin, y - margin, width + 2 * margin, height + 2 * margin)
         wide = wide.intersect(self._whole)
@@ -139,15 +141,16 @@ class Reading:
             alpha[~np.isfinite(values).all(axis=0)] = 0
         return values, alpha
 
+    def sample(self, fills: Sequence[Fill]) -> np.ndarray:
+        """Valid values as bands × pixels, in runs along rows."""
+        reads = (self.read(patch, fills) for patch in self._patches())
+        valid = (values[:, alpha > 0] for values, alpha in reads if alpha.any())
+        return np.hstack([*islice(valid, PATCH_COUNT)] or [np.zeros((len(self.bands), 1))])
+
     def describe(self, fill: Fill) -> str:
         """A sentence on a fill that the file does not declare."""
         what = f"the value {fill.value:g}" if fill.zone is None else f"a collar of {fill.value:g}"
         return f"{self._file.name} has {what} where it has no data, so that was left transparent."
-
-    @property
-    def stretched(self) -> bool:
-        """Whether the values are measurements, whose range is found from a sample."""
-        return not self.has_palette and self.first.dtype != "uint8"
 
     def _opacity(self, window: Window) -> np.ndarray:
         band, opaque = self.alpha
@@ -164,12 +167,6 @@ class Reading:
         for done, patch in enumerate(patches):
             self._report("Reading", done / len(patches))
             yield patch
-
-    def sample(self, fills: Sequence[Fill]) -> np.ndarray:
-        """Valid values as bands × pixels, in runs along rows."""
-        reads = (self.read(patch, fills) for patch in self._patches())
-        valid = (values[:, alpha > 0] for values, alpha in reads if alpha.any())
-        return np.hstack([*islice(valid, PATCH_COUNT)] or [np.zeros((len(self.bands), 1))])
 
     def _overview(self) -> np.ndarray:
         width, height = self._file.width, self._file.height

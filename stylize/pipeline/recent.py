@@ -18,16 +18,17 @@ class Recent(Generic[T]):
         self._lock = threading.Lock()
 
     def get(self, digest: str, make: Callable[[], T]) -> T:
-        with self._lock:
-            value = self._values.pop(digest, None)
-        value = make() if value is None else value
+        if (value := self.peek(digest)) is None:
+            value = make()
         with self._lock:
             self._values[digest] = value
+            self._values.move_to_end(digest)
             while len(self._values) > self._size:
                 self._values.popitem(last=False)
         return value
 
     def peek(self, digest: str) -> T | None:
+        """The value if it is remembered, without counting that as a use."""
         return self._values.get(digest)
 
     def clear(self) -> None:

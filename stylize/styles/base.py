@@ -6,24 +6,23 @@ from dataclasses import asdict, dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any, Callable, ClassVar, TypeVar
 
-from .schema import choice, key, number, read_record, text
+from .schema import choice, key, number_in, read_record, text
 
 FORMAT = 1
 """The version of the style file format. A file without the key is version 1."""
 
 PATH_KEYS = ("path", "weights", "underpaint")
 
-S = TypeVar("S", bound="Style")
-
-
 BOLDNESS = 0.5, 16
+
+S = TypeVar("S", bound="Style")
 
 
 def parse_boldness(value: Any, folder: Path) -> float | str:
     """Accept "auto", or a number."""
     if isinstance(value, str) and value != "auto":
         raise ValueError(f'must be "auto" or a number, not {value!r}')
-    return value if value == "auto" else number(1.0, *BOLDNESS).metadata["parse"](value, folder)
+    return value if value == "auto" else number_in(*BOLDNESS)(value, folder)
 
 
 @dataclass(frozen=True)

@@ -22,11 +22,8 @@ def key(parse: Parser, default: Any = MISSING, **control: Any) -> Any:
     return field(default=default, metadata={"parse": parse, **control})
 
 
-def number(
-    default: float, low: float, high: float, label: str = "", help: str = "", expert: bool = False
-) -> Any:
-    """A number in a closed range. It must be whole if the default is an `int`."""
-    kind = type(default)
+def number_in(low: float, high: float, kind: type = float) -> Parser:
+    """Parse a number in a closed range. Of the kind `int`, it must be whole."""
 
     def parse(value: Any, folder: Path) -> float:
         numeric = isinstance(value, Real) and not isinstance(value, bool)
@@ -35,6 +32,14 @@ def number(
             raise ValueError(f"must be a {whole}number from {low} to {high}, not {value!r}")
         return kind(value)
 
+    return parse
+
+
+def number(
+    default: float, low: float, high: float, label: str = "", help: str = "", expert: bool = False
+) -> Any:
+    """A number in a closed range, of the same kind as the default."""
+    parse = number_in(low, high, type(default))
     return key(parse, default, range=(low, high), label=label, help=help, expert=expert)
 
 

@@ -46,9 +46,10 @@ def load_style(style: str | Path | Style) -> Style:
         loaded = style_from_dict(data, path.absolute().parent)
     except StyleError as error:
         raise StyleError(f"{path}: {error}") from error
-    return (
-        loaded if loaded.name else loaded.but(name=os.fsencode(path.stem).decode(errors="replace"))
-    )
+    if loaded.name:
+        return loaded
+    # A file's name need not be valid Unicode, and a style's must.
+    return loaded.but(name=os.fsencode(path.stem).decode(errors="replace"))
 
 
 def style_from_dict(data: Any, folder: Path = Path()) -> Style:

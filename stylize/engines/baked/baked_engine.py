@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -16,6 +15,7 @@ from ...raster.nodata import LOCAL, fill_nodata
 from ...raster.pixels import Pixels, with_alpha
 from ...styles import BakedStyle
 from ..contract import EngineInfo, EngineRequest, Tile
+from ..lanes import count_lanes
 from .arrays import ArrayLayers
 from .network import GREY, REACH, forward
 from .weights import fingerprint, read_weights
@@ -26,7 +26,7 @@ LAYOUT = Layout(reach=REACH + 30)
 PIECES = Layout(TILE // 4)
 """A tile is drawn in pieces: they fit in the cache, and even one tile keeps every core busy."""
 
-MAX_THREADS = 8
+PIECE_MEGABYTES = 50
 
 
 class BakedEngine:
@@ -35,6 +35,7 @@ class BakedEngine:
     def __init__(self, style: BakedStyle) -> None:
         self.weights = read_weights(Path(style.weights))
         self.info = EngineInfo(LAYOUT, fingerprint=fingerprint(self.weights))
+        self._threads = count_lanes(PIECE_MEGABYTES)
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
         pixels = tile.pixels
@@ -49,7 +50,7 @@ class BakedEngine:
         whole = Window(0, 0, pixels.shape[1] - 2 * REACH, pixels.shape[0] - 2 * REACH)
         cartoon = np.empty((whole.height, whole.width, 3), np.uint8)
         pieces = Tiling(whole.width, whole.height, PIECES)
-        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS), "geotoon-baked")
+        pool = ThreadPoolExecutor(self._threads, "geotoon-baked")
         try:
             drawn = pool.map(partial(self._draw_piece, pixels), pieces)
             for index, piece in enumerate(pieces):

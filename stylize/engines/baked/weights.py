@@ -81,13 +81,10 @@ def _check_kind(metadata: dict[str, str]) -> None:
 
 def _tensor(entry: dict[str, Any], shape: tuple[int, ...], body: memoryview) -> NDArray[np.float32]:
     start, stop = entry["data_offsets"]
-    if (entry["dtype"], tuple(entry["shape"]), stop - start) != (
-        "F32",
-        shape,
-        4 * math.prod(shape),
-    ):
+    count = math.prod(shape)
+    if entry["dtype"] != "F32" or tuple(entry["shape"]) != shape or stop - start != 4 * count:
         raise ValueError("a tensor has the wrong type or shape")
-    tensor = np.frombuffer(body, "<f4", math.prod(shape), start).reshape(shape)
+    tensor = np.frombuffer(body, "<f4", count, start).reshape(shape)
     if not np.isfinite(tensor).all():
         raise ValueError("a tensor is not finite")
     return tensor.astype(np.float32)

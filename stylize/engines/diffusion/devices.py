@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -35,9 +36,8 @@ def choose_runtime(name: str) -> Runtime:
         # Hopper's attention kernels are faster with heads of 64 than with SD1.5's 40.
         head = 64 if card.major == 9 else 0
         kernels = has_triton() and (card.major, card.minor) >= (7, 5)
-        return Runtime(
-            device, torch.float16, dtype, 4, 2**25, kernels=kernels, graphs=True, least_head=head
-        )
+        runtime = Runtime(device, torch.float16, dtype, batch=4, band=2**25, graphs=True)
+        return replace(runtime, kernels=kernels, least_head=head)
     if device.type == "mps":
         # Batches are unreliable on MPS. Its fused attention has no heads of 40, and the other
         # path builds the whole score matrix.
@@ -129,10 +129,8 @@ def _cuda_obstacle(index: int) -> str:
         return "this torch is a CPU build; install a CUDA build of torch, or choose cpu"
     if not torch.cuda.is_available():
         return "torch finds no NVIDIA GPU; install or update the NVIDIA driver, or choose cpu"
-    if index >= torch.cuda.device_count():
-        return (
-            f"the last GPU is cuda:{torch.cuda.device_count() - 1}; choose that or an earlier one"
-        )
+    if index > (last := torch.cuda.device_count() - 1):
+        return f"the last GPU is cuda:{last}; choose that or an earlier one"
     major, minor = torch.cuda.get_device_capability(index)
     built = [int(n) for n in re.findall(r"sm_(\d+)", " ".join(torch.cuda.get_arch_list()))]
     if built and major * 10 + minor < min(built):

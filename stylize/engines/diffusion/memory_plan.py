@@ -38,22 +38,22 @@ class Sizes(NamedTuple):
 
 def fit(runtime: Runtime, unet: Config, window: int, free: int) -> Runtime:
     """The fastest variant of a runtime that fits in `free` bytes. If none does, say so."""
-    sizes, each = _sizes(json.dumps(unet)), runtime.storage.itemsize * OVERHEAD
-    evaluation = MAPS_IN_A_WINDOW * window**2 * sizes.width * runtime.dtype.itemsize
-    least = int((sizes.unet + VAE_WEIGHTS) * each) + BESIDE + evaluation
+    sizes, itemsize = _sizes(json.dumps(unet)), runtime.dtype.itemsize
+    per_weight = runtime.storage.itemsize * OVERHEAD
+    evaluation = MAPS_IN_A_WINDOW * window**2 * sizes.width * itemsize
+    least = int((sizes.unet + VAE_WEIGHTS) * per_weight) + BESIDE + evaluation
     if free < least:
         raise too_little_memory(runtime.device, free, least)
-    streamed = free < least + sizes.controlnet * each
-    room = free - least + evaluation - (0 if streamed else int(sizes.controlnet * each))
+    streamed = free < least + sizes.controlnet * per_weight
+    room = free - least + evaluation - (0 if streamed else int(sizes.controlnet * per_weight))
     # Graphs keep their memory, while the next shape is tried out beside them and the VAE runs.
     graphs = runtime.graphs and not streamed and room >= 2 * evaluation
     batch = next((n for n in (4, 2) if n <= runtime.batch and room >= 2 * n * evaluation), 1)
     room -= batch * evaluation if graphs else 0
     # A LoRA may replace every weight. The originals stay only beside room for the largest decode.
-    originals = int(sizes.unet * each)
-    offload = room < originals + 1.5 * GIB * runtime.dtype.itemsize
+    originals = int(sizes.unet * per_weight)
+    offload = room < originals + 1.5 * GIB * itemsize
     room -= 0 if offload else originals
-    itemsize = runtime.dtype.itemsize
     band = max(min(runtime.band, room // VAE_BANDS // itemsize), LEAST_BAND)
     # Doubling a band gives one four times as large, beside the maps.
     largest_map = max((room - 4 * band * itemsize) // VAE_MAPS, LEAST_MAP)

@@ -92,12 +92,10 @@ class Passes:
             runtime = self._for_this_tile(runtime)
             denoisers, hints = prepared(runtime)
             batch = slice(first, first + runtime.batch)
-            x, own = channels_last(windows[batch], runtime.dtype), None
-            if hints is not None:
-                own = hints[batch]
-            terms = [
-                w * denoise(x, step, own).float() for (w, _), denoise in zip(branches, denoisers)
-            ]
+            x = channels_last(windows[batch], runtime.dtype)
+            own = None if hints is None else hints[batch]
+            weights = (weight for weight, _ in branches)
+            terms = [w * denoise(x, step, own).float() for w, denoise in zip(weights, denoisers)]
             return sum(terms[1:], terms[0])
 
         def network(windows: Tensor, step: int) -> Tensor:

@@ -34,7 +34,7 @@ class TorchBakedEngine(BakedEngine):
             }
         self._layers = TensorLayers(weights)
         # With a second lane, one tile is prepared or stored while the GPU draws another.
-        lanes = 1 + (self._device.type == "cuda")
+        lanes = 2 if self._device.type == "cuda" else 1
         self.info = replace(self.info, lanes=lanes, device=str(runtime))
 
     @torch.inference_mode()

@@ -134,9 +134,8 @@ class UNet(Trunk):
                 x = run(stage, torch.cat([x, features.pop()], dim=1))
             for sampler in block.upsamplers or ():
                 x = layers.upsample(self._kernels[sampler.conv], x, sampler.conv.bias.to(x))
-        return conv(
-            self.model.conv_out, blocks.ops.group_norm(self.model.conv_norm_out, x, silu=True)
-        )
+        x = blocks.ops.group_norm(self.model.conv_norm_out, x, silu=True)
+        return conv(self.model.conv_out, x)
 
 
 def _find(model: Module, kind: type) -> list[Module]:

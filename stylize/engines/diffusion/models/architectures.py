@@ -36,7 +36,8 @@ def is_xl(unet: Config) -> bool:
 def check_unet(config: Config) -> None:
     """Raise `ValueError` unless the UNet can redraw a picture from a prompt."""
     check_channels(config.get("in_channels", 4), config.get("out_channels", 4))
-    for name in (*FURTHER_INPUTS, *(() if is_xl(config) else ("addition_embed_type",))):
+    unsupported = FURTHER_INPUTS if is_xl(config) else (*FURTHER_INPUTS, "addition_embed_type")
+    for name in unsupported:
         if config.get(name) is not None:
             raise ValueError(f'its "{name}" is {config[name]}. {FAMILIES}')
 
