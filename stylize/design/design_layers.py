@@ -6,16 +6,17 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 from typing import Callable, TypeVar, cast
 
 import numpy as np
-from matplotlib.path import Path
 
 from ..analysis.scene import MUTED, Features
 from ..engines.contract import Tile
 from ..engines.illustrator.area_shapes import TOUCH_UP_DEPTH
 from ..engines.illustrator.highlights import ACCENT, MUTED_LIGHT, MUTING, spotlight
 from ..engines.illustrator.page import Page
+from ..engines.illustrator.paints import Paints
 from ..engines.ink.artwork import artwork_medium
 from ..engines.lanes import count_lanes
 from ..errors import SourceError
@@ -25,7 +26,7 @@ from ..progress import Report
 from ..raster.canvas import Canvas
 from ..raster.grid import Layout, Tiling, Window
 from ..styles import InkStyle
-from ..vector.shapes import SQUARE, Layer, Shapes, Sheet, faded, turned
+from ..vector.shapes import SQUARE, Layer, Shapes, Sheet, faded, polygon, turned
 from .document import Design, Group, Part, Paths, Picture
 from .ground_colours import Divided, GroundColours
 from .medium import Medium
@@ -54,35 +55,39 @@ class Designer:
         self._whole = drawing.drawn.whole
         self.output = drawing.output.canvas(drawing.output.whole, drawing.drawn)
         """The raster that this stands for."""
-        if (tile := drawing.tile(Canvas(*self._whole))) is None:
-            raise SourceError("There is nothing to draw: every pixel of the area is nodata.")
-        self._tile, self._page = tile, Page(tile, style) if drawing.understanding else None
-        plain = artwork_medium(style) if tile.tone.artwork else style
-        self._medium = Medium(self._page.paints.medium if self._page else plain)
-        self._has_picture = drawing.source.has_imagery
+        self._has_picture, self._lanes = drawing.source.has_imagery, count_lanes(LANE_MEGABYTES)
+        if drawing.understanding:
+            self._medium = Medium(Paints(style, drawing.tone).medium)
+        else:
+            self._medium = Medium(artwork_medium(style) if drawing.tone.artwork else style)
         self._plates = Plates(self._whole, self._medium)
-        self._ground = GroundColours(self._whole, tile.tone.artwork)
-        self._lanes = count_lanes(LANE_MEGABYTES)
+        self._ground = GroundColours(self._whole, drawing.tone.artwork)
 
     def design(self, overlays: Iterable[Group], tags: dict[str, str]) -> Design:
         """`overlays` go over all but the names. One with no name holds more of those."""
-        if self._has_picture or self._medium.looks_at_picture:
-            self._sketch()
-        layers = [*self._layers(), *overlays]
+        self._sketch()
+        ground = self._ground.traced(partial(self._each, "Tracing"))
+        if (tile := self._drawing.tile(Canvas(*self._whole))) is None:
+            raise SourceError("There is nothing to draw: every pixel in the area is nodata.")
+        layers = []
+        for layer in chain(self._layers(ground, tile), overlays):
+            self._report("Tracing", 1.0)
+            layers.append(layer)
         names: list[Part] = [as_text(label, self.output) for label in self._drawing.labels]
         names += [part for layer in layers if not layer.name for part in layer.parts]
         layers = [layer for layer in [*layers, Group("Names", names)] if layer.name and layer.parts]
-        output, alpha = self.output, self._tile.pixels[..., 3]
-        view = output.left, output.top, output.width / output.zoom_x, output.height / output.zoom_y
-        page = Path(SQUARE.vertices.clip(0) * view[2:] + view[:2], SQUARE.codes)
+
+        left, top, width, height, across, down = self.output
+        view, alpha = (left, top, width / across, height / down), tile.pixels[..., 3]
+        page = polygon(np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * view[2:] + view[:2])
         clip = page if alpha.min() > 127 else next(iter(outline_of(alpha)), page)
-        return Design(view, max(output.zoom_x, output.zoom_y), layers, clip, tags)
+        return Design(view, max(across, down), layers, clip, tags)
 
     def _sketch(self) -> None:
         def work(window: Window, tile: Tile | None) -> tuple[Sketch, Divided | None] | None:
-            if tile is None:
+            if tile is None or not (self._has_picture or self._medium.looks_at_picture):
                 return None
-            sketch = (sketch_scene if self._page else sketch_ink)(tile, self._style, self._medium)
+            sketch = (sketch_scene if tile.guides else sketch_ink)(tile, self._style, self._medium)
             return sketch, self._ground.divide(sketch) if self._has_picture else None
 
         windows = list(Tiling(*self._whole[2:], Layout(self._ground.tile_side)))
@@ -105,10 +110,11 @@ class Designer:
                     self._report(stage, (begun - len(waiting)) / len(items))
                     yield waiting.popleft().result()
 
-    def _layers(self) -> Iterator[Group]:
-        plates, style, page = self._plates, self._medium.style, self._page
-        ground = self._ground.traced(partial(self._each, "Tracing"))
-        flat, touch_ups = self._flat()
+    def _layers(self, ground: Shapes | None, tile: Tile) -> Iterator[Group]:
+        """The tile is the whole picture."""
+        plates, style = self._plates, self._medium.style
+        page = Page(tile, self._style) if tile.guides else None
+        flat, touch_ups = self._flat(page) if page else (None, None)
         for layer in Layer.GROUND, Layer.WATER, Layer.ROADS:
             parts = self._backed(ground) if layer == Layer.GROUND and ground else []
             parts += [Paths(shapes, name) for name, shapes in plates.coats(layer)]
@@ -116,19 +122,18 @@ class Designer:
             yield Group(layer.name.capitalize(), parts)
         yield Group("Touch-ups", _paths(touch_ups))
         yield Group("Ink lines", _paths(plates.ink()), style.ink_opacity)
-        self._report("Tracing", 1.0)
         if page and page.stamped:
             page.add_things()
             if (opacity := SHADOW_OPACITY * style.shadow) and (shade := page.shadows.in_order()):
                 yield Group("Shadows", _paths(self._in_view(as_silhouettes(shade))), opacity)
             yield from self._things(page)
-        if page and MUTED in self._tile.guides:
+        if page and MUTED in tile.guides:
             yield from self._highlights(page)
         yield Group("Hatching", _paths(plates.hatching()), style.ink_opacity)
         if style.wash:
             yield Group("Wash", [Picture(plates.wash)], blend="soft-light")
         if style.grain:
-            grain = Picture(self._medium.grain(self._tile.ground), repeats=True)
+            grain = Picture(self._medium.grain(tile.ground), repeats=True)
             yield Group("Paper texture", [grain], blend="soft-light")
 
     def _backed(self, ground: Shapes) -> list[Part]:
@@ -137,10 +142,8 @@ class Designer:
         sheet.add(SQUARE, half, turned(0, *(half.T + 1)), ground.fill[0])
         return [*_paths(sheet.in_order(), "Backing"), Paths(ground, "Colours")]
 
-    def _flat(self) -> tuple[Shapes | None, Shapes | None]:
+    def _flat(self, page: Page) -> tuple[Shapes | None, Shapes | None]:
         """The user's features and the marks on the ground, and apart from them any touch-ups."""
-        if not (page := self._page):
-            return None, None
         if self._style.recogniser != "none":
             page.add_over_photo()
         else:
@@ -151,7 +154,7 @@ class Designer:
         if not (columns := [*map(np.concatenate, zip(*parts))]):
             return None, None
         flat = self._in_view(Shapes(*columns))
-        # They cover roads and water, whatever their own kind.
+        # Touch-ups cover roads and water, whatever their own kind.
         above = flat.depth > TOUCH_UP_DEPTH - 0.25
         above &= Features(*page.features.table.T).correction.any()
         return rows(flat, ~above), rows(flat, above)

@@ -80,8 +80,8 @@ class Medium:
     def _hatched(self, tile: Tile, light: Floats, pixels: Pixels, slant: int) -> Dots:
         """The middles of `Paper.stripes`, a point for each column."""
         left, top = tile.canvas.covering()[:2]
-        down, across = np.indices(light.shape)
-        phase = down + top + tile.ground.y + slant * (across + left + tile.ground.x)
+        rows, columns = (np.arange(side) for side in light.shape)
+        phase = rows[:, None] + top + tile.ground.y + slant * (columns + left + tile.ground.x)
         down, across = np.nonzero(phase % HATCH_SPACING == 0)
         waver = 0.5 * Paper(tile).clouds(*WAVER)[down + top, across + left]
         depth = ramp(light[down, across], *(HATCHED if slant > 0 else CROSSHATCHED))

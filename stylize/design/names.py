@@ -48,5 +48,5 @@ def _outline(label: Label, size: float) -> Path:
     start = TRACED_SIZE, 2 * TRACED_SIZE - font.getmetrics()[0]
     ImageDraw.Draw(page).text(start, label.text, 255, font)
     path = next(iter(outline_of(np.asarray(page))), LINE)
-    points = (path.vertices - (page.width / 2, 2 * TRACED_SIZE)) * size / TRACED_SIZE
+    points = np.subtract(path.vertices, (page.width / 2, 2 * TRACED_SIZE)) * size / TRACED_SIZE
     return Path(points, path.codes)

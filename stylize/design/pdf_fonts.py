@@ -33,7 +33,7 @@ class _Font:
         self.codes: dict[str, int] = {}
         self.width = cache(self._width)
 
-    def glyph(self, letter: str) -> int:
+    def glyph(self, letter: str) -> Any:
         return self.face.get_char_index(ord(letter))
 
     def _width(self, letter: str) -> int:

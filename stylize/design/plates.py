@@ -51,7 +51,8 @@ class Plates:
         for plane, own in ((self._rim_ink, sketch.rim_ink), (self.wash, sketch.wash)):
             if own is not None:
                 plane[part] = own
-        self.marks += [sketch.marks] * bool(sketch.marks)
+        if sketch.marks:
+            self.marks.append(sketch.marks)
 
     def coats(self, layer: Layer) -> Iterator[tuple[str, Shapes]]:
         for name, (own, colour, cover) in self._coats.items():

@@ -28,7 +28,7 @@ def as_silhouettes(shadows: Shapes) -> Shapes:
     is_piece = np.array([template is SQUARE for template in shadows.template])
     pieces, others = rows(shadows, is_piece), rows(shadows, ~is_piece)
     grown = pieces.axes * (1 + SLACK / (np.linalg.norm(pieces.axes, axis=2, keepdims=True) + 1e-9))
-    corners = pieces.middle[:, None] + SQUARE.vertices[:4] @ grown
+    corners = pieces.middle[:, None] + np.asarray(SQUARE.vertices)[:4] @ grown
     whole = unary_union([*map(Polygon, corners[np.abs(np.linalg.det(grown)) > SLACK**2])])
     sheet = Sheet()
     sheet.add_paths(outlines_of([whole.simplify(SLACK)]).paths(), colour)

@@ -6,7 +6,7 @@ import base64
 import html
 import io
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path as File
 
@@ -61,6 +61,7 @@ class _Svg:
         self._design, self._numbers = design, count(1)
         self._symbols: dict[int, str] = {}
         self._ids: set[str] = set()
+        self._definitions: list[str] = []
 
     def lines(self) -> Iterator[str]:
         design = self._design
@@ -78,10 +79,10 @@ class _Svg:
                 f'<style>@font-face{{font-family:"{face.family}";font-weight:{face.weight};'
                 f"src:url({_data('font/ttf', FONT.read_bytes())})}}</style>"
             )
-        clip = yield from self._clip(design.clip)
-        for layer in design.layers:
-            yield from self._layer(layer, clip)
-        yield "</svg>"
+        clip = self._clip(design.clip)
+        layers = [line for layer in design.layers for line in self._layer(layer, clip)]
+        # Outside the layers, any of which may be deleted.
+        yield from ("<defs>", *self._definitions, "</defs>", *layers, "</svg>")
 
     def _layer(self, layer: Group, clip: str) -> Iterator[str]:
         look = f' opacity="{layer.opacity:.3g}"' * (layer.opacity < 1)
@@ -106,16 +107,17 @@ class _Svg:
         self._ids.add(free := next(own for own in ids if own not in self._ids))
         return f' id="{free}" inkscape:label="{_escaped(name)}"'
 
-    def _clip(self, path: Path | None) -> Generator[str, None, str]:
-        """Yields its definition, and returns the attribute that applies it."""
+    def _clip(self, path: Path | None) -> str:
+        """The attribute that applies it."""
         if path is None:
             return ""
         name, (data,) = f"clip{next(self._numbers)}", PlacedPaths.one(path).for_svg()
-        yield f'<clipPath id="{name}"><path clip-rule="evenodd" d="{data}"/></clipPath>'
+        tag = f'<clipPath id="{name}"><path clip-rule="evenodd" d="{data}"/></clipPath>'
+        self._definitions.append(tag)
         return f' clip-path="url(#{name})"'
 
     def _paths(self, part: Paths) -> Iterator[str]:
-        shapes, clip = part.shapes, (yield from self._clip(part.clip))
+        shapes, clip = part.shapes, self._clip(part.clip)
         own = (self._named(part.name) if part.name else "") + clip
         own += ' fill-rule="evenodd"' * part.even_odd
         if (pen := part.pen) != Pen():
@@ -125,7 +127,7 @@ class _Svg:
         for start in range(0, len(shapes.depth), BATCH):
             batch = rows(shapes, slice(start, start + BATCH))
             symbol, scale = _as_symbols(batch)
-            yield from self._define(batch.template[symbol])
+            self._define(batch.template[symbol])
             tags += self._tags(batch, symbol)
             paints += _paints(batch.fill, batch.edge, batch.width / scale)
         yield from [f"<g{own}>"] * bool(own)
@@ -143,12 +145,12 @@ class _Svg:
             yield from ["</g>"] * grouped
         yield from ["</g>"] * bool(own)
 
-    def _define(self, templates: np.ndarray) -> Iterator[str]:
+    def _define(self, templates: np.ndarray) -> None:
         for path in {id(path): path for path in templates}.values():
             if id(path) not in self._symbols:
                 name = self._symbols[id(path)] = f"s{next(self._numbers)}"
                 (data,) = PlacedPaths.one(Path(path.vertices * SYMBOL_SIZE, path.codes)).for_svg(1)
-                yield f'<defs><path id="{name}" d="{data}"/></defs>'
+                self._definitions.append(f'<path id="{name}" d="{data}"/>')
 
     def _tags(self, shapes: Shapes, symbol: np.ndarray) -> list[str]:
         """The element of each shape, without its paints and its end."""

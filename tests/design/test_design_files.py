@@ -110,6 +110,13 @@ def test_each_layer_of_a_photo_holds_its_own_kind(tmp_path):
     assert {part.get("fill") for part in found["Ink lines"]} == {"none"}
 
 
+def test_a_layer_needs_no_other(tmp_path):
+    file = saved(tmp_path / "a.svg", town(), FLAT)
+    for name, own in layers(file).items():
+        assert not own.findall(f".//{SVG}defs"), name
+    assert rendered(with_only(file, "Trees"))[36, 190, 3] == 255
+
+
 def test_a_touch_up_stays_over_the_road_that_it_covers(tmp_path):
     lawn = layer("corrections", (box(250, 120, 330, 175), {"role": "grass", "colour": "#ff00aa"}))
     file = saved(tmp_path / "a.svg", town("", lawn), FLAT)

@@ -45,7 +45,9 @@ class Rings(NamedTuple):
 
     def only(self, wanted: np.ndarray) -> Rings:
         kept, chains = self.chains.only(wanted)
-        return Rings(*(column[kept] for column in self[:4]), chains)
+        return Rings(
+            self.inside[kept], self.outside[kept], self.middle[kept], self.outward[kept], chains
+        )
 
     def placed(self, inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
         """Points on the true border, given the region's share of the pixels on either hand."""
