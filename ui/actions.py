@@ -16,7 +16,7 @@ from ..mapping.i18n import tr
 from .processing_style_box import StyleBoxFactory
 
 ICONS = Path(__file__).parents[1] / "icons"
-TOOLBAR = ("dock", "run", "run_rectangle", "run_layer", "curtain", "live")
+TOOLBAR = ("dock", "run", "run_rectangle", "run_layer", "touch_up", "curtain", "live")
 ANGLES = (0, 30, 60)
 
 
@@ -35,8 +35,13 @@ class Actions:
         )
         text = tr("Cartoon the selected raster layer")
         self._add(menu, "run_layer", text, "layer.svg", tr("Layer"))
+        text = tr("Put the area in a layout…")
+        self._add(menu, "layout", text, "for_print.svg", tr("In a layout…"))
         self._add(menu, "web_map", tr("Draw a web map…"), "for_web.svg")
+        self._add(menu, "design", tr("Save a designer's file…"), "for_design.svg")
         menu.addSeparator()
+        text = tr("Touch up this cartoon")
+        self._add(menu, "touch_up", text, "touch_up.svg", tr("Touch up"), toggle=True)
         text = tr("Compare with a curtain")
         self._add(menu, "curtain", text, "curtain.svg", tr("Compare"), toggle=True)
         self._add(menu, "live", tr("Live mode"), "live.svg", tr("Live"), toggle=True)
@@ -52,7 +57,7 @@ class Actions:
         self._add(menu, "scene_raise", tr("Show the scene in 3D"), "/3d.svg")
         menu.addSeparator()
         scene = menu.addMenu(icon("/3d.svg"), tr("3D view"))
-        self._add(scene, "scene_view", tr("Cartoon the 3D view"))
+        self._add(scene, "scene_view", tr("Cartoon the 3D view"), "draw.svg")
         self._add(scene, "scene_region", tr("Cartoon a region of it"))
         self._add(scene, "scene_export", tr("Export a picture of it…"))
         self._add(scene, "scene_film", tr("Make a film…"), "for_film.svg")

@@ -23,6 +23,8 @@ from ..render.guides.assignment import chosen_role, hidden_heights, with_roles
 from ..render.recipe import Recipe
 from ..render.snapshot import check_readable
 from ..results.result_layers import is_result
+from ..touch_up.corrections_layer import is_corrections
+from ..touch_up.recipes import with_corrections, without_corrections
 from .print_size import LINE_DPI, grid_for_paper
 
 
@@ -86,18 +88,19 @@ def plan(
         least_boldness=choices.dpi / LINE_DPI if on_paper else 1.0,
     )
     heights = [] if choices.source == "layer" else hidden_heights(layers, project)
-    return with_roles(recipe, layers + heights, project)
+    return with_corrections(with_roles(recipe, layers + heights, project), project)
 
 
 def as_things_are(recipe: Recipe, project: QgsProject) -> Recipe:
     """A cartoon's recipe with the roles that its layers have now, if it had roles to give."""
+    recipe = without_corrections(recipe)
     layers = [project.mapLayer(name) for name in recipe.layers]
     if recipe.guidance is None or None in layers:
-        return recipe
+        return with_corrections(recipe, project)
     # What Processing was told has no place in the project, so it stands until it is corrected.
     told = recipe.guidance.roles if recipe.guidance.required else ()
     given = [role for role in told if not chosen_role(project.mapLayer(role.layer))]
-    return with_roles(recipe, layers, project, given)
+    return with_corrections(with_roles(recipe, layers, project, given), project)
 
 
 def _chosen_layer(project: QgsProject, layer_id: str) -> QgsMapLayer:
@@ -115,6 +118,7 @@ def drawable(layers: list[QgsMapLayer], theme: str, project: QgsProject) -> list
             raise SourceError(tr('The project has no map theme "{}".').format(theme))
         layers = themes.mapThemeVisibleLayers(theme)
     layers = [layer for layer in layers if layer.isSpatial() and not is_result(layer)]
+    layers = [layer for layer in layers if not is_corrections(layer)]
     if not layers:
         raise SourceError(tr("There is nothing to draw; show a layer that is not a cartoon."))
     return layers

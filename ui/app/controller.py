@@ -23,27 +23,27 @@ from ...mapping.render.area import Shape
 from ...mapping.render.recipe import Recipe
 from ...mapping.results.result_layers import is_result, measurements_of, recipe_of
 from ...mapping.sample_layers import sample_photo, sample_town
-from ...stylize.engines.registry import abilities, is_interactive
-from ...stylize.errors import SourceError, StyleError
-from ...stylize.styles import Style
+from ...stylize.engines.registry import abilities, check_libraries, is_interactive
+from ...stylize.errors import GeoToonError, SourceError, StyleError
+from ...stylize.styles import DEFAULT_STYLE, Style, load_style
 from ..curtain import Curtain
 from ..dock import Dock
 from ..draw_again import ask_how
 from ..draw_tool import DrawTool, PolygonTool, RectangleTool
-from ..export_dialog import export_result
 from ..help_window import HelpWindow
 from ..live import LiveView
 from ..message_bar import faults_shown, withdraw_all
 from ..output_folder_dialog import choose_output_folder
+from ..print_layout import open_in_layout
 from ..runner import Runner
 from ..sample_view import show_sample
 from ..setup import ensure_engine, is_ready, open_setup
 from ..state import State
 from ..style_edits import plain_name
 from ..try_out import TryOutSheet
-from ..web_map_export import export_web_map
 
 if TYPE_CHECKING:
+    from ..touch_up import TouchUp
     from ..view3d import SceneTools
 
 
@@ -69,6 +69,15 @@ class Controller:
     @cached_property
     def help_window(self) -> HelpWindow:
         return HelpWindow(self._iface.mainWindow())
+
+    @cached_property
+    def touching_up(self) -> TouchUp:
+        _check_libraries()
+        from ..touch_up import TouchUp
+
+        tool = TouchUp(self._iface, self.runner)
+        tool.stopped.connect(lambda: self._actions["touch_up"].setChecked(False))
+        return tool
 
     def perform(self, name: str, *arguments: object) -> None:
         """Do an action, and show its fault if it has one."""
@@ -131,6 +140,8 @@ class Controller:
         self._actions["dock"].setChecked(True)
 
     def export(self) -> None:
+        from ..export_dialog import export_result
+
         export_result(self._iface, self.state, self._result())
 
     def drape(self) -> None:
@@ -168,7 +179,23 @@ class Controller:
     def sample_town(self) -> None:
         show_sample(self._canvas, sample_town(), share=0.45)
 
+    def layout(self) -> None:
+        open_in_layout(self._iface, self.state.recipe(), self.state.choices)
+
+    def design(self) -> None:
+        _check_libraries()
+        from ...stylize.design.design_job import check_has_shapes
+        from ..design_export import export_design
+
+        # First, so that nobody installs an engine only to learn that it draws pixels.
+        check_has_shapes(self.state.style)
+        if self.runner.ready_for(self.state.style):
+            export_design(self._iface, self.state.recipe())
+
     def web_map(self) -> None:
+        _check_libraries()
+        from ..web_map_export import export_web_map
+
         if self.runner.ready_for(self.state.style):
             export_web_map(self._iface, self.state.recipe())
 
@@ -187,6 +214,17 @@ class Controller:
             self.panel.openedStateChanged.connect(self._actions["dock"].setChecked)
             self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.panel)
         self.panel.setUserVisible(shown)
+
+    def touch_up(self, on: bool) -> None:
+        if not on:
+            if "touching_up" in vars(self):
+                self.touching_up.stop()
+            return
+        try:
+            self.touching_up.start(self._result())
+        except GeoToonError:
+            self._actions["touch_up"].setChecked(False)
+            raise
 
     def curtain(self, shown: bool) -> None:
         if self.divider is not None:
@@ -208,6 +246,8 @@ class Controller:
         self.live(False)
         self._close_sheet()
         self._drop_tool()
+        if "touching_up" in vars(self):
+            self.touching_up.close()
         if "scene" in vars(self):
             self.scene.unload()
         if "help_window" in vars(self):
@@ -278,3 +318,8 @@ class Controller:
                 tr("This cartoon was made outside this project, so it has no recipe.")
             )
         return recipe
+
+
+def _check_libraries() -> None:
+    """A Linux QGIS may lack what the illustrator needs, and so do the features imported late."""
+    check_libraries(load_style(DEFAULT_STYLE).engine)

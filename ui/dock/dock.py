@@ -8,7 +8,7 @@ from contextlib import suppress
 from qgis.core import QgsProject
 from qgis.gui import QgisInterface, QgsDockWidget
 from qgis.PyQt.QtCore import QTimer
-from qgis.PyQt.QtWidgets import QAction, QMenu, QPushButton, QWidget
+from qgis.PyQt.QtWidgets import QAction, QMenu, QPushButton, QSizePolicy, QWidget
 
 from ...mapping.i18n import tr
 from ...mapping.jobs.estimate import estimate
@@ -25,7 +25,7 @@ from .purpose_panel import PURPOSES, PurposePanel
 from .wheel import leave_wheel_to_scrolling
 
 SETTLE_MILLISECONDS = 150
-FOR_A_CARTOON = ("run_again", "export")
+FOR_A_CARTOON = ("run_again", "touch_up", "export")
 MORE = ("match", "use_style", "drape", "scene_raise", "", "output_folder", "set_up")
 
 
@@ -45,8 +45,10 @@ class Dock(QgsDockWidget):
         self.area.roles_requested.connect(self.look.show_roles)
         self.cost, self.run = note(), QPushButton()
         self.run.setStyleSheet("font-weight: bold; padding: 5px")
+        self.run.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.run.clicked.connect(lambda: self._main_action.trigger())
-        self.tools = {name: labelled_button(actions[name]) for name in (*FOR_A_CARTOON, "help")}
+        self.tools = {name: labelled_button(actions[name]) for name in FOR_A_CARTOON}
+        self.help = labelled_button(actions["help"])
         self._lay_out()
 
         self._settle = QTimer(self)
@@ -86,14 +88,15 @@ class Dock(QgsDockWidget):
 
     def _lay_out(self) -> None:
         more = labelled_button()
-        more.setText(tr("More") + " ")
+        more.setText(tr("More") + "  ")
         more.setMenu(menu := QMenu(more))
         for name in MORE:
             menu.addAction(self._actions[name]) if name else menu.addSeparator()
-        *for_a_cartoon, help_button = self.tools.values()
-        tools = row(*for_a_cartoon, more, None, help_button)
+        tools = row(*self.tools.values(), None, more)
         tools.setSpacing(0)
-        layout = column(self.area, self.look, self.purpose, self.cost, self.run, tools)
+        layout = column(
+            self.area, self.look, self.purpose, self.cost, row(self.run, self.help), tools
+        )
         layout.setStretchFactor(self.look, 1)
         layout.setSpacing(SPACING + 1)
         (page := QWidget()).setLayout(layout)
@@ -126,8 +129,8 @@ class Dock(QgsDockWidget):
         self.area.show_roles(recipe)
         self.look.show_for(recipe)
         has_cartoon = any(map(is_result, QgsProject.instance().mapLayers().values()))
-        for name in FOR_A_CARTOON:
-            self.tools[name].setEnabled(has_cartoon)
+        for button in self.tools.values():
+            button.setEnabled(has_cartoon)
 
     def _recipe_of_view(self) -> Recipe | None:
         with suppress(GeoToonError):

@@ -27,8 +27,11 @@ class Purpose(NamedTuple):
 
 PURPOSES = {
     "screen": Purpose(tr("Screen"), tr("A layer of the map, or a picture for slides."), "run"),
-    "print": Purpose(tr("Print"), tr("A layer with enough pixels for a sheet of paper."), "run"),
+    "print": Purpose(
+        tr("Print"), tr("A layer with enough pixels for a sheet of paper."), "run", ("layout",)
+    ),
     "web": Purpose(tr("Web"), tr("Tiles for every zoom, and a page that shows them."), "web_map"),
+    "design": Purpose(tr("Design"), tr("SVG or PDF, with layers and live text."), "design"),
     "film": Purpose(
         tr("Film"), tr("A flight through a 3D view."), "scene_film", ("scene_raise", "scene_view")
     ),

@@ -15,6 +15,7 @@ from ...mapping.render.guides.assignment import NO_ROLE, choose_role, chosen_rol
 from ...mapping.render.guides.guessing import possible_roles
 from ...mapping.render.recipe import Recipe
 from ...mapping.results.result_layers import is_result
+from ...mapping.touch_up.corrections_layer import is_corrections
 from ..state import State
 from ..words import role_name
 from .parts import clear, column, note, options, select
@@ -53,7 +54,11 @@ class RolesPanel(QWidget):
         others = self._project.layerTreeRoot().layerOrder()
         rasters = [r for r in others if isinstance(r, QgsRasterLayer) and not is_result(r)]
         layers = dict.fromkeys([*map(self._project.mapLayer, recipe.layers), *rasters])
-        return [layer for layer in layers if layer is not None and possible_roles(layer)]
+        return [
+            one
+            for one in layers
+            if one is not None and possible_roles(one) and not is_corrections(one)
+        ]
 
     def _build(self, layers: list[QgsMapLayer]) -> None:
         clear(self._grid)
