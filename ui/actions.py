@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Callable
 
 from qgis.core import QgsApplication
-from qgis.gui import QgisInterface, QgsGui
+from qgis.gui import QgisInterface
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction, QMenu, QToolButton
 
 from ..mapping.i18n import tr
-from .processing_style_box import StyleBoxFactory
 
 ICONS = Path(__file__).parents[1] / "icons"
 TOOLBAR = ("dock", "run", "run_rectangle", "run_layer", "touch_up", "curtain", "live")
@@ -73,8 +72,6 @@ class Actions:
         self._add(samples, "sample_town", tr("A town's layers"), "/mIconVector.svg")
         self._add(menu, "help", tr("Help"), "/mActionHelpContents.svg")
         iface.rasterMenu().addMenu(menu)
-        self._style_box = StyleBoxFactory()
-        QgsGui.processingGuiRegistry().addParameterWidgetFactory(self._style_box)
 
         self._toolbar = iface.addToolBar("GeoToon")
         self._toolbar.setObjectName("geotoonToolbar")
@@ -86,7 +83,6 @@ class Actions:
 
     def remove(self) -> None:
         self._iface.rasterMenu().removeAction(self._menu.menuAction())
-        QgsGui.processingGuiRegistry().removeParameterWidgetFactory(self._style_box)
         for widget in (self._toolbar, self._menu):
             sip.delete(widget)
 

@@ -5,40 +5,35 @@ QGIS's own list for text cannot be typed in, and would swap a stored file for it
 
 from __future__ import annotations
 
+from typing import Any
+
 from qgis.core import QgsProcessingContext, QgsProcessingParameterDefinition
-from qgis.gui import (
-    QgsAbstractProcessingParameterWidgetWrapper,
-    QgsProcessingGui,
-    QgsProcessingParameterWidgetFactoryInterface,
-)
+from qgis.gui import QgsAbstractProcessingParameterWidgetWrapper, QgsGui, QgsProcessingGui
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QWidget
 
 from ..mapping.i18n import tr
-from ..mapping.processing.algorithm import STYLE_WIDGET
+from ..mapping.library import library
 
 
-class StyleBoxFactory(QgsProcessingParameterWidgetFactoryInterface):
-    """For `QgsGui.processingGuiRegistry()`."""
+class StyleBox(QgsAbstractProcessingParameterWidgetWrapper):
+    """Processing makes one for a parameter that names this class in its metadata."""
 
-    def parameterType(self) -> str:
-        return STYLE_WIDGET
+    def __new__(cls, parameter: QgsProcessingParameterDefinition, dialog: QWidget, *_: int) -> Any:
+        if not hasattr(dialog, "childId"):
+            return super().__new__(cls)
+        # In a model, the style may come from an input or an expression, as in QGIS's own widget.
+        return QgsGui.processingGuiRegistry().createModelerParameterWidget(
+            dialog.model, dialog.childId, parameter, dialog.context
+        )
 
-    def createWidgetWrapper(
-        self, parameter: QgsProcessingParameterDefinition, kind: QgsProcessingGui.WidgetType
-    ) -> _StyleBox:
-        return _StyleBox(parameter, kind)
+    def __init__(
+        self, parameter: QgsProcessingParameterDefinition, dialog: QWidget, *_: int
+    ) -> None:
+        kinds = QgsProcessingGui.WidgetType
+        in_batch = "Batch" in type(dialog).__name__
+        super().__init__(parameter, kinds.Batch if in_batch else kinds.Standard)
 
-    def compatibleParameterTypes(self) -> list[str]:
-        return ["string", "file", "enum"]
-
-    def compatibleOutputTypes(self) -> list[str]:
-        return ["outputString", "outputFile"]
-
-
-class _StyleBox(QgsAbstractProcessingParameterWidgetWrapper):
     def createWidget(self) -> QWidget:
-        from ..mapping.library import library
-
         self._box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self._box.addItems([*(style.name for style in library().values()), tr("From a file…")])
         self._box.activated.connect(self._browse_if_asked)
