@@ -34,20 +34,22 @@ class StyleBox(QgsAbstractProcessingParameterWidgetWrapper):
         super().__init__(parameter, kinds.Batch if in_batch else kinds.Standard)
 
     def createWidget(self) -> QWidget:
-        self._box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
-        self._box.addItems([*(style.name for style in library().values()), tr("From a file…")])
-        self._box.activated.connect(self._browse_if_asked)
-        self._box.editTextChanged.connect(lambda _: self.widgetValueHasChanged.emit(self))
-        return self._box
+        """QGIS takes the widget over, so it is reached through `wrappedWidget` from here on."""
+        box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        box.addItems([*(style.name for style in library().values()), tr("From a file…")])
+        box.activated.connect(self._browse_if_asked)
+        box.editTextChanged.connect(lambda _: self.widgetValueHasChanged.emit(self))
+        return box
 
     def setWidgetValue(self, value: object, context: QgsProcessingContext) -> None:
-        self._box.setEditText(value if isinstance(value, str) else "")
+        self.wrappedWidget().setEditText(value if isinstance(value, str) else "")
 
     def widgetValue(self) -> str:
-        return self._box.currentText()
+        return self.wrappedWidget().currentText()
 
     def _browse_if_asked(self, index: int) -> None:
-        if index == self._box.count() - 1:
-            path, _ = QFileDialog.getOpenFileName(self._box, tr("Style"), "", "GeoToon (*.json)")
-            self._box.setCurrentIndex(0)
-            self._box.setEditText(path or self._box.currentText())
+        box = self.wrappedWidget()
+        if index == box.count() - 1:
+            path, _ = QFileDialog.getOpenFileName(box, tr("Style"), "", "GeoToon (*.json)")
+            box.setCurrentIndex(0)
+            box.setEditText(path or box.currentText())
