@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from osgeo import gdal
 from qgis.core import (
     QgsFeedback,
     QgsLayoutExporter,
@@ -15,7 +16,8 @@ from qgis.core import (
 )
 
 from ...stylize.errors import Cancelled
-from ...stylize.pipeline.destination import numbered
+from ...stylize.pipeline.destination import free_name, numbered, saving
+from ..gdal_io import gdal_faults
 from ..i18n import tr
 from ..results.result_layers import set_up_result_layer
 from .layout_pages import has_atlas, layout_of
@@ -37,7 +39,7 @@ def show_cartoons(item: QgsLayoutItemMap, pages: Sequence[DrawnPage]) -> None:
     options.skipCrsValidation = True
     cartoons, stacks = [], {}
     for drawn, name in zip(pages, names):
-        layer = QgsRasterLayer(str(drawn.path), name, "gdal", options)
+        layer = QgsRasterLayer(_north_up(drawn), name, "gdal", options)
         set_up_result_layer(layer, drawn.page.recipe, has_labels=False)
         layer.setCustomProperty(MARK, True)
         cartoons.append(project.addMapLayer(layer, False).id())
@@ -74,6 +76,19 @@ def print_to_pdf(
         raise Cancelled(tr("Cancelled."))
     if outcome != QgsLayoutExporter.ExportResult.Success:
         raise OSError(cause or tr("QGIS could not print the layout"))
+
+
+def _north_up(drawn: DrawnPage) -> str:
+    """QGIS would turn a rotated raster north-up by picking single pixels, which frays its lines."""
+    frame = drawn.page.recipe.frame
+    if not frame.rotation % 90:
+        return str(drawn.path)
+    view = free_name(drawn.path.with_suffix(".vrt"))
+    # QGIS resamples it once more, which on pixels of the full size would blur it.
+    size = {"xRes": frame.pixel_size / 2, "yRes": frame.pixel_size / 2}
+    with saving(view), gdal_faults():
+        gdal.Warp(str(view), str(drawn.path), format="VRT", resampleAlg="cubic", **size)
+    return str(view)
 
 
 def _drop_unused(project: QgsProject) -> None:

@@ -216,6 +216,21 @@ def test_a_saved_atlas_shows_each_pages_cartoon_pixel_for_pixel(draw, plain, pro
         assert np.abs(printed(maps_of(layout)[0]) - read(page.path)[..., :3].astype(int)).mean() < 2
 
 
+def test_a_rotated_cartoon_keeps_its_lines_in_the_layout(draw, plain, ortho, project):
+    def stripes(tile):
+        pixels = np.zeros_like(tile.pixels[..., :3])
+        pixels[np.arange(len(pixels)) % 8 < 4] = 255
+        return pixels
+
+    plain.function = stripes
+    item = add_layout(ortho, (40, 30), rotation=25, extent=ortho.extent().scaled(0.5))
+    show_cartoons(item, draw(item))
+    edges = printed(item, 508)[100:500, 100:700, 0]
+    assert (np.ptp(edges.mean(1)) > 240, edges.std(1).mean() < 12) == (True, True), edges.std(
+        1
+    ).mean()
+
+
 @pytest.mark.skipif(not shutil.which("pdftoppm"), reason="it needs pdftoppm")
 def test_a_pdf_has_every_sheet_and_the_project_is_unchanged(run, green, ortho, project, tmp_path):
     make_atlas(add_layout(ortho, margin=10), add_vector(box(10, 50), box(50, 90)))
