@@ -7,13 +7,14 @@ from pathlib import Path
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
+from .design_file import DesignFile
 from .layer import StylizeLayer
 from .layout_map import StylizeLayout
 from .map import StylizeMap
 from .recognise_layer import RecogniseLayer
 from .web_tiles import WebTiles
 
-ALGORITHMS = StylizeLayer, StylizeMap, StylizeLayout, WebTiles, RecogniseLayer
+ALGORITHMS = StylizeLayer, StylizeMap, StylizeLayout, WebTiles, DesignFile, RecogniseLayer
 
 
 class Provider(QgsProcessingProvider):

@@ -18,7 +18,7 @@ from ...mapping.layouts.map_override import cartoons_in, remove_override
 from ...mapping.layouts.poster_job import DrawnPage, PosterJob, PosterOptions
 from ...mapping.results.result_layers import output_folder
 from ...mapping.task import Task
-from ...stylize.errors import SourceError
+from ...stylize.errors import GeoToonError, SourceError
 from ...stylize.pipeline.destination import numbered
 from ...stylize.styles import Style
 from ..job_view import TaskBar
@@ -84,7 +84,11 @@ class Poster:
             text = tr("The map is gone from its layout. Its cartoon is saved as {}.")
             tell(self._bar, text.format(pages[0].path), Level.Warning)
             return
-        self._change(tr("Cartoon this map"), partial(show_cartoons, pages=pages))
+        try:
+            self._change(tr("Cartoon this map"), partial(show_cartoons, pages=pages))
+        except GeoToonError as error:
+            tell_fault(self._bar, error)
+            return
         if pages[0].page.feature is not None and self._bar is self._own_bar:
             self._designer.setAtlasPreviewEnabled(True)
         tell(self._bar, job.summary() + ".", Level.Success)
