@@ -1,59 +1,39 @@
-"""Reads vector files and rasters of heights as guides."""
+"""Gives vector files and rasters of heights their roles, and makes guides of them."""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, NamedTuple, Union
 
 import numpy as np
-import pyogrio
-import pyogrio.raw
 import rasterio
-import rasterio.warp
-import shapely
-from pyogrio.errors import DataLayerError, DataSourceError
-from rasterio._err import CPLE_BaseError
-from rasterio.errors import RasterioError
 
 from ..stylize.errors import SourceError
-from ..stylize.guides.guide_layers import MARGIN_METRES, GuideLayer, Guides, Record
+from ..stylize.guides.guide_layers import MARGIN_METRES, GuideLayer, Guides
 from ..stylize.guides.roles import (
+    FEATURE_ROLES,
     HEIGHT,
-    LAYER_ROLES,
-    LINES,
-    POINTS,
-    POLYGONS,
-    Role,
     can_draw,
     checked_role,
     guess_role,
     role_in_name,
+    role_named,
 )
-from ..stylize.pipeline.input_files import files_behind
-from ..stylize.raster.canvas import Canvas
-from ..stylize.raster.planes import Floats
 from .file_source import PlacedSource
+from .height_file import HeightFile
+from .vector_layers import VectorLayer, files_of, is_vector, layers_in
 
 GuideName = Union[str, PathLike[str], tuple[str, Union[str, PathLike[str]]]]
 """A file, "ROLE=FILE", or a role and a file."""
 
-BATCH = 10_000
-"""The features that are read at once, from formats that can start at any one."""
 
-SEEKABLE = "GPKG", "ESRI Shapefile", "FlatGeobuf", "OpenFileGDB", "SQLite"
-SIDECARS = ".dbf", ".shx", ".prj", ".cpg"
+class RoleLayer(NamedTuple):
+    """A layer that has a role. `info` is what pyogrio says of it."""
 
-
-class VectorLayer(NamedTuple):
-    """One layer of a file, which has a role."""
-
-    path: str
-    name: str
+    layer: VectorLayer
     role: str
     guessed: bool
     info: dict[str, Any]
@@ -63,17 +43,15 @@ class GuideFiles:
     """The layers of some files, with their roles. Opening them reads no features."""
 
     def __init__(self, names: Sequence[GuideName]) -> None:
-        self.layers: list[VectorLayer] = []
+        self.layers: list[RoleLayer] = []
         self.files: list[Path] = []
         self.notices: list[str] = []
-        self._heights = ""
+        self._heights: HeightFile | None = None
         for role, path in map(_role_and_path, names):
-            self.files += [Path(path), *map(Path(path).with_suffix, SIDECARS)]
             if role == HEIGHT or (not role and not is_vector(path)):
-                self._add_heights(path, role)
+                self._add_heights(path, "a raster" if role else "a vector file or a raster")
             else:
                 self._add_vectors(path, role)
-        self.files = [file for file in self.files if file.exists()]
 
     @classmethod
     def of_input(cls, path: str | PathLike[str], guides: Sequence[GuideName]) -> GuideFiles:
@@ -101,80 +79,59 @@ class GuideFiles:
         ]
         bounds = (*np.min(corners, 0), *np.max(corners, 0))
         layers = [
-            GuideLayer(layer.name, layer.role, partial(_records, layer, crs, bounds), layer.guessed)
-            for layer in self.layers
+            GuideLayer(layer.name, role, partial(layer.records, info, crs, bounds), guessed)
+            for layer, role, guessed, info in self.layers
         ]
-        heights = partial(_heights, self._heights, crs, transform) if self._heights else None
-        return Guides(transform.to_gdal(), layers, heights, self.notices)
+        heights, notices = None, [*self.notices]
+        if self._heights:
+            heights = partial(self._heights.read, crs, transform)
+            if self._heights.misses(crs, bounds):
+                notices.append(f"{self._heights.path} has no heights in this area.")
+        return Guides(transform.to_gdal(), layers, heights, notices)
 
-    def _add_heights(self, path: str, role: str) -> None:
-        try:
-            with rasterio.open(path) as dataset:
-                is_heights = dataset.count == 1 and dataset.crs
-                self.files += files_behind(dataset.files, lambda name: [])
-        except RasterioError as error:
-            kind = "a raster" if role else "a vector file or a raster"
-            raise SourceError(f"Cannot open the guide {path} as {kind}: {error}") from error
-        if not is_heights:
-            raise SourceError(f"{path} is no raster of heights, which has one band and a CRS.")
+    def _add_heights(self, path: str, expected: str) -> None:
+        heights = HeightFile(path, expected)
         if self._heights:
             raise SourceError(
-                f"Give one raster of heights, and not both {self._heights} and {path}."
+                f"Give one raster of heights, and not both {self._heights.path} and {path}."
             )
-        self._heights = path
+        self._heights = heights
+        self.files += heights.files
 
     def _add_vectors(self, path: str, role: str) -> None:
-        with _reading(path):
-            kinds = {name: _dimension(kind) for name, kind in pyogrio.list_layers(path) if kind}
-            # Of a file with many layers, a role picks those that are named for it.
-            named = [name for name in kinds if _role(role) is role_in_name(name) is not None]
-            infos = {name: pyogrio.read_info(path, layer=name) for name in named or kinds}
+        if not (layers := layers_in(path)):
+            raise SourceError(f"{path} has no geometries. A table keeps them in a column, WKT.")
         found = []
-        for name, info in infos.items():
-            own = role or guess_role(name, kinds[name], info["fields"])
-            if not own and len(kinds) == 1:
-                own = guess_role(Path(path).stem, kinds[name], ())
+        for layer in _named_for(role, layers) or layers:
+            info = layer.info()
+            own = role or guess_role(layer.name, layer.dimension, info["fields"])
+            if not own and len(layers) == 1:
+                own = guess_role(Path(path).stem, layer.dimension, ())
             if not own:
-                self.notices.append(f'The layer "{name}" of {path} has no role, and is left out.')
+                self.notices.append(
+                    f'The layer "{layer.name}" of {path} has no role, and is left out.'
+                )
             elif not info["crs"]:
-                raise SourceError(f'The layer "{name}" of {path} has no CRS; give it one.')
-            elif can_draw(_role(own), kinds[name]):
-                found.append(VectorLayer(path, name, own, not role, info))
+                raise SourceError(
+                    f'The layer "{layer.name}" of {path} has no CRS. Save it with one, which a '
+                    "Shapefile or a CSV file keeps in a .prj file of the same name."
+                )
+            elif can_draw(role_named(own), layer.dimension):
+                found.append(RoleLayer(layer, own, not role, info))
         if not found and role:
             raise SourceError(f"{path} has no layer whose geometry can be drawn as {role}.")
         if not found:
             raise SourceError(
                 f"Nothing in {path} tells what it shows. Give it a role, as in "
-                f"--guide buildings={path}. The roles are {', '.join(LAYER_ROLES[:-2])}."
+                f"--guide buildings={path}. The roles are {', '.join(FEATURE_ROLES)}."
             )
         self.layers += found
+        self.files += files_of(path)
 
 
-def is_vector(path: str | PathLike[str]) -> bool:
-    """Whether a file has a layer of geometries."""
-    try:
-        with _reading(path):
-            return any(kind for _, kind in pyogrio.list_layers(fspath(path)))
-    except SourceError:
-        return False
-
-
-def layer_bounds(layer: VectorLayer) -> tuple[float, ...] | None:
-    """In the layer's own CRS, or None if it is empty."""
-    with _reading(layer.path):
-        _, bounds = pyogrio.read_bounds(layer.path, layer=layer.name)
-    bounds = bounds[:, np.isfinite(bounds).all(0)]
-    return (*bounds[:2].min(1), *bounds[2:].max(1)) if bounds.size else None
-
-
-@contextmanager
-def _reading(path: str | PathLike[str]) -> Iterator[None]:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
-    except (DataSourceError, DataLayerError, CPLE_BaseError, RasterioError, UnicodeError) as error:
-        raise SourceError(f"Cannot read the guide {path}: {error}") from error
+def _named_for(role: str, layers: list[VectorLayer]) -> list[VectorLayer]:
+    wanted = role_named(role)
+    return [layer for layer in layers if wanted is not None and role_in_name(layer.name) == wanted]
 
 
 def _role_and_path(name: GuideName) -> tuple[str, str]:
@@ -183,58 +140,3 @@ def _role_and_path(name: GuideName) -> tuple[str, str]:
     role, equals, path = fspath(name).partition("=")
     has_role = isinstance(name, str) and equals and role.isalpha() and not Path(name).exists()
     return (checked_role(role), path) if has_role else ("", fspath(name))
-
-
-def _role(word: str) -> Role | None:
-    return Role.__members__.get(word.upper())
-
-
-def _dimension(kind: str) -> int | None:
-    words = {
-        "Polygon": POLYGONS,
-        "Surface": POLYGONS,
-        "Point": POINTS,
-        "String": LINES,
-        "Curve": LINES,
-    }
-    return next((dimension for word, dimension in words.items() if word in kind), None)
-
-
-def _records(layer: VectorLayer, crs: rasterio.CRS, bounds: tuple[float, ...]) -> Iterator[Record]:
-    own = rasterio.CRS.from_user_input(layer.info["crs"])
-
-    def projected(points: np.ndarray) -> np.ndarray:
-        return (
-            np.column_stack(rasterio.warp.transform(own, crs, *points.T)) if len(points) else points
-        )
-
-    with _reading(layer.path):
-        box = rasterio.warp.transform_bounds(crs, own, *bounds)
-    is_box = np.isfinite(box).all() and box[0] < box[2]
-    read = partial(pyogrio.raw.read, layer.path, layer=layer.name, force_2d=True)
-    with _reading(layer.path):
-        batches: list[dict[str, Any]] = [{"bbox": box if is_box else None}]
-        if layer.info["driver"] in SEEKABLE and layer.info["features"] > BATCH:
-            ids = np.sort(pyogrio.read_bounds(layer.path, layer=layer.name, **batches[0])[0])
-            batches = [{"fids": ids[first : first + BATCH]} for first in range(0, len(ids), BATCH)]
-    for batch in batches:
-        with _reading(layer.path):
-            meta, _, data, columns = read(**batch)
-            if own != crs:
-                shapes = shapely.from_wkb(data, on_invalid="ignore")
-                data = np.where(shapes, shapely.to_wkb(shapely.transform(shapes, projected)), data)
-        names = meta["fields"].tolist()
-        for geometry, *values in zip(data, *(column.tolist() for column in columns)):
-            if geometry is not None:
-                yield geometry, dict(zip(names, values))
-
-
-def _heights(path: str, crs: rasterio.CRS, transform: rasterio.Affine, canvas: Canvas) -> Floats:
-    place = transform * rasterio.Affine(
-        1 / canvas.zoom_x, 0, canvas.left, 0, 1 / canvas.zoom_y, canvas.top
-    )
-    heights = np.full((canvas.height, canvas.width), np.nan, np.float32)
-    with _reading(path), rasterio.open(path) as dataset:
-        band = rasterio.band(dataset, 1)
-        rasterio.warp.reproject(band, heights, dst_transform=place, dst_crs=crs, dst_nodata=np.nan)
-        return heights * dataset.scales[0] + dataset.offsets[0]

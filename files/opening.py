@@ -65,10 +65,11 @@ def open_guided(
             source = stack.enter_context(open_source(path, bands, nodata, report))
         except NoRasterError:
             # Late, as most jobs have no vectors, and their library is slow to load.
-            from .guide_files import GuideFiles, is_vector
+            from .guide_files import GuideFiles
+            from .vector_layers import is_vector
             from .vector_source import VectorSource
 
-            if not is_vector(path):
+            if not is_vector(os.fspath(path)):
                 raise
             files = GuideFiles.of_input(path, guides)
             files.attach(source := VectorSource(os.fspath(path), files, pixel_size))

@@ -99,7 +99,7 @@ def _overlaps(
         near = wanted & ((high > shape.bounds[:2]) & (low < shape.bounds[2:])).all(1)
         for figure in np.flatnonzero(near).tolist():
             shared[figure] = _valid(outlines, figure).intersection(shape).area
-    return shared, outlines.sums(outlines.swept()).clip(1e-9)
+    return shared, outlines.areas().clip(1e-9)
 
 
 def _inherit(table: np.ndarray, own: np.ndarray, shared: np.ndarray, areas: np.ndarray) -> None:

@@ -16,15 +16,24 @@ from .tags import Kind
 USUAL_HEIGHT = (15, 60, 160, 400, 1200), (2.6, 3.6, 6.0, 9.0, 14.0)
 """By the area of a footprint, in square metres."""
 
-LOW_SHED = 8.0
+LEAST_HEIGHT, LOWEST_ROOF, LOW_SHED = 2.0, 4.0, 8.0
+"""In metres: any building has the first, some in any town no more than the second, and one that
+is large and flat is taken to have the third."""
+
 LARGEST_POOL = 220
-LEAST_HEIGHT = 2.0
+"""In square metres."""
+
 SAMPLES = 9
+"""Along each side of a footprint, for its colour and its height."""
+
 ALIKE = 45
 """Pixels of a roof that differ by more levels from its mean count for little: shade, or a yard."""
 
 WIDEST_THING = 60
 """In metres. In a raster of elevations, what is wider than this is taken for the ground."""
+
+ON_EARTH = -450, 8900
+"""Any other height is a nodata value that its raster does not declare."""
 
 
 class Plane(NamedTuple):
@@ -36,9 +45,8 @@ class Plane(NamedTuple):
 
     def at(self, points: np.ndarray) -> np.ndarray:
         column, row = np.moveaxis(((points - self.corner) // self.step).astype(np.intp), -1, 0)
-        return self.values[
-            row.clip(0, len(self.values) - 1), column.clip(0, self.values.shape[1] - 1)
-        ]
+        height, width = self.values.shape[:2]
+        return self.values[row.clip(0, height - 1), column.clip(0, width - 1)]
 
 
 def of_wings(table: np.ndarray, metres: float) -> Figures:
@@ -78,45 +86,47 @@ def take_colours(figures: Figures, photo: Plane, odds: Plane) -> None:
     """
     points, inside = _samples(figures.outlines)
     seen = photo.at(points).astype(np.float64)
-    weight = (
-        (inside + 1e-4) * (odds.at(points) + 20.0) ** 2 * seen[..., 3] * (seen.sum(2) - 200).clip(1)
-    )
+    is_roof, is_sunlit = (odds.at(points) + 20.0) ** 2, (seen.sum(2) - 200).clip(1)
+    weight = (inside + 1e-4) * is_roof * seen[..., 3] * is_sunlit
     weight, colours = weight[..., None] + 1e-9, seen[..., :3]
     mean = (colours * weight).sum(1) / weight.sum(1)
     for _ in range(2):
-        alike = (
-            weight / (1 + ((colours - mean[:, None]) ** 2).sum(2, keepdims=True) / ALIKE**2) ** 2
-        )
+        apart = ((colours - mean[:, None]) ** 2).sum(2, keepdims=True) / ALIKE**2
+        alike = weight / (1 + apart) ** 2
         mean = (colours * alike).sum(1) / alike.sum(1)
     free = (Buildings(*figures.table.T).look == Look.FREE) & seen[..., 3].any(1)
     figures.table[free, :4] = np.column_stack([mean.round(1), np.full(len(mean), Look.SEEN)])[free]
 
 
 def above_ground(heights: Floats, metres: float) -> Floats:
-    """Heights as they are if the ground is at 0, and otherwise elevations less the ground's."""
-    known = np.isfinite(heights)
-    if not known.any() or abs(np.percentile(heights[known], 2)) < 1:
-        return np.where(known, heights, 0)
+    """Heights as they are if the ground is at 0, and otherwise elevations less the ground's.
+
+    What is not known is NaN.
+    """
+    known = (heights > ON_EARTH[0]) & (heights < ON_EARTH[1])
+    heights = np.where(known, heights, np.nan)
+    lowest = np.percentile(heights[known], 2) if known.any() else 0
+    # Some rasters have no data on the ground, so their lowest values are those of sheds.
+    if -1 < lowest < (1 if known.mean() > 0.5 else LOWEST_ROOF):
+        return heights
     side = 2 * round(WIDEST_THING / metres / 2) + 1
     filled = np.where(known, heights, heights[known].max())
-    return np.where(known, heights - ndimage.grey_opening(filled, (side, side)), 0)
+    return heights - ndimage.grey_opening(filled, (side, side))
 
 
 def take_heights(figures: Figures, heights: Plane, wanted: np.ndarray) -> None:
     """Give some buildings the median of a raster of heights, in place, if that is a building's."""
     points, inside = _samples(figures.outlines)
-    values = np.sort(np.where(inside, heights.at(points), np.inf), 1)
-    median = values[np.arange(len(values)), inside.sum(1) // 2]
-    wanted = wanted & (median >= LEAST_HEIGHT) & np.isfinite(median)
+    values = np.sort(np.where(inside, heights.at(points), np.nan), 1)
+    median = values[np.arange(len(values)), np.isfinite(values).sum(1) // 2]
+    wanted = wanted & (median >= LEAST_HEIGHT)
     Buildings(*figures.table.T).height[wanted] = median[wanted].round(1)
 
 
 def guess_heights(figures: Figures, metres: float) -> None:
     """Fill in the heights that are still unknown, in place."""
     buildings = Buildings(*figures.table.T)
-    usual = _usual_height(
-        figures.outlines.sums(figures.outlines.swept()) * metres**2, buildings.seed
-    )
+    usual = _usual_height(figures.outlines.areas() * metres**2, buildings.seed)
     usual = np.where(buildings.kind == Kind.FLAT_ROOF, np.minimum(usual, LOW_SHED), usual)
     buildings.height[:] = np.where(buildings.height > 0, buildings.height, usual)
 

@@ -6,44 +6,30 @@ import math
 import sqlite3
 import threading
 import weakref
-import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from shapely import wkb
-from shapely.errors import ShapelyError
-from shapely.geometry import Polygon
 
 from ..analysis.scene import Features, Figures
 from ..progress import Report
 from ..raster.grid import Window
 from ..raster.resampling import Grid
 from ..vector.outlines import Outlines
-from .correction_records import records_in_order
-from .geometries import coordinates, repaired, rings_of, single_parts
-from .guide_layers import MARGIN_METRES, GuideLayer, Guides
+from .feature_parts import LayerParts, Part
+from .guide_layers import MARGIN_METRES, Guides
 from .roles import CORRECTIONS, POLYGONS, Role
-from .tags import Facts, facts_of
+from .tags import folded
 
 BATCH = 1000
-TRIANGLE_BYTES = 77
-"""A shorter WKB that cannot be read has no area, so nothing is lost with it."""
 
-SLACK, TRACED_SLACK = 0.25, 0.75
-"""How far a footprint is simplified, in metres. One that was traced from pixels has no corners."""
+POINT_BYTES = 24
+"""Its x and y, and whether it opens a ring."""
 
-TRACED_EDGE = 2.2
-"""The mean length of a traced footprint's edges is less than this, in metres."""
-
-
-class _Part(NamedTuple):
-    facts: Facts
-    dimension: int
-    rings: list[np.ndarray]
-    seed: int
+MARGIN_PIXELS = 64
+"""From far away, a thing is drawn larger than the margin in metres."""
 
 
 class FeatureIndex:
@@ -53,8 +39,7 @@ class FeatureIndex:
         self.heights, self._grid, self._metres = guides.heights, grid, np.array(metres)
         left, a, b, top, d, e = guides.geotransform
         self._origin, self._inverse = np.array([left, top]), np.linalg.inv([[a, d], [b, e]])
-        self._units = math.hypot(a, d) / metres[0]
-        """Of the map, in a metre."""
+        pixel = math.hypot(a, d)
         self.counts, self.tallest = Counter[Role](), 0.0
         self._has_highlights = False
         self.notices = [*guides.notices]
@@ -68,10 +53,12 @@ class FeatureIndex:
         )
         weakref.finalize(self, self._db.close)
         for done, layer in enumerate(guides.layers):
-            before, parts = sum(self.counts.values()), self._parts(layer)
-            while batch := list(islice(parts, BATCH)):
+            before, parts = sum(self.counts.values()), LayerParts(layer, pixel / metres[0], pixel)
+            waiting = iter(parts)
+            while batch := list(islice(waiting, BATCH)):
                 report("Reading", done / len(guides.layers))
                 self._add(batch, layer.labelled)
+            self.notices += parts.notices()
             is_unused = sum(self.counts.values()) == before
             if is_unused and not layer.guessed and layer.role != CORRECTIONS:
                 self.notices.append(f'"{layer.name}" has no {layer.role} in this area.')
@@ -85,9 +72,8 @@ class FeatureIndex:
         """
         zoom = np.array([grid.columns.zoom, grid.rows.zoom])
         start = np.add(window[:2], (grid.columns.first, grid.rows.first))
-        low, high = (
-            (edge / zoom - self._corner) for edge in (start - margin, start + window[2:] + margin)
-        )
+        low = (start - margin) / zoom - self._corner
+        high = (start + window[2:] + margin) / zoom - self._corner
         rows = self._query(
             "SELECT facts, points, folded FROM boxes JOIN features USING (id) "
             "WHERE x1 >= ? AND y1 >= ? AND x0 <= ? AND y0 <= ? ORDER BY id",
@@ -95,7 +81,7 @@ class FeatureIndex:
             *high.tolist(),
         )
         found = self._figures(rows, zoom)
-        if wanted := {name.casefold() for name in names}:
+        if wanted := set(map(folded, names)):
             Features(*found.table.T).highlight[[row[2] in wanted for row in rows]] = 1
         return found
 
@@ -115,7 +101,7 @@ class FeatureIndex:
         return self._has_highlights or any(map(self.has_name, names))
 
     def has_name(self, name: str) -> bool:
-        return bool(self._query("SELECT 1 FROM features WHERE folded = ? LIMIT 1", name.casefold()))
+        return bool(self._query("SELECT 1 FROM features WHERE folded = ? LIMIT 1", folded(name)))
 
     @property
     def _corner(self) -> np.ndarray:
@@ -128,51 +114,21 @@ class FeatureIndex:
     def _figures(self, rows: list[Any], zoom: np.ndarray) -> Figures:
         table = np.frombuffer(b"".join(row[0] for row in rows)).reshape(-1, len(Features._fields))
         points = np.frombuffer(b"".join(row[1] for row in rows)).reshape(-1, 3)
-        owner = np.repeat(np.arange(len(rows)), np.array([len(r[1]) // 24 for r in rows], np.intp))
+        sizes = np.array([len(row[1]) // POINT_BYTES for row in rows], np.intp)
+        owner = np.repeat(np.arange(len(rows)), sizes)
         places = np.round((points[:, :2] + self._corner) * zoom, 3)
         return Figures(table.copy(), Outlines(places, points[:, 2] > 0, owner))
 
-    def _parts(self, layer: GuideLayer) -> Iterator[_Part]:
-        broken = 0
-        for data, attributes in records_in_order(layer):
-            try:
-                parts = list(single_parts(wkb.loads(data)))
-            except (ShapelyError, NotImplementedError):
-                broken += len(data) >= TRIANGLE_BYTES and bool(
-                    facts_of(attributes, POLYGONS, layer)
-                )
-                continue
-            seed = zlib.crc32(data)
-            for number, (dimension, part) in enumerate(parts):
-                if facts := facts_of(attributes, dimension, layer):
-                    for rings in self._rings(part, dimension, facts):
-                        yield _Part(facts, dimension, rings, seed + number)
-        if broken:
-            self.notices.append(f'"{layer.name}" has {broken} geometries that cannot be read.')
-
-    def _rings(self, part: Any, dimension: int, facts: Facts) -> list[list[np.ndarray]]:
-        if dimension != POLYGONS:
-            return [] if facts.correction else [[coordinates(part)]]
-        if facts.role != Role.BUILDINGS:
-            return [rings_of(polygon) for polygon in repaired(part)]
-        return [self._footprint(polygon) for polygon in repaired(part)]
-
-    def _footprint(self, polygon: Polygon) -> list[np.ndarray]:
-        if sum(map(len, rings := rings_of(polygon))) <= 4:
-            return rings
-        is_traced = polygon.length / self._units < TRACED_EDGE * sum(map(len, rings))
-        return rings_of(polygon.simplify((TRACED_SLACK if is_traced else SLACK) * self._units))
-
-    def _add(self, parts: list[_Part], labelled: bool) -> None:
+    def _add(self, parts: list[Part], labelled: bool) -> None:
         outlines = Outlines.of([part.rings for part in parts])
         outlines = outlines.at((outlines.points - self._origin) @ self._inverse)
         dimension = np.array([part.dimension for part in parts])
         with np.errstate(invalid="ignore"):
             is_area = (dimension == POLYGONS)[outlines.owner, None]
             outlines = outlines.at(np.where(is_area, outlines.oriented().points, outlines.points))
-            area = outlines.sums(outlines.swept()) * self._metres.prod() * (dimension == POLYGONS)
+            area = outlines.areas() * self._metres.prod() * (dimension == POLYGONS)
             low, high = outlines.bounds()
-            margin = MARGIN_METRES / self._metres + 64
+            margin = MARGIN_METRES / self._metres + MARGIN_PIXELS
             kept = ((high > -margin) & (low < self._grid.whole[2:] + margin)).all(1)
             kept &= np.isfinite(high - low).all(1) & ((area > 0) | (dimension != POLYGONS))
         points = np.column_stack([outlines.points, outlines.opens])
@@ -180,12 +136,10 @@ class FeatureIndex:
         rows, indexes = [], np.flatnonzero(kept).tolist()
         for number, index in enumerate(indexes, first):
             facts, size, _, seed = parts[index]
-            row = np.array([*facts[:6], *facts[7:], size, round(area[index], 1), seed], np.float64)
+            *numbers, name = facts
+            row = np.array([*numbers, size, round(area[index], 1), seed], np.float64).tobytes()
             shape = points[starts[index] : starts[index + 1]].tobytes()
-            name = facts.name
-            rows.append(
-                (number, row.tobytes(), shape, name, name.casefold(), bool(labelled and name))
-            )
+            rows.append((number, row, shape, name, facts.name.casefold(), bool(labelled and name)))
             self.counts[facts.role] += 1
             self.tallest = max(self.tallest, facts.height)
             self._has_highlights |= facts.highlight

@@ -20,7 +20,7 @@ from .geometries import coordinates, polygon_of, single_parts
 from .index import FeatureIndex
 from .lettering import Label, font_for, text_width
 from .roles import LINES, POLYGONS, Role
-from .tags import Kind
+from .tags import Kind, folded
 
 
 class Manner(NamedTuple):
@@ -85,7 +85,7 @@ def place_labels(
     """The labels on a grid, which has `zoom` pixels for each drawn one, of `metres`."""
     size = np.divide(grid.whole[2:], zoom)
     corner = np.array([grid.columns.first - grid.columns.phase, grid.rows.first - grid.rows.phase])
-    highlighted = {name.casefold() for name in style.highlight}
+    highlighted = set(map(folded, style.highlight))
     muted = index.highlights(style.highlight)
     candidates: list[_Candidate] = []
     for names, figures in index.named(grid):

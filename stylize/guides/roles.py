@@ -75,6 +75,11 @@ KIND_KEYS = ("fclass", "subclass", "class", "kind", "cover", "type")
 _WORDS = {word: role for role, words in NAMES.items() for word in words.split()}
 
 
+def role_named(word: str) -> Role | None:
+    """The role of features that one of `LAYER_ROLES` stands for, if any."""
+    return Role.__members__.get(word.upper())
+
+
 def can_draw(role: Role | None, dimension: int | None) -> bool:
     """Whether a role makes sense for a geometry. Either may be unknown."""
     return role is None or dimension is None or dimension in DIMENSIONS.get(role, (POLYGONS,))

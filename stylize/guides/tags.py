@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .guide_layers import GuideLayer
 from .roles import (
     CORRECTIONS,
-    FEATURE_ROLES,
     KIND_KEYS,
     LINES,
     OSM_KEYS,
@@ -20,6 +22,7 @@ from .roles import (
     TAGGED,
     Role,
     can_draw,
+    role_named,
 )
 
 
@@ -58,12 +61,13 @@ class Facts(NamedTuple):
     """Above 0 on a bridge."""
     colour: int = -1
     """As 0xRRGGBB."""
-    name: str = ""
     correction: int = 0
     """`RECOLOURS` or `REPLACES` for a touch-up."""
     highlight: bool = False
     loose: bool = False
     """A use of land, such as a forest or a park, in which houses and streets may stand."""
+    name: str = ""
+    """Last, as the rest are the first columns of `Features`."""
 
 
 RECOLOURS, REPLACES = 1, 2
@@ -122,16 +126,21 @@ LAND_USES = "landuse", "leisure", "amenity", "fclass", "class"
 OPEN_LAND = Role.PAVED, Role.TREES, Role.GRASS, Role.CROP, Role.BARE
 
 STOREY, LANE, FOOT = 3.2, 3.2, 0.3048
-MOST_METRES = {"width": 60.0, "height": 830.0}
+MOST_WIDTH, MOST_HEIGHT, MOST_STOREYS, MOST_LANES, MOST_LEVEL = 60, 830, 170, 8, 5
 """More is a mistake in the data, or another unit."""
 
 LONGEST_NAME = 60
 
 _MAIN_KEYS = (*OSM_KEYS[1:-1], "amenity", "tourism", "man_made", *KIND_KEYS)
+_HEIGHT_KEYS = "height", "height_m", "render_height", "hauteur"
+_STOREY_KEYS = "building:levels", "building_levels", "levels", "building_l", "building:l"
+"""The last two are what a Shapefile leaves of the first."""
+
 KEYS_READ = (
     *_MAIN_KEYS,
-    *("building", "building:levels", "building_levels", "levels", "roof:shape", "roof_shape"),
-    *("height", "height_m", "render_height", "hauteur", "colour", "roof:colour", "name"),
+    *_HEIGHT_KEYS,
+    *_STOREY_KEYS,
+    *("building", "roof:shape", "roof_shape", "colour", "roof:colour", "name"),
     *("width", "width_m", "lanes", "oneway", "bridge", "tunnel", "brunnel", "layer", "indoor"),
     *("location", "parking", "leaf_type", "radius_m", "diameter_crown"),
 )
@@ -140,53 +149,77 @@ KEYS_READ = (
 _MEANINGS = {value: meaning for meaning, values in VALUES.items() for value in values.split()}
 _HSTORE = re.compile(r'"((?:[^"\\]|\\.)*)"=>"((?:[^"\\]|\\.)*)"')
 _PARKS = re.compile("park|parc|parque|garden|green", re.IGNORECASE)
-_NO = ("no", "false", "f", "0", "0.0")
+_NO = ("no", "false", "f", "0", "n")
+_UNPRINTED = "Cc", "Cf", "Cs"
+_JOINERS = "\u200c\u200d"
+"""They are not printed, but Persian and Indic names are spelt with them."""
 
 
 def facts_of(attributes: Mapping[str, Any], dimension: int, layer: GuideLayer) -> Facts | None:
     """Read a feature, unless it is nothing that is drawn."""
-    tags, role = _tags(attributes), layer.role
-    fixed = not layer.guessed and role != TAGGED
-    if role == CORRECTIONS:
+    tags = _tags(attributes)
+    if layer.role == CORRECTIONS:
         return _correction(tags)
-    own = Role[role.upper()] if role in FEATURE_ROLES else None
+    own, fixed = role_named(layer.role), not layer.guessed and layer.role != TAGGED
     values = [_value(tags[key]) for key in _MAIN_KEYS if key in tags]
     if own == Role.GRASS and _PARKS.search(layer.name):
         values.append("park")
-    found, kind, width = _meaning(tags, values, dimension, own, fixed)
-    if found is None or not can_draw(found, dimension) or _is_hidden(tags, values, dimension):
+    role, kind, width = _meaning(tags, values, dimension, own, fixed)
+    if role is None or not can_draw(role, dimension) or _is_hidden(tags, values, dimension):
         return None
-    name = " ".join(tags.get("name", "").split())
-    if found == Role.LABELS and not 0 < len(name) <= LONGEST_NAME:
+    if len(name := plain_name(tags.get("name", ""))) > LONGEST_NAME:
+        name = ""
+    if role == Role.LABELS and not name:
         return None
-    if found == Role.TREES:
+    if role == Role.TREES:
         kind = Kind.CONIFER if tags.get("leaf_type") == "needleleaved" else kind
-        width = 2 * _metres(tags, "width", "radius_m") or _metres(tags, "width", "diameter_crown")
+        width = 2 * _size(tags, MOST_WIDTH, "radius_m") or _size(tags, MOST_WIDTH, "diameter_crown")
     elif dimension == LINES:
-        width = _metres(tags, "width", "width", "width_m") or _carriageway(tags, kind, width)
-    height = _metres(tags, "height", "height", "height_m", "render_height", "hauteur")
-    height = height or STOREY * _metres(
-        tags, "width", "building:levels", "building_levels", "levels"
-    )
-    is_bridge = _is(tags, "bridge") or tags.get("brunnel") == "bridge"
-    level = max(min(round(_metres(tags, "width", "layer")), 5), 1) if is_bridge else 0
-    colour = (
-        _colour(tags.get("colour") or tags.get("roof:colour")) if found == Role.BUILDINGS else -1
-    )
-    name, loose = name * (len(name) <= LONGEST_NAME), not fixed and any(map(tags.get, LAND_USES))
+        width = _size(tags, MOST_WIDTH, "width", "width_m") or _carriageway(tags, kind, width)
+    colour = tags.get("colour") or tags.get("roof:colour")
     return Facts(
-        found, kind, width, height, level, colour, name, loose=loose and found in OPEN_LAND
+        role,
+        kind,
+        width,
+        _size(tags, MOST_HEIGHT, *_HEIGHT_KEYS)
+        or STOREY * _size(tags, MOST_STOREYS, *_STOREY_KEYS),
+        _level(tags),
+        _colour(colour) if role == Role.BUILDINGS else -1,
+        loose=not fixed and role in OPEN_LAND and any(map(tags.get, LAND_USES)),
+        name=name,
     )
+
+
+def plain_name(text: str) -> str:
+    """On one line, with nothing that cannot be printed, and with accents on their letters."""
+    if not (text := " ".join(text.split())).isprintable():
+        # What this Python's Unicode does not know yet may be a letter.
+        kept = (c for c in text if unicodedata.category(c) not in _UNPRINTED or c in _JOINERS)
+        text = " ".join("".join(kept).split()).strip(_JOINERS)
+    return unicodedata.normalize("NFC", text)
+
+
+def folded(name: str) -> str:
+    """A name as it is compared, to find what is highlighted."""
+    return plain_name(name).casefold()
 
 
 def _tags(attributes: Mapping[str, Any]) -> dict[str, str]:
-    # A missing number is NaN, which alone differs from itself.
-    tags = {
-        k.lower(): str(v) for k, v in attributes.items() if v is not None and v == v and v != ""
-    }
+    texts = ((key.lower(), _text(value)) for key, value in attributes.items() if value is not None)
+    tags = {key: text for key, text in texts if text}
     for key, value in _HSTORE.findall(tags.pop("other_tags", "")):
         tags.setdefault(key, re.sub(r"\\(.)", r"\1", value))
     return tags
+
+
+def _text(value: Any) -> str:
+    """Of a list, such as the names of streets that were joined, the first counts."""
+    if isinstance(value, (list, np.ndarray)):
+        return _text(value[0]) if len(value) else ""
+    # A column of whole numbers with a NULL in it comes as floats, with NaN.
+    if isinstance(value, float):
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
+    return "" if value is None or isinstance(value, bytes) else str(value)
 
 
 def _value(text: str) -> str:
@@ -233,19 +266,24 @@ def _is_hidden(tags: dict[str, str], values: list[str], dimension: int) -> bool:
     return below or bool(NOT_DRAWN.intersection(values))
 
 
+def _level(tags: dict[str, str]) -> int:
+    is_bridge = _is(tags, "bridge") or tags.get("brunnel") == "bridge"
+    return max(min(round(_size(tags, MOST_STOREYS, "layer")), MOST_LEVEL), 1) if is_bridge else 0
+
+
 def _carriageway(tags: dict[str, str], kind: Kind, usual: float) -> float:
     if kind not in (Kind.AVENUE, Kind.MAIN_ROAD, Kind.MOTORWAY):
         return usual
-    lanes = min(_metres(tags, "width", "lanes"), 8)
+    lanes = min(_size(tags, MOST_WIDTH, "lanes"), MOST_LANES)
     return max(LANE * lanes + 1, 6.0) if lanes else usual * (0.75 if _is(tags, "oneway") else 1)
 
 
-def _metres(tags: dict[str, str], limit: str, *keys: str) -> float:
+def _size(tags: dict[str, str], most: float, *keys: str) -> float:
     """The first of some tags that is a size, such as "12", "12,5 m" or "40 ft"."""
     for key in keys:
         if key in tags and (match := re.match(r"\s*(\d+(?:[.,]\d+)?)\s*(ft|feet|')?", tags[key])):
             size = float(match[1].replace(",", ".")) * (FOOT if match[2] else 1)
-            if math.isfinite(size) and 0 < size <= MOST_METRES[limit]:
+            if 0 < size <= most:
                 return size
     return 0.0
 
@@ -257,13 +295,13 @@ def _colour(text: str | None) -> int:
 
 def _correction(tags: dict[str, str]) -> Facts:
     """With no role, it keeps what is there, and only gives that a colour or a highlight."""
-    word = tags.get("role", "").strip().lower()
-    role = Role[word.upper()] if word in FEATURE_ROLES else Role.LABELS
+    if (role := role_named(tags.get("role", "").strip())) is None:
+        role = Role.LABELS
     return Facts(
         role,
         Kind.STREET if role == Role.ROADS else Kind.PLAIN,
         colour=_colour(tags.get("colour")),
-        name=" ".join(tags.get("name", "").split())[:LONGEST_NAME],
+        name=plain_name(tags.get("name", ""))[:LONGEST_NAME],
         correction=RECOLOURS if role == Role.LABELS else REPLACES,
         highlight=_is(tags, "highlight"),
     )

@@ -194,7 +194,7 @@ class SceneCells:
             unknown[len(parts[0].table) :] = True
             footprints.take_heights(buildings, heights, unknown)
             own = Trees(*trees.T).height
-            own[:] = np.where(own > 0, own, heights.at(trees[:, :2]).clip(0).round(1))
+            own[:] = np.where(own > 0, own, np.fmax(heights.at(trees[:, :2]), 0).round(1))
         footprints.guess_heights(buildings, self.metres)
         return Scene(cover, *corrected(features, buildings, trees))
 

@@ -103,7 +103,7 @@ def _classes(odds: Pixels) -> Pixels:
 def _things(scene: Scene, first: tuple[int, int], metres: float) -> list[tuple[Any, ...]]:
     buildings, trees = Buildings(*scene.buildings.table.T), Trees(*scene.trees.T)
     outlines = scene.buildings.outlines.at(scene.buildings.outlines.points - first)
-    areas, found = outlines.sums(outlines.swept()), []
+    areas, found = outlines.areas(), []
     colours = np.rint(scene.buildings.table[:, :3]).astype(np.uint8)
     order = np.lexsort((-areas, buildings.seed)).tolist()
     for _, group in groupby(order, buildings.seed.__getitem__):

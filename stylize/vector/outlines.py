@@ -111,6 +111,10 @@ class Outlines:
         starts = self.starts[:-1]
         return np.minimum.reduceat(self.points, starts), np.maximum.reduceat(self.points, starts)
 
+    def areas(self) -> np.ndarray:
+        """Of each figure, less its holes."""
+        return self.areas()
+
     def swept(self) -> np.ndarray:
         """The signed area that each edge adds to its ring."""
         x, y = (self.points - self.points[self.opens][self.ring]).T

@@ -8,6 +8,7 @@ from shapely import LineString, MultiPolygon, Point, Polygon, box, force_3d
 
 from geotoon.stylize.analysis.scene import Trees
 from geotoon.stylize.errors import SourceError
+from geotoon.stylize.guides.feature_parts import LONGEST_PIECE
 from geotoon.stylize.styles import DiffusionStyle, load_style
 from geotoon.stylize.styles.role_colours import given_colours
 from support.guided import FLAT, guided, layer, page, use_small_windows
@@ -235,6 +236,20 @@ def test_diffusion_draws_over_a_map_and_the_names_go_on_top():
     assert "Storybook" in drawing_of(guided(*town()), DiffusionStyle(), open_engine).notices[0]
     result = page(guided(*town()), DiffusionStyle(), engine=open_engine)
     assert np.array_equal(result, page(guided(*town()), "storybook"))
+
+
+def test_a_tile_carries_only_the_near_part_of_a_long_line():
+    source = guided(layer("railways", LineString([(-1e6, 50), (70, 50), (1e6, 50)])))
+    with closing(drawing_of(source, FLAT)) as drawing:
+        scene = drawing.understanding
+        points = scene.index.near(scene.grid, scene.grid.whole, 0).outlines.points
+    assert 400 < np.ptp(points[:, 0]) <= 2 * LONGEST_PIECE and [70, 50] in points.tolist()
+
+
+def test_a_district_is_not_drawn_as_a_building():
+    source = guided(layer("buildings", box(10, 10, 30, 30), box(100, 0, 20_000, 300)))
+    assert "are no buildings: 1." in drawing_of(source, FLAT).notices[0]
+    assert has(page(source, BRAND)[:, 100:], "#eeddcc").all()
 
 
 def test_an_area_with_no_features_is_refused():

@@ -77,13 +77,14 @@ def test_a_forests_outline_spares_the_houses_in_it_and_a_chosen_role_does_not():
     assert scene_of(source(layer("trees", wood)))[2][60, 300] == Cover.TREE
 
 
-@pytest.mark.parametrize("ground", [0, 420])
-def test_a_raster_gives_heights_to_buildings_and_trees_even_above_sea_level(ground):
+@pytest.mark.parametrize(("ground", "fill"), [(0, 0), (420, 0), (0, -9999), (420, 3e38)])
+def test_a_raster_gives_heights_to_buildings_and_trees_even_above_sea_level(ground, fill):
     def heights(canvas):
         x, y = np.meshgrid(canvas.columns, canvas.rows)
         return (
             ground * (1 + x / 9000)
             + 17 * (abs(x - 100) < 45) * (abs(y - 62) < 26)
+            + fill * (abs(x - 92) < 21)
             + 11 * (np.hypot(x - 200, y - 240) < 9)
         ).astype(np.float32)
 
@@ -91,6 +92,16 @@ def test_a_raster_gives_heights_to_buildings_and_trees_even_above_sea_level(grou
     (table, _), trees, _ = scene_of(source(*layers, heights=heights))
     assert Buildings(*table.T).height[0] == pytest.approx(17, abs=2.5)
     assert trees.height[trees.x == 200] == pytest.approx([11], abs=1)
+
+
+def test_a_raster_of_heights_may_have_no_data_on_the_ground():
+    def heights(canvas):
+        x, y = np.meshgrid(canvas.columns, canvas.rows)
+        roofs = [(abs(x - middle) < 45) & (abs(y - 62) < 26) for middle in (100, 300)]
+        return np.select(roofs, [17, 3], np.nan).astype(np.float32)
+
+    (table, _), _, _ = scene_of(source(layer("buildings", OFF_ITS_ROOF), heights=heights))
+    assert Buildings(*table.T).height.tolist() == [17, 3]
 
 
 def test_tiled_equals_untiled(monkeypatch):

@@ -63,6 +63,7 @@ def test_roads_are_ranked_by_any_of_the_usual_keys():
         ({"height": "100 ft"}, 30.48),
         ({"height": math.nan, "building:levels": 5}, 16),
         ({"other_tags": '"building:levels"=>"2","name"=>"x"'}, 6.4),
+        ({"building_l": 100.0}, 320),
         ({"height": "tall"}, 0),
         ({"height": -3}, 0),
         ({"height": 99999}, 0),
@@ -88,6 +89,21 @@ def test_residential_land_is_no_street_and_a_square_is_paved():
 def test_tags_overrule_a_guess_and_not_the_users_choice():
     assert facts(POLYGONS, "grass", landuse="forest").role == Role.TREES
     assert facts(POLYGONS, "grass", False, landuse="forest").role == Role.GRASS
+
+
+@pytest.mark.parametrize(
+    ("value", "name"),
+    [
+        ("Mill\x00\x1b \n Lane\u200b", "Mill Lane"),
+        ("Cafe\u0301", "Café"),
+        ("می\u200cخواهم", "می\u200cخواهم"),
+        ("\x01", ""),
+        (12.0, "12"),
+        (["Mill Lane", "High Street"], "Mill Lane"),
+    ],
+)
+def test_a_name_is_made_fit_to_print(value, name):
+    assert facts(LINES, "roads", name=value).name == name
 
 
 def test_a_misspelt_role_is_refused_with_the_nearest():

@@ -58,7 +58,7 @@ class Roofs:
         self._start, self._along = facets.points[first], facets.edges[first] / self._length[:, None]
         self._outward = self._along[:, ::-1] * (1, -1)
         self._peak = np.maximum.reduceat(plans.run, first).round(3) if len(first) else self._length
-        self._upright = facets.sums(facets.swept()) < 0.05 * self._peak**2
+        self._upright = facets.areas() < 0.05 * self._peak**2
         self._raised = facets.at(self._lifted(facets.points, plans.run, owner[facets.owner]))
         self._fill = _slope(town.roof[owner], self._outward, town.exact[owner])
         self._detailed = (self._peak > DETAIL_PIXELS) & ~self._upright & ~self._flat[owner]
@@ -105,7 +105,7 @@ class Roofs:
             return
         glass = np.where(town.exact[owner, None], colour, town.paints.colour(LIT_WINDOW))
         size, step = np.divide(SKYLIGHT, town.metres), SKYLIGHT_METRES / town.metres
-        is_large = decks.sums(decks.swept()) > 2 * step**2
+        is_large = decks.areas() > 2 * step**2
         for deck in np.flatnonzero(is_large & ~town.veiled[owner]).tolist():
             part = slice(*decks.starts[deck : deck + 2])
             edges = decks.edges[part] @ (1, 1j)

@@ -43,7 +43,7 @@ class Town:
     def __init__(self, figures: Figures, paints: Paints, metres: float, rise: float) -> None:
         self.buildings, self.paints = Buildings(*figures.table.T), paints
         self.metres, self.rise, outlines = metres, rise, figures.outlines
-        self.area = outlines.sums(outlines.swept()).round(3)
+        self.area = outlines.areas().round(3)
         girth = outlines.sums(np.hypot(*outlines.edges.T)).round(3) + 1e-3
         self.half_width = (girth - np.sqrt((girth**2 - 16 * self.area).clip(0))) / 8
         """Of the rectangle that has the same area and perimeter."""
