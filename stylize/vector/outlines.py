@@ -113,7 +113,7 @@ class Outlines:
 
     def areas(self) -> np.ndarray:
         """Of each figure, less its holes."""
-        return self.areas()
+        return self.sums(self.swept())
 
     def swept(self) -> np.ndarray:
         """The signed area that each edge adds to its ring."""
