@@ -29,6 +29,8 @@ from .stylize.progress import Report, quiet
 from .stylize.raster.ground import Ground
 from .stylize.raster.pixels import Pixels, with_alpha
 from .stylize.styles import DEFAULT_STYLE, Style, builtin_styles, load_style, save_style
+from .stylize.webmap.pyramid import WebMapResult
+from .web_api import tile_file
 
 if TYPE_CHECKING:
     from .files.guide_files import GuideName
@@ -38,6 +40,7 @@ __all__ = [
     "GeoToonError",
     "Result",
     "Style",
+    "WebMapResult",
     "builtin_styles",
     "load_style",
     "palette_from",
@@ -47,6 +50,7 @@ __all__ = [
     "stylize_array",
     "stylize_file",
     "stylize_files",
+    "tile_file",
 ]
 
 

@@ -13,19 +13,14 @@ from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Callable, NamedTuple, cast
+from typing import TYPE_CHECKING, Callable, NamedTuple, cast
 
 import numpy as np
 
 from ..analysis.measurements import Measurements
 from ..analysis.value_range import matched_range
 from ..engines.contract import EngineOpener, EngineRequest, Tile
-from ..engines.registry import (
-    abilities,
-    check_libraries,
-    style_that_runs,
-    underpainting,
-)
+from ..engines.registry import abilities, check_libraries, style_that_runs, underpainting
 from ..progress import Report, quiet
 from ..raster.canvas import Canvas
 from ..raster.grid import PYRAMID, TILE, Tiling, Window
@@ -95,18 +90,22 @@ class Drawing:
         drawn = self._source_grid.zoomed(across, down)
         check_size(drawn.whole.width, drawn.whole.height)
 
+        under_style = underpainting(self.style, source.contents)
         # The engine sees only the finished underpainting, so a cluster needs none of its files.
         style = self.style.but(underpaint="") if underpainting(self.style) else self.style
         request = replace(request, style=style, megapixels=math.prod(drawn.whole[2:]) / 1e6)
         with ExitStack() as stack:
             store = stack.enter_context(closing(TileStore())) if store is None else store
-            part = only and self.output.canvas(only, self._source_grid)
-            self._under = self._underpainting(open_engine, store, layer, recognised, part)
-            picture = self._mosaic
-            if self._under:
+            part, picture = only and self.output.canvas(only, self._source_grid), self._mosaic
+            self._under: Drawing | None = None
+            if under_style:
+                under = EngineRequest(under_style.but(treatment="photo"), "cpu")
+                begin = partial(Drawing, source, under, open_engine, _unseen(report), self.measured)
+                around = part and part.covering(TILE)
+                self._under = begin(1, store, layer + "under", recognised, around)
                 stack.enter_context(closing(self._under))
-                picture = Mosaic(self._under.read, source.width, source.height)
-                recognised = None
+                self.notices += self._under.notices
+                picture, recognised = Mosaic(self._under.read, source.width, source.height), None
             recognised = recognised or self._understand(request, open_engine, store, part)
             engine = open_engine(request, report)
             self.info = engine.info
@@ -114,10 +113,10 @@ class Drawing:
             self._painter = stack.enter_context(closing(Painter(engine, store, layer, digest)))
             self._resources = stack.pop_all()
 
-        self._grid = (
-            self._source_grid.zoomed(across, down, PYRAMID) if self.info.layout.reach else drawn
-        )
-        self._read = picture.on(self._source_grid, self._grid)
+        align = PYRAMID if self.info.layout.reach else 1
+        self.drawn = self._source_grid.zoomed(across, down, align)
+        """The pixels that the engine sees."""
+        self._read = picture.on(self._source_grid, self.drawn)
         self.canvas = self.output.finer(drawn) if abilities(self.style).scalable else drawn
         self.tiling = Tiling(*self.canvas.whole[2:], self.info.layout)
         self._tones = ToneMatcher(self.tiling, self._painter.painted)
@@ -125,7 +124,7 @@ class Drawing:
         self._from_source = Resampler(self._source_grid, self.output, alpha=False)
         self._recognised = recognised
         self.understanding = recognised and recognised.understanding.drawn_on(
-            recognised.as_understood(self._grid), cast(InkStyle, self.style)
+            recognised.as_understood(self.drawn), cast(InkStyle, self.style)
         )
 
     @property
@@ -148,11 +147,6 @@ class Drawing:
         if style.labels == "auto" and self.source.has_imagery:
             return None
         return scene.lettering(drawing._recognised.as_understood(self.output), style)
-
-    @property
-    def drawn(self) -> Grid:
-        """The pixels that the engine sees."""
-        return self._grid
 
     @property
     def reused(self) -> list[Window]:
@@ -195,10 +189,9 @@ class Drawing:
         windows = [self.tiling.window(*place) for place in places]
         for window in windows:
             if window not in self._painter:
-                self._painter.start(window, self.tile(self.canvas.canvas(window, self._grid)))
-        alpha = self._from_source.read(lambda part: self._mosaic.read(part)[..., 3:], tile)[
-            ..., 0
-        ].copy()
+                self._painter.start(window, self.tile(self.canvas.canvas(window, self.drawn)))
+        alpha = self._from_source.read(lambda part: self._mosaic.read(part)[..., 3:], tile)
+        alpha = alpha[..., 0].copy()
 
         def finish() -> tuple[Window, Pixels]:
             self._painter.wait(
@@ -216,12 +209,12 @@ class Drawing:
     def tile(self, part: Canvas) -> Tile | None:
         """What the engine needs in order to paint a part of `drawn`, unless that is empty."""
         reach = self.info.layout.reach
-        seen = part.covering(reach, PYRAMID if reach else 1).intersect(self._grid.whole)
+        seen = part.covering(reach, PYRAMID if reach else 1).intersect(self.drawn.whole)
         pixels = self._read(seen)
         if not pixels[part.covering(1).intersect(seen).within(seen)][..., 3].any():
             return None
-        x, y = self._grid.columns.first + seen.x, self._grid.rows.first + seen.y
-        ground = Ground(x, y, self.measured.metres / self._grid.columns.zoom)
+        x, y = self.drawn.columns.first + seen.x, self.drawn.rows.first + seen.y
+        ground = Ground(x, y, self.measured.metres / self.drawn.columns.zoom)
         tone = replace(self.tone, block=max(self.tone.block / self.boldness, 1.0))
         guides = self.understanding.guides(seen) if self.understanding else {}
         return Tile(pixels, seen.x, seen.y, tone, ground, guides, part.within(seen))
@@ -239,33 +232,6 @@ class Drawing:
         free = abilities(self.style).scalable and not self.tone.artwork
         wanted = max(self.measured.boldness, self.source.least_boldness) if free else 1.0
         return min(max(wanted, 1 / enlarge), MOST_ZOOM / enlarge)
-
-    def _underpainting(
-        self,
-        open_engine: EngineOpener,
-        store: TileStore,
-        layer: str,
-        recognised: Recognised | None,
-        part: Canvas | None,
-    ) -> Drawing | None:
-        """The cartoon that the engine sees in place of the source, if there is one."""
-        if not (style := underpainting(self.style, self.source.contents)):
-            return None
-        request, report = EngineRequest(style.but(treatment="photo"), "cpu"), _unseen(self._report)
-        options: Any = {"recognised": recognised, "only": part and part.covering(TILE)}
-        drawing = Drawing(
-            self.source,
-            request,
-            open_engine,
-            report,
-            self.measured,
-            1,
-            store,
-            layer + "under",
-            **options,
-        )
-        self.notices += drawing.notices
-        return drawing
 
     def _understand(
         self,
