@@ -26,23 +26,24 @@ def corrected(
     """A touch-up removes, cuts or recolours the things under it. Later ones win."""
     features, trees = Features(*figures.table.T), trees.copy()
     buildings = Figures(buildings.table.copy(), buildings.outlines)
-    colours, later = unpack_colours(features.colour), features.correction > 0
+    colours = unpack_colours(features.colour)
+    # A touch-up that says "building" is among the buildings already, as are the later ones.
+    later = (features.correction > 0) & (features.role == Role.BUILDINGS)
     for index in np.flatnonzero(features.correction).tolist():
         role, shape = features.role[index], _valid(figures.outlines, index)
-        # A touch-up that says "building" is among the buildings already, as are the later ones.
         seeds = Buildings(*buildings.table.T).seed
         shared, areas = _overlaps(shape, buildings.outlines, ~np.isin(seeds, features.seed[later]))
         among, later[index] = figures.outlines.holds(index, trees[:, :2]), False
         if features.correction[index] == REPLACES:
-            if role == Role.BUILDINGS:
-                _inherit(buildings.table, seeds == features.seed[index], shared, areas)
+            if role == Role.BUILDINGS and (own := seeds == features.seed[index]).any():
+                _inherit(buildings.table, own, shared, areas)
+                if features.colour[index] >= 0:
+                    _recolour(buildings.table, own, colours[index])
             buildings = _cleared(buildings, shape, shared / areas)
         elif features.colour[index] >= 0:
             # A dab of the brush colours the whole roof, with all its wings.
             is_dabbed = np.isin(seeds, seeds[shared > MOST * shape.area])
-            held = is_dabbed | (shared > MOST * areas)
-            buildings.table[held, :3] = colours[index]
-            Buildings(*buildings.table.T).look[held] = Look.GIVEN
+            _recolour(buildings.table, is_dabbed | (shared > MOST * areas), colours[index])
         if role != Role.TREES and features.correction[index] == REPLACES:
             trees = trees[~among]
         elif role == Role.TREES and features.colour[index] >= 0:
@@ -104,10 +105,16 @@ def _overlaps(
 
 def _inherit(table: np.ndarray, own: np.ndarray, shared: np.ndarray, areas: np.ndarray) -> None:
     """A building that is drawn over another keeps its height and its kind, in place."""
-    if own.any() and shared.max() > MOST * areas[own].sum():
+    # One of the very same shape has the same seed, and cannot be told from it.
+    table[own] = table[own].max(0)
+    if shared.max() > MOST * areas[own].sum():
         buildings, replaced = Buildings(*table.T), shared.argmax()
         buildings.height[own] = buildings.height[replaced]
         buildings.kind[own] = buildings.kind[replaced]
+
+
+def _recolour(table: np.ndarray, wanted: np.ndarray, colour: np.ndarray) -> None:
+    table[wanted, :3], Buildings(*table.T).look[wanted] = colour, Look.GIVEN
 
 
 def _cleared(buildings: Figures, shape: BaseGeometry, shares: np.ndarray) -> Figures:

@@ -105,10 +105,11 @@ class ResultFile:
         )
         x, y = (math.floor(borders[0]) for borders in (columns[1], rows[1]))
         needed = Window(x, y, math.ceil(columns[1][-1]) - x, math.ceil(rows[1][-1]) - y)
-        pixels = _averaged(
-            self.read(needed.intersect(finer), level - 1), columns[1] - x, rows[1] - y
-        )
-        return Window(columns[0], rows[0], pixels.shape[1], len(pixels)), pixels
+        seen = self.read(needed.intersect(finer), level - 1)
+        colours = _averaged(seen, columns[1] - x, rows[1] - y)
+        window = Window(columns[0], rows[0], colours.shape[1], len(colours))
+        # No touch-up changes the alpha, which GDAL's versions reduce each in its own way.
+        return window, np.dstack([colours, self.read(window, level)[..., 3]])
 
 
 def _encoded(block: Pixels) -> bytes:
@@ -124,9 +125,9 @@ def _borders(start: int, size: int, step: float, most: int) -> tuple[int, np.nda
 
 
 def _averaged(pixels: Pixels, columns: np.ndarray, rows: np.ndarray) -> Pixels:
-    """As GDAL's overviews: each pixel counts by its share, and transparent ones lend no colour."""
+    """RGB as in GDAL's overviews: each pixel counts by its share, unless it is transparent."""
     shown = pixels[..., 3:] > 0
-    sums = np.concatenate([pixels * shown, shown], 2, dtype=np.float32)
+    sums = np.concatenate([pixels[..., :3] * shown, shown], 2, dtype=np.float32)
     for axis, borders in enumerate((rows, columns)):
         step, low, high = borders[1] - borders[0], borders[:-1], borders[1:]
         places = np.floor(low) + np.arange(math.ceil(step) + 1)[:, None]
@@ -134,5 +135,4 @@ def _averaged(pixels: Pixels, columns: np.ndarray, rows: np.ndarray) -> Pixels:
         shares = shares.astype(np.float32).reshape(*shares.shape, *[1] * (2 - axis))
         taps = (sums.take(place, axis, mode="clip") for place in places.astype(np.intp))
         sums = sum(tap * share for tap, share in zip(taps, shares))
-    sums[..., :3] /= np.maximum(sums[..., 4:], 1e-6)
-    return (sums[..., :4] + 0.5).astype(np.uint8)
+    return (sums[..., :3] / np.maximum(sums[..., 3:], 1e-6) + 0.5).astype(np.uint8)
