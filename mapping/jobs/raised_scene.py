@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-import struct
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +10,8 @@ from typing import Any
 import numpy as np
 from osgeo import gdal, ogr, osr
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsProject
-from shapely.geometry import Polygon
+from shapely.geometry import Point, Polygon
+from shapely.prepared import prep
 
 from ...stylize.engines.registry import recogniser_of
 from ...stylize.film import houses
@@ -30,9 +29,11 @@ from ..render.map_source import MapSource
 from ..results.cover_output import FIELD_TYPES
 from .job_queue import draw_map
 from .memory import bounded_memory
+from .placing import Placing, triangles
 
 LAYERS: dict[str, tuple[int, dict[str, type]]] = {
     "houses": (ogr.wkbMultiPolygon25D, {"colour": str}),
+    "ink": (ogr.wkbMultiLineString25D, {}),
     "windows": (ogr.wkbMultiPolygon25D, {}),
     "trees": (ogr.wkbPoint25D, {"radius": float}),
 }
@@ -44,8 +45,8 @@ MOST_WINDOWS = 60_000
 """QGIS takes too long to load more, so a larger town has none."""
 
 PIXELS = (0, 1, 0, 0, 0, 1)
-LIT_SIDE = 0.7
-"""A roof's colour is that of the pixel which is lighter than this share of it."""
+SAMPLES, LIT_SIDE = 8, 0.7
+"""A roof's colour is that of the sample which is lighter than this share of the rest."""
 
 
 def scene_file(cartoon: Path) -> Path:
@@ -119,53 +120,29 @@ class RaisedScene:
                 place = self._placing(shape.centroid.x, shape.centroid.y, metres)
                 if name == "trees":
                     radius, height = values
-                    middle = np.array([[*shape.coords[0] * metres, max(height - radius, radius)]])
-                    point = struct.pack("<BI3d", 1, 1001, *place.put(middle)[0])
-                    add("trees", point, radius * place.metre)
+                    middle = *shape.coords[0] * metres, max(height - radius, radius)
+                    add("trees", place.point(*middle), radius * place.metre)
                 for part in shape.geoms if name == "buildings" else ():
-                    rings = houses.rings_of(_scaled(part, metres))
-                    height, whim = values[1], int(part.area) % len(WALLS)
-                    add("houses", place.wkb(houses.walls(rings, height)), WALLS[whim])
-                    add("houses", place.wkb(houses.roof(rings, height)), _colour(cartoon, part))
-                    if panes <= MOST_WINDOWS and (found := list(houses.windows(rings, height))):
-                        add("windows", place.wkb(found))
+                    rings, height = houses.rings_of(_scaled(part, metres)), values[1]
+                    walls, roof = [*houses.walls(rings, height)], [*houses.roof(rings, height)]
+                    add("houses", place.polygons(walls), WALLS[int(part.area) % len(WALLS)])
+                    add("houses", place.polygons(triangles(roof)), _colour(cartoon, part))
+                    add("ink", place.outlines(walls + roof))
+                    if panes <= MOST_WINDOWS and (found := [*houses.windows(rings, height)]):
+                        add("windows", place.polygons(found))
                         panes += len(found)
         if panes > MOST_WINDOWS:
             package.ExecuteSQL("DELETE FROM windows")
         package.CommitTransaction()
 
-    def _placing(self, column: float, row: float, metres: np.ndarray) -> _Placing:
+    def _placing(self, column: float, row: float, metres: np.ndarray) -> Placing:
         frame = self._source.recipe.frame
         steps = (0, 0), (1, 0), (0, 1)
         here, *beside = (
             np.array([*self._to_view.transform(frame.to_map(column + x, row + y))])
             for x, y in steps
         )
-        return _Placing((column, row) * metres, here, (beside - here) / metres[:, None])
-
-
-class _Placing:
-    """From metres on the cartoon to the view's CRS, near one place. Heights stretch alike."""
-
-    def __init__(self, start: np.ndarray, end: np.ndarray, matrix: np.ndarray) -> None:
-        self._start, self._end, self._matrix = start, end, matrix
-        self.metre = math.sqrt(abs(np.linalg.det(matrix)))
-
-    def put(self, points: np.ndarray) -> np.ndarray:
-        level = (points[:, :2] - self._start) @ self._matrix + self._end
-        return np.column_stack([level, points[:, 2] * self.metre])
-
-    def wkb(self, faces: Iterable[houses.Face]) -> bytes:
-        """A MultiPolygonZ. Upright faces are no business of Shapely's, which knows only x and y."""
-        polygons = [
-            struct.pack("<BII", 1, 1003, len(face)) + b"".join(map(self._ring, face))
-            for face in faces
-        ]
-        return struct.pack("<BII", 1, 1006, len(polygons)) + b"".join(polygons)
-
-    def _ring(self, ring: np.ndarray) -> bytes:
-        points = self.put(ring).astype("<f8")
-        return struct.pack("<I", len(ring) + 1) + points.tobytes() + points[0].tobytes()
+        return Placing((column, row) * metres, here, (beside - here) / metres[:, None])
 
 
 def _scaled(polygon: Polygon, scale: np.ndarray) -> Polygon:
@@ -175,12 +152,13 @@ def _scaled(polygon: Polygon, scale: np.ndarray) -> Polygon:
 
 def _colour(cartoon: gdal.Dataset, footprint: Polygon) -> str:
     """The colour that the cartoon gave a roof, whatever its style."""
-    middle = footprint.representative_point()
-    reach = int(0.6 * footprint.boundary.distance(middle))
-    x, y = (
-        min(int(at) - reach, side - 1)
-        for at, side in zip(middle.coords[0], (cartoon.RasterXSize, cartoon.RasterYSize))
-    )
-    data = cartoon.ReadRaster(x, y, 2 * reach + 1, 2 * reach + 1, 7, 7, band_list=[1, 2, 3])
-    pixels = np.frombuffer(data, np.uint8).reshape(3, -1).T
+    left, top, right, bottom = footprint.bounds
+    x, y = int(max(left, 0)), int(max(top, 0))
+    width = min(math.ceil(right), cartoon.RasterXSize) - x
+    height = min(math.ceil(bottom), cartoon.RasterYSize) - y
+    data = cartoon.ReadRaster(x, y, width, height, SAMPLES, SAMPLES, band_list=[1, 2, 3])
+    pixels, roof = np.frombuffer(data, np.uint8).reshape(3, -1).T, prep(footprint)
+    places = (np.indices((SAMPLES, SAMPLES))[::-1].reshape(2, -1).T + 0.5) / SAMPLES
+    inside = [roof.contains(Point(place)) for place in places * (width, height) + (x, y)]
+    pixels = pixels[inside] if any(inside) else pixels
     return "#" + pixels[pixels.sum(1).argsort()[int(LIT_SIDE * len(pixels))]].tobytes().hex()

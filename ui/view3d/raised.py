@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from qgis.core import (
     Qgis,
+    QgsAbstract3DSymbol,
     QgsMapLayer,
     QgsNullSymbolRenderer,
     QgsProject,
@@ -27,11 +28,11 @@ if TYPE_CHECKING:
     from qgis._3d import (
         QgsPhongMaterialSettings,
         QgsPoint3DSymbol,
-        QgsPolygon3DSymbol,
         QgsRuleBased3DRenderer,
     )
 
 INK, TRUNK, GLASS = "#4a3848", "#7a5238", "#6f9cc4"
+INK_PIXELS = 2
 SHADES = 100, 120, 86
 """Of the style's green, as percentages of its lightness."""
 
@@ -39,28 +40,34 @@ CROWN_STEP = 1.3
 """QGIS gives all the points of a rule one size, so radii are rounded to powers of this."""
 
 MARK = "geotoon/raised"
-AMBIENT, DIFFUSE = 0.74, 0.3
+AMBIENT, DIFFUSE = 0.72, 0.36
 
 
 def add_raised_layers(
     project: QgsProject, scene: Path, ground: Path | None, leaves: str
 ) -> list[QgsMapLayer]:
-    """Houses, windows, trees, and any ground of their own. Those that the project has are kept."""
+    """Houses and trees first, and any ground last. Those that the project has are kept."""
     from qgis._3d import QgsVectorLayer3DRenderer
 
     def things(source: str, title: str) -> QgsVectorLayer:
-        layer = QgsVectorLayer(source, title)
+        layer, name = QgsVectorLayer(source, title), source.rpartition("=")[2]
         if not layer.isValid():
             text = tr("{} is not the scene of this cartoon; rename or delete it.")
             raise SourceError(text.format(scene))
         layer.setRenderer(QgsNullSymbolRenderer())
-        if source.endswith("trees"):
-            layer.setRenderer3D(_trees(layer, QColor(leaves)))
-        else:
-            layer.setRenderer3D(QgsVectorLayer3DRenderer(_faces(source.endswith("houses"))))
+        layer.setRenderer3D(
+            _trees(layer, QColor(leaves))
+            if name == "trees"
+            else QgsVectorLayer3DRenderer(_built(name))
+        )
         return layer
 
-    titles = {"houses": tr("Houses"), "windows": tr("Windows"), "trees": tr("Trees")}
+    titles = {
+        "houses": tr("Houses"),
+        "trees": tr("Trees"),
+        "windows": tr("Windows"),
+        "ink": tr("Outlines"),
+    }
     wanted = [(f"{scene}|layername={name}", title, things) for name, title in titles.items()]
     if ground is not None:
         wanted.append((str(ground), tr("Ground"), QgsRasterLayer))
@@ -82,17 +89,21 @@ def add_raised_layers(
     return layers
 
 
-def _faces(of_houses: bool) -> QgsPolygon3DSymbol:
-    """They follow the terrain corner by corner, so that walls and roofs stay together."""
-    from qgis._3d import QgsPolygon3DSymbol
+def _built(name: str) -> QgsAbstract3DSymbol:
+    """The parts of a house follow the terrain corner by corner, so that they stay together."""
+    from qgis._3d import QgsLine3DSymbol, QgsPolygon3DSymbol, QgsSimpleLineMaterialSettings
 
-    symbol = QgsPolygon3DSymbol()
-    symbol.setMaterialSettings(_paint_by('"colour"') if of_houses else _paint(QColor(GLASS)))
+    if name == "ink":
+        symbol, material = QgsLine3DSymbol(), QgsSimpleLineMaterialSettings()
+        material.setAmbient(QColor(INK))
+        symbol.setRenderAsSimpleLines(True)
+        symbol.setWidth(INK_PIXELS)
+    else:
+        symbol = QgsPolygon3DSymbol()
+        material = _paint_by('"colour"') if name == "houses" else _paint(QColor(GLASS))
+    symbol.setMaterialSettings(material)
     symbol.setAltitudeClamping(Qgis.AltitudeClamping.Relative)
     symbol.setAltitudeBinding(Qgis.AltitudeBinding.Vertex)
-    symbol.setEdgesEnabled(of_houses)
-    symbol.setEdgeColor(QColor(INK))
-    symbol.setEdgeWidth(2)
     return symbol
 
 

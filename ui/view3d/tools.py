@@ -166,7 +166,7 @@ class SceneTools:
         task.start()
 
     def _show_raised(self, cartoon: QgsRasterLayer, layers: list[QgsMapLayer]) -> None:
-        houses, _, trees, *ground = layers
+        houses, trees, _, _, *ground = layers
         if not (houses.featureCount() or trees.featureCount()):
             tell(self._bar, tr("No buildings or trees were found, so the scene is flat."))
         if view := current_view(self._iface):
