@@ -60,7 +60,9 @@ class FilmDialog(QDialog):
         self, iface: QgisInterface, view: View, state: State, ready_for: Callable[[Style], bool]
     ) -> None:
         project, crs = QgsProject.instance(), view.mapSettings().crs()
-        plan, crs_name = FilmPlan.of(project), crs.authid() or crs_text(crs)
+        plan, crs_name = FilmPlan(), crs.authid() or crs_text(crs)
+        with faults_shown(iface.messageBar()):
+            plan = FilmPlan.of(project)
         super().__init__(iface.mainWindow())
         self.setWindowTitle(tr("Film the 3D view"))
         self._iface, self.view, self._state, self._ready_for = iface, view, state, ready_for

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from ..stylize.film.reprojection import Places, landing
-from ..stylize.film.shot import Depth
-from ..stylize.raster.pixels import Pixels
+from ..raster.pixels import Pixels
+from .reprojection import Places, landing
+from .shot import Depth
 
 
 def warped_change(frames: Sequence[Pixels], depths: Sequence[Depth]) -> float:
