@@ -27,9 +27,9 @@ from ..install.host import open_engine, request_for
 from ..render.frame import crs_text
 from ..render.map_source import MapSource
 from ..results.cover_output import FIELD_TYPES
+from .faces_on_map import Placing, triangles
 from .job_queue import draw_map
 from .memory import bounded_memory
-from .placing import Placing, triangles
 
 LAYERS: dict[str, tuple[int, dict[str, type]]] = {
     "houses": (ogr.wkbMultiPolygon25D, {"colour": str}),
@@ -142,7 +142,7 @@ class RaisedScene:
             np.array([*self._to_view.transform(frame.to_map(column + x, row + y))])
             for x, y in steps
         )
-        return Placing((column, row) * metres, here, (beside - here) / metres[:, None])
+        return Placing(metres * (column, row), here, (beside - here) / metres[:, None])
 
 
 def _scaled(polygon: Polygon, scale: np.ndarray) -> Polygon:

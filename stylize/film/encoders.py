@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable
+from typing import Any, Callable
 
 import numpy as np
 from PIL import Image, features
@@ -27,6 +27,8 @@ MOST_GIF_PIXELS = 1_000_000_000
 """Pillow holds all of a GIF in memory, at a byte for each pixel."""
 
 PALETTE_FRAMES = 12
+NO_DITHER: Any = 0
+"""Pillow has no one name for it in all its versions."""
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,8 @@ def _gif(reel: Reel, path: Path) -> None:
     samples = np.concatenate([np.asarray(reel.image(number))[::4, ::4] for number in numbers])
     palette = Image.fromarray(samples).quantize(255, kmeans=3)
     first, *rest = (
-        reel.image(number).quantize(palette=palette, dither=0) for number in range(reel.frames)
+        reel.image(number).quantize(palette=palette, dither=NO_DITHER)
+        for number in range(reel.frames)
     )
     first.save(
         path,

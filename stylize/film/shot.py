@@ -93,5 +93,5 @@ class Shot:
         rest = nearness - across * x.astype(np.float32) - down * y.astype(np.float32)
         a, b, c, d = self.depth.projection[:, :3].astype(np.float32)[..., None, None]
         normal = a * across + b * down - c + d * rest
-        up = np.float32(self.up / np.linalg.norm(self.up))[:, None, None]
+        up = (np.array(self.up) / np.linalg.norm(self.up)).astype(np.float32)[:, None, None]
         return np.abs((normal * up).sum(0)) / np.sqrt((normal * normal).sum(0) + 1e-30)

@@ -24,6 +24,9 @@ from ..styles import InkStyle, Style
 from .shot import Shot
 from .sky import HAZE, before, haze, under_sky
 
+LEAST_IMAGERY, MOST_BLACK = 0.05, 0.25
+"""The share of a scene from which a tone is taken, and the most haze that it removes."""
+
 LEAST_LAND = 0.01
 """With less of a shot than this on land, there is nothing to recognise."""
 
@@ -39,15 +42,24 @@ FAR = 0.4, 0.65
 
 
 def measure_shots(shots: Sequence[Shot]) -> Measurements:
-    """One tone for some shots, in which the sky has no say, and bare ground only if that is all."""
-    things = [with_alpha(shot.pixels, shot.pixels[..., 3] * ~shot.is_bare) for shot in shots]
-    seen = [p for p in things if p[..., 3].any()] or [s.pixels for s in shots if s.pixels.any()]
-    if not seen:
+    """One tone for the imagery in some shots. Stretching flat paint would turn its shade black."""
+    if not (scene := sum(np.count_nonzero(shot.pixels[..., 3]) for shot in shots)):
         raise SourceError(
             "The 3D view shows nothing; tilt the camera from GeoToon's menu, or zoom out."
         )
-    # Untextured walls would pass for flat artwork, and a near wall for a magnified picture.
-    return Measurements(replace(measure_tone(seen), artwork=False, block=1.0))
+    imagery = [pixels for shot in shots if (pixels := _imagery(shot.pixels))[..., 3].any()]
+    if sum(np.count_nonzero(pixels[..., 3]) for pixels in imagery) < LEAST_IMAGERY * scene:
+        return Measurements()
+    # A street map on the terrain is no flat artwork here, nor a near wall a magnified picture.
+    tone = measure_tone(imagery)
+    return Measurements(replace(tone, artwork=False, block=1.0, black=min(tone.black, MOST_BLACK)))
+
+
+def _imagery(pixels: Pixels) -> Pixels:
+    """Transparent in and around all that has one flat colour."""
+    packed = np.ascontiguousarray(pixels).view(np.uint32)[..., 0]
+    flat = extreme(packed, 1) == extreme(packed, 1, np.minimum)
+    return with_alpha(pixels, pixels[..., 3] * ~extreme(flat, 3))
 
 
 @dataclass(frozen=True)
@@ -93,7 +105,7 @@ class ShotArtist:
         if hasattr(style, "view"):
             style = style.but(view="oblique")
         if abilities(style).scalable and self.density > 1:
-            boldness = 1 if style.boldness == "auto" else style.boldness
+            boldness = 1 if style.boldness == "auto" else float(style.boldness)
             style = style.but(boldness=boldness * self.density)
         source = ArraySource(pixels)
         source.attribution = self.credit

@@ -32,6 +32,9 @@ CLOUDS, LOWEST_CLOUD = 190, -44
 CLOUD_SIZES = 0.045, 0.1
 """Half of a cloud's width, in radians."""
 
+CARD = np.array([[-1.2, 1.2, 1.2, -1.2], [-0.1, -0.1, 1.1, 1.1], [1, 1, 1, 1]], np.float64)
+"""The corners of a card, as columns."""
+
 
 class Cloud(NamedTuple):
     """Puffs on a flat base, on a card that faces the camera from infinitely far away."""
@@ -49,7 +52,7 @@ def under_sky(shot: Shot, tone: Tone | None = None) -> Pixels:
         return shot.pixels
     scene = np.moveaxis(shot.pixels[..., :3], 2, 0).astype(np.float32)
     scene += (_sky(shot, tone) - scene) * (1 - alpha * np.float32(1 / 255))
-    return with_alpha(np.moveaxis(scene + 0.5, 0, 2))
+    return with_alpha(np.moveaxis((scene + 0.5).astype(np.uint8), 0, 2))
 
 
 def haze(shot: Shot) -> Floats:
@@ -108,7 +111,7 @@ def _gradient(degrees: Floats, tone: Tone | None) -> Floats:
 
 def _place(to_card: Matrix, width: int, height: int) -> tuple[slice, slice] | None:
     """The rows and columns that a cloud's card covers, if any."""
-    corners = np.linalg.solve(to_card, [[-1.2, 1.2, 1.2, -1.2], [-0.1, -0.1, 1.1, 1.1], [1] * 4])
+    corners = np.linalg.solve(to_card, CARD)
     if (corners[2] <= 0).any():
         return None
     x, y = corners[:2] / corners[2]

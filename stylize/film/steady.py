@@ -44,7 +44,7 @@ class Key:
         self.reach = round(OUTLINE * density)
         self._depth = _with_outlines(depth, self.reach)
         size = FINENESS * cartoon.shape[1], FINENESS * cartoon.shape[0]
-        fine = Image.fromarray(cartoon).convert("RGBX").resize(size, Image.LANCZOS)
+        fine = Image.fromarray(cartoon).convert("RGBX").resize(size, Image.LANCZOS)  # type: ignore[attr-defined]
         fine = fine.filter(ImageFilter.GaussianBlur(softness * FINENESS))
         self._fine = np.frombuffer(fine.tobytes(), np.uint32).reshape(size[::-1])
 
@@ -69,9 +69,10 @@ class Key:
         )
         index, fine = ((down >> 8) * columns + (across >> 8)).astype(np.intp), self._fine.ravel()
         across &= 255
+        down &= 255
         above = _between(fine.take(index), fine[1:].take(index), across)
         below = _between(fine[columns:].take(index), fine[columns + 1 :].take(index), across)
-        return _between(above, below, down & 255)
+        return _between(above, below, down)
 
 
 class Frame:

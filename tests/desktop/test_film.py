@@ -169,7 +169,7 @@ def test_untextured_3d_tiles_are_light(desktop):
     cartoon = pixels(scene.cartoon().cartoon, scene.view.size())
     desktop.screenshot("film-tiles")
     assert black.mean() > 0.05
-    assert np.median(cartoon[black].min(1)) > 130
+    assert np.percentile(cartoon[black].min(1), 20) > 110
 
 
 def in_a_task(desktop, studio, work):

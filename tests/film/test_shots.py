@@ -13,7 +13,7 @@ from geotoon.stylize.film.sky import under_sky
 from geotoon.stylize.progress import quiet
 from geotoon.stylize.raster.grid import Window
 from geotoon.stylize.styles import load_style
-from support.stage import PHOTO, START, Stage
+from support.stage import FACES, PHOTO, START, Stage
 
 
 def draw(shot, style, density=1.0, **changes):
@@ -25,7 +25,7 @@ def draw(shot, style, density=1.0, **changes):
 
 def test_a_pixel_knows_its_place_in_the_scene_also_when_cropped():
     shot = Stage().shot(START).cropped(Window(30, 20, 200, 100))
-    column, row, nearness, scale = shot.depth.projection @ (10, -5, 45, 1)
+    column, row, nearness, scale = shot.depth.projection @ (40, -30, 45, 1)
     pixel = round(row / scale), round(column / scale)
     assert shot.depth.nearness[pixel] == pytest.approx(nearness / scale, rel=0.005)
     assert shot.facing_up()[pixel] > 0.99
@@ -91,3 +91,9 @@ def test_a_dense_screen_gets_the_same_drawing_on_more_pixels():
 def test_a_view_of_nothing_is_refused():
     with pytest.raises(SourceError, match="shows nothing"):
         measure_shots([Stage().shot(START).emptied()])
+
+
+def test_the_shade_of_untextured_buildings_stays_light():
+    shot = Stage(ground=np.full_like(PHOTO, BARE_GROUND)).shot(replace(START, distance=160))
+    shade = (shot.pixels[..., :3] == FACES[1]).all(2)
+    assert np.median(draw(shot, "comic")[0][shade], 0).min() > 110

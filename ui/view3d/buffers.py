@@ -31,8 +31,9 @@ def scene_pixels(colour: QImage, depth: QImage, void: QColor | None, step: int) 
     total = np.zeros(bands[::step, ::step].shape, np.uint16)
     for row, column in np.ndindex(step, step):
         total += bands[row::step, column::step]
+    alpha = (total[..., 3] // step**2).astype(np.uint8)
     count = np.maximum(total[..., 3:] // 255, 1)
-    return with_alpha(total[..., 2::-1] // count, (total[..., 3] // step**2).astype(np.uint8))
+    return with_alpha((total[..., 2::-1] // count).astype(np.uint8), alpha)
 
 
 def _words(image: QImage) -> NDArray[np.uint32]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Callable, cast
 
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
+from qgis.PyQt.QtCore import QObject, QSize, QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QImage
 from qgis.PyQt.QtWidgets import QWidget
 
@@ -54,7 +54,7 @@ class ViewInUse(QObject):
         self._iface, self._shown_in = iface, shown_in
         self._view: View | None = None
         self._studio: Studio | None = None
-        self._seen: dict[View, tuple[object, ...]] = {}
+        self._seen: dict[View, tuple[Camera, QSize]] = {}
         self._extent, self._moving = iface.mapCanvas().extent(), False
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._look)

@@ -52,8 +52,8 @@ class Lens(QObject):
         self._choosing, self.overlay.region = False, region
         ratio = self._view.devicePixelRatio()
         part = QRect(region.topLeft() * ratio, region.size() * ratio)
-        size = self._view.size() * ratio
-        self._task = picture_task(self._view, size, self._style, lambda image: image, ratio, part)
+        size, density = self._view.size() * ratio, round(4 * ratio) / 4
+        self._task = picture_task(self._view, size, self._style, lambda image: image, density, part)
         self._task.progressed.connect(self._show_progress)
         self._task.succeeded.connect(self._show)
         self._task.failed.connect(self._fail)
