@@ -12,7 +12,6 @@ from qgis.core import (
     QgsEditorWidgetSetup,
     QgsFeature,
     QgsFeatureRequest,
-    QgsFillSymbol,
     QgsGeometry,
     QgsMapLayer,
     QgsPointXY,
@@ -186,7 +185,7 @@ def _new_layer(project: QgsProject, crs: QgsCoordinateReferenceSystem) -> QgsVec
         if failed:
             raise OSError(why)
     check_readable(layer := QgsVectorLayer(f"{name}|layername={TABLE}", tr("Touch-ups"), "ogr"))
-    layer.renderer().setSymbol(QgsFillSymbol([QgsSimpleLineSymbolLayer.create(OUTLINE)]))
+    layer.renderer().symbol().changeSymbolLayer(0, QgsSimpleLineSymbolLayer.create(OUTLINE))
     column, roles = layer.fields().lookupField, {"": tr("As it is"), **role_labels()}
     choices = [{label: role} for role, label in roles.items()]
     layer.setEditorWidgetSetup(column("role"), QgsEditorWidgetSetup("ValueMap", {"map": choices}))
