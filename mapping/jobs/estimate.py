@@ -27,6 +27,9 @@ LONG_TILES = 4
 FIRST_PIXELS, LEAST_PIXELS = 256**2, TILE**2 // 2
 """Small jobs are mostly fixed costs: they give a first guess, but never replace a better one."""
 
+SCENE_MEGAPIXELS = 2.0
+"""Opening a scene takes about as long as drawing this many, whatever the size of the job."""
+
 ILLUSTRATOR_OVER_INK = 4
 """A guess for the first job, as the recogniser takes too long to start to be tried."""
 
@@ -49,7 +52,7 @@ def estimate(recipe: Recipe) -> Estimate:
     frame, style = recipe.frame, recipe.running_style
     pixels, tiles = frame.width * frame.height, len(Tiling(frame.width, frame.height))
     speed, effort = _speed(style), _work(style)[1]
-    seconds = None if speed is None else speed * effort * pixels / 1e6
+    seconds = None if speed is None else speed * effort * _megapixels(style, pixels)
     return Estimate(tiles, pixels * BYTES_PER_PIXEL, seconds)
 
 
@@ -58,7 +61,11 @@ def learn_speed(style: Style, seconds: float, pixels: int) -> None:
     kind, effort = _work(style)
     speeds = settings.SPEEDS.get()
     if pixels >= (LEAST_PIXELS if kind in speeds else FIRST_PIXELS):
-        settings.SPEEDS.set({**speeds, kind: seconds / effort / (pixels / 1e6)})
+        settings.SPEEDS.set({**speeds, kind: seconds / effort / _megapixels(style, pixels)})
+
+
+def _megapixels(style: Style, pixels: int) -> float:
+    return pixels / 1e6 + SCENE_MEGAPIXELS * abilities(style).wants_scene
 
 
 def _speed(style: Style) -> float | None:

@@ -19,6 +19,7 @@ from ...stylize.raster.grid import Window
 from ...stylize.raster.ground import Ground
 from ...stylize.raster.pixels import Pixels
 from ...stylize.styles import IllustratorStyle, Style
+from ...stylize.styles.base import BOLDNESS
 from ..install.host import open_engine, request_for
 from ..render.area import Shape
 from ..render.frame import Frame
@@ -42,7 +43,11 @@ class Sampler:
     """Made on the main thread, of the part of a job that is nearest to the middle of the view."""
 
     def __init__(self, recipe: Recipe, view: Frame, project: QgsProject) -> None:
-        frame = recipe.frame
+        # A print's pixels are so small that a preview at their size would show a single house.
+        self._reduction = reduction = recipe.least_boldness
+        frame = replace(recipe.frame, pixel_size=recipe.frame.pixel_size * reduction)
+        frame = frame.covering(recipe.frame.outline()) if reduction > 1 else recipe.frame
+        recipe = replace(recipe, dpi=recipe.dpi / reduction, least_boldness=1.0)
         seen = Shape(view.outline(), view.crs).to(frame.crs, project).geometry.centroid()
         if recipe.mask and not (polygon := QgsGeometry.fromWkt(recipe.mask)).contains(seen):
             seen = polygon.pointOnSurface()
@@ -66,7 +71,7 @@ class Sampler:
                 focus = x + width / 2 - window.x, y + height / 2 - window.y
             ground, guides = source.ground.moved(*window[:2]), source.guides_around(window)
             swatch = Swatch(mosaic.read(window), measured, ground, focus, guides and held(guides))
-            swatches.append(replace(swatch, least_boldness=source.least_boldness))
+            swatches.append(replace(swatch, reduction=self._reduction))
         return replace(swatches[0], guidance=self._guidance, guided=swatches[-1])
 
     def cancel(self) -> None:
@@ -84,7 +89,8 @@ class Swatch:
     focus: tuple[float, float] | None = None
     """The column and row that are most worth showing, if not those of the middle."""
     guides: Guides | None = None
-    least_boldness: float = 1.0
+    reduction: float = 1.0
+    """How many of the job's pixels span one of these."""
     guidance: Guidance = field(default_factory=Guidance)
     guided: Swatch | None = None
     """The same place for the styles that `guidance` applies to."""
@@ -114,8 +120,10 @@ class Swatch:
             return replace(self.guided, guidance=self.guidance).draw(style, report)
         source = ArraySource(self.pixels)
         source.aspect, source.ground = self.measured.aspect, self.ground
-        source.guides, source.least_boldness = self.guides, self.least_boldness
+        source.guides = self.guides
         source.has_imagery = self.guides is None or self.guidance.has_imagery
+        if style.boldness != "auto":
+            style = style.but(boldness=max(float(style.boldness) / self.reduction, BOLDNESS[0]))
         drawing = Drawing(source, request_for(style), open_engine, report, self.measured)
         started = time.perf_counter()
         cartoon = draw_in_memory(drawing)
@@ -127,7 +135,7 @@ class Swatch:
 
     def _facts(self) -> object:
         layers = self.guided.guides.layers if self.guided and self.guided.guides else ()
-        return self.guidance, self.least_boldness, [list(layer.records()) for layer in layers]
+        return self.guidance, self.reduction, [list(layer.records()) for layer in layers]
 
 
 def _around(x: float, y: float, width: int, height: int, columns: int, rows: int) -> Window:

@@ -264,6 +264,9 @@ def test_a_print_is_drawn_again_in_place_in_another_style(desktop):
     from geotoon.stylize.styles import load_style
 
     dock = open_dock(desktop)
+    desktop.controller.state.choose(area="layer", area_layer="of another project")
+    assert (dock.area.area_layer.currentText(), "Choose" in dock.cost.text()) == ("", True)
+    pick(dock.area.area, "What the map shows")
     dock.purpose.buttons["print"].click()
     pick(dock.purpose.paper, "A5")
     pick(dock.purpose.dpi, "150 dpi")

@@ -14,10 +14,12 @@ from geotoon.mapping import settings
 from geotoon.mapping.jobs.estimate import estimate, learn_speed
 from geotoon.mapping.jobs.job_queue import JobQueue
 from geotoon.mapping.jobs.plan import Choices, for_layer, plan
+from geotoon.mapping.jobs.swatch import Sampler
 from geotoon.mapping.results.result_layers import output_folder, recipe_of
 from geotoon.stylize.engines.baked import BakedEngine
 from geotoon.stylize.engines.contract import Tile
 from geotoon.stylize.errors import Cancelled, EngineError, OutputError
+from geotoon.stylize.progress import quiet
 from geotoon.stylize.styles import DiffusionStyle, load_style
 from geotoon.tests.baked.helpers import write_baked_style
 from support.disks import fill, open_files, small_disk
@@ -227,3 +229,11 @@ def test_a_job_for_paper_fills_the_sheet_either_way_up(recipe, project, size, ro
     short, long = sorted((printed.frame.width, printed.frame.height))
     assert max(short / 2480, long / 3507) == pytest.approx(1, abs=1e-3)
     assert (printed.dpi, printed.least_boldness) == (300, 2)
+    swatch = Sampler(printed, printed.frame, project).capture(quiet)
+    assert swatch.ground.metres == pytest.approx(2 * printed.frame.ground.metres, rel=0.01)
+
+
+def test_a_small_scene_does_not_make_a_large_one_look_long(recipe):
+    learn_speed(style := load_style("storybook"), 6, 700 * 600)
+    large = replace(recipe, style=style, frame=replace(recipe.frame, width=3000, height=2500))
+    assert 6 < estimate(large).seconds < 30

@@ -26,6 +26,7 @@ class AreaPanel(QWidget):
     def __init__(self, iface: QgisInterface, state: State) -> None:
         super().__init__()
         self._state, self._canvas, self._project = state, iface.mapCanvas(), QgsProject.instance()
+        self._active_layer = iface.activeLayer
         self._outline = outline_band(self._canvas)
         self._build()
         self.setLayout(
@@ -100,13 +101,17 @@ class AreaPanel(QWidget):
         self.roles.linkActivated.connect(self.roles_requested)
 
     def _store(self) -> None:
-        layers = {"area_layer": self.area_layer, "source_layer": self.source_layer}
+        layers = {
+            key: layer.id()
+            for key in ("area_layer", "source_layer")
+            if (layer := getattr(self, key).currentLayer() or self._active_layer()) is not None
+        }
         self._state.choose(
             area=self.area.currentData(),
             source=self.source.currentData(),
             theme=self.theme.currentText(),
             labels=self.labels.isChecked(),
-            **{key: box.currentLayer().id() for key, box in layers.items() if box.currentLayer()},
+            **layers,
         )
 
     def _draw_if_needed(self) -> None:
@@ -121,8 +126,8 @@ class AreaPanel(QWidget):
             (self.area_layer, choices.area_layer),
             (self.source_layer, choices.source_layer),
         ):
-            if layer := self._project.mapLayer(name):
-                box.setLayer(layer)
+            # One of another project leaves the list blank.
+            box.setLayer(self._project.mapLayer(name))
         self.theme.clear()
         self.theme.addItems(self._project.mapThemeCollection().mapThemes())
         self.theme.setCurrentText(choices.theme)

@@ -72,6 +72,7 @@ class Dock(QgsDockWidget):
         state.style_changed.connect(self._follow_choices)
         self.preview.view_3d.changed.connect(self._follow_choices)
         self._follow_choices()
+        self.widget().setMinimumWidth(self.widget().widget().minimumSizeHint().width())
 
     def shut_down(self) -> None:
         self._settle.stop()
@@ -102,7 +103,6 @@ class Dock(QgsDockWidget):
         (page := QWidget()).setLayout(layout)
         # Only a screen smaller than any laptop's makes it scroll.
         self.setWidget(scrolling(page))
-        self.widget().setMinimumWidth(page.minimumSizeHint().width())
         for panel in (self.area, self.purpose):
             leave_wheel_to_scrolling(panel)
 
@@ -121,7 +121,8 @@ class Dock(QgsDockWidget):
             # The preview tells a newcomer what to do with an empty project.
             self.cost.setText(str(error) if QgsProject.instance().count() else "")
         draws = action is self._actions["run"]
-        self.cost.setVisible(draws)
+        if not draws:
+            self.cost.setText(PURPOSES[self.purpose.chosen].hint)
         recipe = recipe or self._recipe_of_view()
         engine = engine_name((recipe.running_style if recipe else self._state.style).engine)
         self.run.setIcon(action.icon())

@@ -13,7 +13,7 @@ from qgis.PyQt.QtWidgets import QAction, QButtonGroup, QSizePolicy, QToolButton,
 from ...mapping.i18n import tr
 from ...mapping.jobs.print_size import DPIS, PAPERS
 from ..state import State
-from .parts import column, labelled_button, note, options, question, row, select
+from .parts import column, labelled_button, options, question, row, select
 
 
 class Purpose(NamedTuple):
@@ -65,13 +65,12 @@ class PurposePanel(QWidget):
         self.pixel_size.setShowClearButton(False)
         self.pixel_size.setKeyboardTracking(False)
         self.pixel_size.valueChanged.connect(lambda size: state.choose(pixel_size=size))
-        self.hint = note()
         others = (button for buttons in self._others.values() for button in buttons)
         self.setLayout(
             column(
                 question(tr("3. What for?")),
                 row(*self.buttons.values()),
-                row(self.resolution, self.pixel_size, self.paper, self.dpi, *others, self.hint),
+                row(self.resolution, self.pixel_size, self.paper, self.dpi, *others),
             )
         )
         for signal in (self._project.crsChanged, state.choices_changed):
@@ -107,12 +106,11 @@ class PurposePanel(QWidget):
         self.buttons[chosen].setChecked(True)
         for key in ("resolution", "paper", "dpi"):
             select(getattr(self, key), getattr(choices, key))
-        self.resolution.setVisible(chosen == "screen")
-        self.pixel_size.setVisible(chosen == "screen" and choices.resolution == "custom")
+        in_pixels = chosen not in ("print", "film")
+        self.resolution.setVisible(in_pixels)
+        self.pixel_size.setVisible(in_pixels and choices.resolution == "custom")
         self.paper.setVisible(chosen == "print")
         self.dpi.setVisible(chosen == "print")
-        self.hint.setText(PURPOSES[chosen].hint)
-        self.hint.setVisible(PURPOSES[chosen].action != "run" and not self._others[chosen])
         for name, buttons in self._others.items():
             for button in buttons:
                 button.setVisible(name == chosen)
