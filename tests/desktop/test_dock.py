@@ -119,9 +119,10 @@ def test_preview_and_bake_a_diffusion_style_then_go_live(desktop, trained_style)
     state = desktop.controller.state
     state.set_style(load_style(trained_style).but(steps=2))
     photo = dock.preview.image
+    assert "Miniature" not in dock.look.gallery.thumbnails
     dock.preview.button.click()
     desktop.wait_until(lambda: dock.preview.image != photo)
-    assert not dock.preview.image.isNull()
+    assert not dock.preview.image.isNull() and "Miniature" in dock.look.gallery.thumbnails
     desktop.answer(lambda dialog: (dialog.setDoubleValue(1), dialog.accept()))
     dock.look.style_menu.bake()
     desktop.wait_until(lambda: not any(text.startswith("Baking") for text in desktop.messages()))
@@ -220,11 +221,11 @@ def test_a_newcomer_finds_every_main_choice_in_sight_and_labelled(desktop):
     assert (dock.width() < 380, desktop.window.height() <= 700) == (True, True)
 
     toolbar = desktop.window.findChild(QToolBar, "geotoonToolbar")
-    buttons = [*map(toolbar.widgetForAction, toolbar.actions()), *dock.tools.values()]
+    buttons = [*map(toolbar.widgetForAction, toolbar.actions()), *dock.tools.values(), dock.help]
     assert {b.toolButtonStyle() for b in buttons} == {Qt.ToolButtonStyle.ToolButtonTextBesideIcon}
-    assert len({button.text() for button in buttons}) == len(buttons)
+    assert len({b.text() for b in buttons if b.text()}) == len({b.defaultAction() for b in buttons})
 
-    dock.tools["help"].click()
+    dock.help.click()
     manual = desktop.controller.help_window.manual
     assert "Which area?" in manual.toPlainText()
     manual.anchorClicked.emit(QUrl("command-line.md#limits"))
@@ -282,3 +283,12 @@ def test_a_print_is_drawn_again_in_place_in_another_style(desktop):
     assert (desktop.finish(), cartoon.source()) == (cartoon, file)
     assert (recipe_of(cartoon).style.name, (read(file) != before).any()) == ("Sketch", True)
     assert np.abs(desktop.canvas_pixels() - shown.astype(int)).mean() > 10
+
+    desktop.click("layout")
+    (designer,) = desktop.iface.openLayoutDesigners()
+    layout = designer.layout()
+    assert layout.pageCollection().page(0).pageSize().width() == 210
+    assert layout.referenceMap().extent().buffered(0.5).contains(cartoon.extent())
+    assert layout.referenceMap().extent().area() < 1.5 * cartoon.extent().area()
+    desktop.screenshot("layout", 500)
+    designer.close()

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from qgis.core import QgsGeometry, QgsRectangle, QgsSpatialIndex
+from qgis.core import QgsGeometry, QgsPointXY, QgsRectangle, QgsSpatialIndex
 
 from ....stylize.guides.roles import LINES, POINTS
 
@@ -57,7 +57,8 @@ class Joiner:
 
 def _join_lines(pieces: list[tuple[QgsGeometry, QgsRectangle]]) -> list[QgsGeometry]:
     """Each tile rounds a line's crossing in its own way, so the ends are brought together first."""
-    index, ends = QgsSpatialIndex(), []
+    index = QgsSpatialIndex()
+    ends: list[tuple[QgsPointXY, QgsRectangle]] = []
     lines = [piece.asPolyline() for piece, _ in pieces]
     for line, (_, tile) in zip(lines, pieces):
         for end in (0, -1):
