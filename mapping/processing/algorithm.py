@@ -37,8 +37,8 @@ if TYPE_CHECKING:
 
 Parameters = dict[str, Any]
 
-STYLE_WIDGET = "geotoon_style"
-"""The desktop registers a list of the styles under this name."""
+STYLE_WIDGET = f"{__name__.rsplit('.', 3)[0]}.ui.processing_style_box.StyleBox"
+"""Processing imports it when a dialog opens."""
 
 
 class Algorithm(QgsProcessingAlgorithm):
@@ -57,7 +57,7 @@ class Algorithm(QgsProcessingAlgorithm):
         )
         changes.setFlags(changes.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
         style = QgsProcessingParameterString("STYLE", tr("Style (a name or a file)"), DEFAULT_STYLE)
-        style.setMetadata({"widget_wrapper": {"widget_type": STYLE_WIDGET}})
+        style.setMetadata({"widget_wrapper": {"class": STYLE_WIDGET}})
         for parameter in (
             style,
             *own,

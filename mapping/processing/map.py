@@ -66,6 +66,7 @@ class StylizeMap(StylizeAlgorithm):
         from ..render.area import Shape
         from ..render.guides.assignment import with_roles
         from ..render.recipe import Recipe
+        from ..touch_up.recipes import with_corrections
 
         project = project_of(context)
         theme = self.parameterAsString(parameters, "MAP_THEME", context)
@@ -92,4 +93,4 @@ class StylizeMap(StylizeAlgorithm):
             theme=theme,
             background=project.backgroundColor().name(),
         )
-        return with_roles(recipe, layers, project), layers
+        return with_corrections(with_roles(recipe, layers, project), project), layers

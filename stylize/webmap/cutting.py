@@ -9,7 +9,6 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image, features
 
 from ..errors import OutputError
 from ..raster.grid import Window
@@ -70,12 +69,21 @@ def check_encoding(encoding: str) -> None:
     """Refuse a format of tiles that is unknown, or that this Pillow was built without."""
     if encoding not in ENCODINGS:
         raise OutputError(f"Tiles are {' or '.join(ENCODINGS)}, and not {encoding}.")
+    # Late, as QGIS on Linux may lack Pillow, and its other exports need none.
+    try:
+        from PIL import features
+    except ModuleNotFoundError as error:
+        raise OutputError(
+            "A web map needs Pillow. Install it, as python3-pil on Debian and Ubuntu."
+        ) from error
     if encoding == "webp" and not features.check("webp"):
         raise OutputError("This Pillow cannot write WebP; choose PNG, and leave out the original.")
 
 
 def encode(tile: Pixels, encoding: str) -> bytes:
     """The file of a tile, which has alpha only if it needs it."""
+    from PIL import Image
+
     image, file = Image.fromarray(tile), io.BytesIO()
     image = image.convert("RGB") if tile[..., 3].min() == 255 else image
     image.save(file, encoding, **ENCODINGS[encoding])
