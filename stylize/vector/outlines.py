@@ -89,8 +89,8 @@ class Outlines:
 
     @cached_property
     def edges(self) -> np.ndarray:
-        """From each point to the next."""
-        return self.points[self.following] - self.points
+        """From each point to the next. Rounded, so that they do not depend on a tile's corner."""
+        return np.round(self.points[self.following] - self.points, 7)
 
     def at(self, points: np.ndarray) -> Outlines:
         return replace(self, points=points)
