@@ -42,12 +42,8 @@ def write_city(path: Path, count: int) -> None:
     corners = np.array([(-1, -1), (1, -1), (1, 0.1), (0.1, 0.1), (0.1, 1), (-1, 1)])
     box = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1), (-1, -1)])
     shapes = np.where(np.arange(count)[:, None, None] % 3, box, corners)
-    turned = (
-        shapes
-        * random.uniform(4, 8, (count, 1, 2))
-        @ (1, 1j)
-        * np.exp(0.1j * random.normal(size=(count, 1)))
-    )
+    sized = shapes * random.uniform(4, 8, (count, 1, 2)) @ (1, 1j)
+    turned = sized * np.exp(0.1j * random.normal(size=(count, 1)))
     houses = shapely.polygons(np.dstack([turned.real, turned.imag]) + middle[:, None])
     step = (BLOCK + 0.6) * PLOT
     ends = np.indices((side // BLOCK + 1,) * 2).reshape(2, -1).T * step + middle[0] - 0.8 * PLOT

@@ -40,9 +40,7 @@ def write_layers(source: PlacedSource, land: LandCover, path: Path, report: Repo
         for layer, (kind, fields) in LAYERS.items():
             own = [feature for feature in features if feature.layer == layer]
             columns: list[np.ndarray] = [
-                np.array(
-                    [feature.values[index] for feature in own], object if type_ is str else type_
-                )
+                np.array([each.values[index] for each in own], object if type_ is str else type_)
                 for index, type_ in enumerate(fields.values())
             ]
             shapes = shapely.to_wkb(np.array([feature.geometry for feature in own], object))

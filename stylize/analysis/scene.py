@@ -20,6 +20,9 @@ COVER, BUILDINGS, TREES, FEATURES, MUTED = "cover", "buildings", "trees", "featu
 """The names of the guides. The cover is odds as bytes, at half the tile's size. The last is there
 if the job highlights anything."""
 
+MOST_RAISED = 140.0
+"""No building is drawn taller, in metres."""
+
 
 class Look(IntEnum):
     """What a thing's colour stands for."""

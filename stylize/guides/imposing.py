@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..analysis.cover import CLASSES, CLEARED, STREET, Cover
+from ..analysis.cover import BANDS, CLASSES, CLEARED, STREET, Cover
 from ..analysis.scene import Features, Figures
 from ..raster.canvas import Canvas
 from ..raster.pixels import Pixels
@@ -23,6 +23,10 @@ HALOS = {
 The last is what the ground then is, if nothing else is likely."""
 
 REACH_METRES = 40
+"""No feature is drawn, or clears the odds, further than this from its geometry."""
+
+KEEPS_STREET = -1
+"""Stands for a band while features are laid: paving keeps the streets that were recognised."""
 
 
 def impose(odds: Pixels, figures: Figures, canvas: Canvas, metres: float, drawn: bool) -> Pixels:
@@ -45,11 +49,9 @@ def impose(odds: Pixels, figures: Figures, canvas: Canvas, metres: float, drawn:
             _clear(planes, band, halo, rest)
 
     def lay(wanted: np.ndarray, spared: Floats | float = 0.0) -> Floats | float:
-        return (
-            _lay(planes, figures.only(wanted), canvas, metres, drawn, 1 - spared)
-            if wanted.any()
-            else 0
-        )
+        if not wanted.any():
+            return 0
+        return _lay(planes, figures.only(wanted), canvas, metres, drawn, 1 - spared)
 
     # A park says little of what is in it, and trees stand on most lawns.
     lawns, water = loose & (features.role == Role.GRASS), guided & (features.role == Role.WATER)
@@ -64,8 +66,20 @@ def impose(odds: Pixels, figures: Figures, canvas: Canvas, metres: float, drawn:
     planes[CLEARED] = np.maximum(planes[CLEARED], lay(~guided))
     # Away from the features the odds stay as they are, or a tile would change by seeing one.
     seen = np.moveaxis(odds, 2, 0)
-    imposed = seen + (planes * 255 - seen) * known + 0.5
-    return np.moveaxis(clamp(imposed, 0, 255).astype(np.uint8), 0, 2).copy()
+    return _as_odds(seen + (planes * 255 - seen) * known)
+
+
+def odds_of(figures: Figures, canvas: Canvas, metres: float) -> Pixels:
+    """The odds that features give by themselves, which are all 0 where there is none."""
+    figures = figures.only(Features(*figures.table.T).role != Role.LABELS)
+    planes = np.zeros((BANDS, canvas.height, canvas.width), np.float32)
+    if len(figures.table):
+        planes *= _lay(planes, figures, canvas, metres, drawn=False, say=1.0) >= 0.5
+    return _as_odds(planes * 255)
+
+
+def _as_odds(planes: Floats) -> Pixels:
+    return np.moveaxis(clamp(planes + 0.5, 0, 255).astype(np.uint8), 0, 2).copy()
 
 
 def _covered(figures: Figures, canvas: Canvas, metres: float, reach: float) -> Floats:
@@ -102,21 +116,20 @@ def _lay(
         cover[role == Role.BUILDINGS] = Cover.PAVED
         cover[(role == Role.TREES) & ~is_area] = Cover.GRASS
     bands = {band: cover == band for band in np.unique(cover).astype(int).tolist()}
-    # Paving keeps the streets that were recognised on it.
     bands[STREET] = (role == Role.ROADS) & (not drawn)
-    bands[-1] = (role == Role.PAVED) & (features.correction == 0)
+    bands[KEEPS_STREET] = (role == Role.PAVED) & (features.correction == 0)
     bands = {band: own for band, own in bands.items() if own.any()}
     shares: dict[int, Floats] = {}
+    widths, depth = true_widths(features, metres), depths(features)
+    # A picture has red, green and blue, so it takes three bands at once.
     for first in range(0, len(bands), 3):
         three = list(bands)[first : first + 3]
         colours = np.zeros((len(role), 3))
         colours[:, : len(three)] = np.column_stack([bands[band] for band in three])
-        add_features(
-            sheet := Sheet(), figures, colours, true_widths(features, metres), depths(features)
-        )
+        add_features(sheet := Sheet(), figures, colours, widths, depth)
         *layers, covered = coverage(sheet, canvas) * say
         shares.update(zip(three, layers))
-    kept = planes[STREET] * shares.pop(-1, 0)
+    kept = planes[STREET] * shares.pop(KEEPS_STREET, 0)
     planes[:CLEARED] *= 1 - covered
     planes[STREET] += kept
     for band, share in shares.items():

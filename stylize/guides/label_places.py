@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from shapely.geometry import LineString, Polygon, box
+from shapely.geometry.base import BaseGeometry
 from shapely.ops import linemerge, polylabel
 
 from ..analysis.scene import Features, Figures
@@ -100,12 +101,10 @@ def place_labels(
     for candidate in sorted(candidates, key=lambda found: (-found.rank, found.name, found.middle)):
         manner = candidate.manner
         colour = MUTED_INK if muted and manner is not HIGHLIGHTED else manner.colour or style.ink
-        for text, x, y, angle, font in room.take(candidate):
-            labels.append(
-                Label(
-                    text, x * zoom, y * zoom, angle, manner.size * zoom, colour, style.paper, font
-                )
-            )
+        labels += [
+            Label(text, x * zoom, y * zoom, angle, manner.size * zoom, colour, style.paper, font)
+            for text, x, y, angle, font in room.take(candidate)
+        ]
     return labels
 
 
@@ -120,10 +119,7 @@ def _candidates(
         ways: dict[Manner, list[np.ndarray]] = defaultdict(list)
         for row in rows:
             role, kind = Role(int(features.role[row])), Kind(int(features.kind[row]))
-            manner = HIGHLIGHTED if features.highlight[row] else MANNERS.get((role, kind))
-            if features.correction[row] and not features.highlight[row]:
-                manner = MANNERS[Role.WATER if role == Role.WATER else Role.LABELS, Kind.PLAIN]
-                manner = manner._replace(rank=HIGHLIGHTED.rank, least_side=0)
+            manner = _manner(role, kind, features.highlight[row], features.correction[row])
             if manner is None:
                 continue
             if features.dimension[row] == LINES:
@@ -134,19 +130,28 @@ def _candidates(
                 if role == Role.LABELS or manner is HIGHLIGHTED:
                     yield _Candidate(manner.rank, name, manner, tuple(low[row]))
             elif sides[row] > manner.least_side:
-                parts = [
-                    p
-                    for d, p in single_parts(polygon_of(outlines, row).buffer(0) & view)
-                    if d == POLYGONS
-                ]
-                if parts and (part := max(parts, key=lambda p: p.area)).area > manner.least_side**2:
+                part = _largest_part(polygon_of(outlines, row).buffer(0) & view)
+                if part.area > manner.least_side**2:
                     x, y = _middle(part, manner.size)
                     y -= rise * features.height[row] / metres * (role == Role.BUILDINGS)
-                    yield _Candidate(
-                        manner.rank + 0.4 - 4 / (10 + sides[row]), name, manner, (x, y)
-                    )
+                    rank = manner.rank + 0.4 - 4 / (10 + sides[row])
+                    yield _Candidate(rank, name, manner, (x, y))
         if lines := [line for own in ways.values() for line in own]:
             yield from _stretches(name, max(ways), lines, view)
+
+
+def _manner(role: Role, kind: Kind, highlighted: float, touch_up: float) -> Manner | None:
+    if highlighted:
+        return HIGHLIGHTED
+    if not touch_up:
+        return MANNERS.get((role, kind))
+    plain = MANNERS[Role.WATER if role == Role.WATER else Role.LABELS, Kind.PLAIN]
+    return plain._replace(rank=HIGHLIGHTED.rank, least_side=0)
+
+
+def _largest_part(shape: BaseGeometry) -> Polygon:
+    parts = (part for dimension, part in single_parts(shape) if dimension == POLYGONS)
+    return max(parts, key=lambda part: part.area, default=Polygon())
 
 
 def _middle(area: Polygon, room: float) -> np.ndarray:
@@ -165,9 +170,8 @@ def _stretches(
     merged = linemerge([LineString(line) for line in lines])
     if merged.length < OVERHANG * needed and manner is not HIGHLIGHTED:
         return
-    for dimension, line in single_parts(
-        merged.simplify(BEND * manner.size, preserve_topology=False) & view
-    ):
+    straight = merged.simplify(BEND * manner.size, preserve_topology=False)
+    for dimension, line in single_parts(straight & view):
         points = coordinates(line)
         for start, step in zip(points, np.diff(points, axis=0) if dimension == LINES else ()):
             length = math.hypot(*step)

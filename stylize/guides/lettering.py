@@ -107,10 +107,7 @@ def _set(label: Label) -> tuple[tuple[int, int], list[Image.Image]]:
         line = Image.new("L", (math.ceil(2 * middle[0]), math.ceil(2 * middle[1])))
         with _FREETYPE:
             font = _type(label.font, round(size))
-            start = (
-                round(label.size * fine),
-                round(middle[1] + MIDDLE * size) - font.getmetrics()[0],
-            )
+            start = round(size), round(middle[1] + MIDDLE * size) - font.getmetrics()[0]
             ImageDraw.Draw(line).text(start, label.text, 255, font, stroke_width=stroke)
         turning = cos, sin, offset[0], -sin, cos, offset[1]
         turned = line.transform(canvas, AFFINE, turning, BILINEAR)
@@ -133,7 +130,8 @@ def _system_fonts() -> list[str]:
     upright = (font for font in fontManager.ttflist if font.style == "normal")
     usable = (font for font in upright if "LastResort" not in Path(font.fname).name)
     ranked = sorted(usable, key=lambda f: ("Sans" not in f.name, f.weight != 700, f.fname))
-    return [font.fname for font in ranked]
+    # Matplotlib's list is a cache, which outlives a font that is uninstalled.
+    return [font.fname for font in ranked if Path(font.fname).is_file()]
 
 
 @cache

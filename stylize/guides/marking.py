@@ -49,10 +49,8 @@ def true_widths(features: Features, metres: float) -> np.ndarray:
 
 def drawn_widths(features: Features, metres: float) -> np.ndarray:
     """As `true_widths`, but so that streets still read as a ranked network from far away."""
-    true, least = (
-        true_widths(features, metres),
-        by_key(LEAST_WIDTH, features.kind, USUAL_LEAST_WIDTH),
-    )
+    true = true_widths(features, metres)
+    least = by_key(LEAST_WIDTH, features.kind, USUAL_LEAST_WIDTH)
     widened = np.minimum(least, np.maximum(MOST_WIDENING * true, by_key(HAIRLINE, features.kind)))
     return np.maximum(true, widened)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import cKDTree
@@ -36,7 +38,12 @@ PARK_SHARE, SCRUB_SHARE, CLUMP = (0.04, 0.75), 0.55, 3
 AVENUE_METRES = 2.2
 """In coarser pixels, no trees are added along streets."""
 
+THIN_PATH = 2.0
+"""In pixels."""
+
 CLASS_STEP = 32
+"""Between the classes in a site plan's red."""
+
 _ODDS = np.zeros((256, BANDS), np.uint8)
 _ODDS[CLASS_STEP::CLASS_STEP, :CLASSES] = 255 * np.eye(CLASSES)
 
@@ -67,33 +74,19 @@ class SitePlan:
         self._figures, self._place, self._metres = figures, place, metres
         features, self._radius = Features(*figures.table.T), usual_radius(metres)
         role, kind = features.role, features.kind
-        is_land = np.isin(role, (Role.TREES, Role.GRASS, Role.CROP, Role.BARE))
-        wood = by_key({Kind.SCRUB: SCRUB, Kind.CONIFER: NEEDLES}, kind, WOOD)
-        colours = np.column_stack(
-            [
-                np.where(role < CLASSES, role + 1, Role.PAVED + 1)
-                * CLASS_STEP
-                * (kind != Kind.PITCH),
-                np.where(role == Role.TREES, wood, PARK * (kind == Kind.PARK)),
-                255 * (is_land & (kind != Kind.PITCH)),
-            ]
-        )
         # Lawns lie in parks, whose trees they share.
         is_lawn = (role == Role.GRASS) & (kind == Kind.PLAIN) & (features.correction == 0)
         is_thing = (role == Role.TREES) & (features.dimension != POLYGONS)
         # Pavements leave room for the trees of an avenue, and paths for those of a park.
-        wanted = (role != Role.LABELS) & ~is_thing & ~self._is_thin_path(features)
-        sheet, half = Sheet(), np.array(place[2:]) / 2
-        sheet.add(
-            SQUARE, (place[:2] + half)[None], turned(0, *2 * half), np.array([0, 0, 1]), depth=-2
-        )
+        is_thin_path = (kind == Kind.PATH) & (features.width / metres < THIN_PATH)
+        own = (role != Role.LABELS) & ~is_thing & ~is_thin_path
+        sheet, half, free = Sheet(), np.array(place[2:]) / 2, np.array([0, 0, 1])
+        sheet.add(SQUARE, (place[:2] + half)[None], turned(0, *2 * half), free, depth=-2)
         depth, widths = depths(features) - is_lawn, drawn_widths(features, metres)
-        add_features(
-            sheet, figures.only(wanted), colours[wanted] / 255, widths[wanted], depth[wanted]
-        )
-        plan = rasterise(sheet, Canvas(*place[:2], place.width // 2, place.height // 2, 0.5, 0.5))
-        assert plan is not None  # nosec B101
-        self._plan = plan
+        colours = _plan_colours(features)
+        add_features(sheet, figures.only(own), colours[own], widths[own], depth[own])
+        canvas = Canvas(*place[:2], place.width // 2, place.height // 2, 0.5, 0.5)
+        self._plan = plan = cast(Pixels, rasterise(sheet, canvas))
         clearance = 2 * round(0.25 * self._radius) + 1
         self._free = Plane(ndimage.minimum_filter(plan[..., 2], clearance) > 200, place[:2], 2)
 
@@ -113,14 +106,10 @@ class SitePlan:
             added = added[gap > np.where(in_wood, SPACING, 5)]
         return np.concatenate([mapped, added[self._free.at(added[:, :2])]])
 
-    def _is_thin_path(self, features: Features) -> np.ndarray:
-        return (features.kind == Kind.PATH) & (features.width / self._metres < 2.0)
-
     def _scattered(self) -> tuple[np.ndarray, np.ndarray]:
         step, (x, y, width, height) = SPACING * self._radius, self._place
-        columns, rows = (
-            np.arange(a // step + 1, (a + n) // step - 1) for a, n in ((x, width), (y, height))
-        )
+        columns = np.arange(x // step + 1, (x + width) // step - 1)
+        rows = np.arange(y // step + 1, (y + height) // step - 1)
         column, row = (index.ravel() for index in np.meshgrid(columns, rows))
         seed = seed_at(column, row)
         jitter = 0.55 * np.column_stack([chance(seed, 1), chance(seed, 2)])
@@ -141,12 +130,22 @@ class SitePlan:
         radius = 0.8 * self._radius
         road, points, along = self._figures.outlines.only(lined).along(AVENUE_SPACING * radius)
         away = (drawn_widths(features, self._metres)[lined][road] / 2 + 0.75 * radius + 1)[:, None]
-        points = np.concatenate(
-            [points + side * away * along[:, ::-1] * (1, -1) for side in (1, -1)]
-        )
+        aside = away * along[:, ::-1] * (1, -1)
+        points = np.concatenate([points + aside, points - aside])
         seed = seed_at(*points.T)
         table = _table(points, radius * (0.9 + 0.2 * chance(seed)), seed, Look.AVENUE)
         return _thinned(table, 2 * radius)
+
+
+def _plan_colours(features: Features) -> np.ndarray:
+    role, kind = features.role, features.kind
+    # Nothing is planted or marked on a pitch.
+    is_open = kind != Kind.PITCH
+    red = (np.where(role < CLASSES, role, Role.PAVED) + 1) * CLASS_STEP * is_open
+    wood = by_key({Kind.SCRUB: SCRUB, Kind.CONIFER: NEEDLES}, kind, WOOD)
+    green = np.where(role == Role.TREES, wood, PARK * (kind == Kind.PARK))
+    blue = 255 * (np.isin(role, (Role.TREES, Role.GRASS, Role.CROP, Role.BARE)) & is_open)
+    return np.column_stack([red, green, blue]) / 255
 
 
 def _table(

@@ -62,7 +62,7 @@ class LandCover:
         check_size(source.width, source.height)
         self.source, self._mosaic, self._report = source, Mosaic.of(source), report
         measured = survey(source, self._mosaic, report)
-        self.recogniser = recogniser_of(request.style) * source.has_imagery
+        self.recogniser = recogniser_of(request.style) if source.has_imagery else ""
         self.understanding = open_scene(
             source, self._mosaic, measured, request, open_engine, store, report
         )
@@ -70,10 +70,11 @@ class LandCover:
     def tags(self) -> dict[str, str]:
         """What a raster of classes says of itself."""
         names = ", ".join(f"{cover + 1} {cover.name.lower()}" for cover in Cover)
+        origin = "as a model recognised it" if self.recogniser else "from vector layers"
         tags = {
             "GEOTOON_RECOGNISER": self.recogniser,
             "TIFFTAG_SOFTWARE": f"GeoToon {VERSION}",
-            "TIFFTAG_IMAGEDESCRIPTION": f"Land cover, as a model recognised it: 0 nodata, {names}.",
+            "TIFFTAG_IMAGEDESCRIPTION": f"Land cover, {origin}: 0 nodata, {names}.",
             "TIFFTAG_COPYRIGHT": self.source.attribution,
         }
         return {name: value for name, value in tags.items() if value}
@@ -112,7 +113,6 @@ def run_recognition(
         with closing(Destination(job.output, job.overwrite)) as destination:
             destination.reserve(source.width * source.height * 2)
             land = LandCover(source, job.request, open_engine, destination.store, report)
-            (write_layers if suffix == VECTOR_SUFFIX else write_classes)(
-                land, destination.draft, report
-            )
+            write = write_layers if suffix == VECTOR_SUFFIX else write_classes
+            write(land, destination.draft, report)
             return destination.publish(source.placed)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import cast
-
 from ..analysis.scene import Scene
-from ..guides.imposing import REACH_METRES
-from ..guides.index import FeatureIndex
+from ..guides.imposing import odds_of
 from ..guides.planting import SitePlan, usual_radius
 from ..raster.canvas import Canvas
 from ..raster.grid import Window
+from ..raster.pixels import Pixels
 from ..raster.resampling import Grid
 from ..styles import InkStyle
 from .scene_cells import SceneCells
@@ -24,9 +22,16 @@ class MapScene(SceneCells):
         drawn.reach = round(2 * usual_radius(drawn.metres))
         return drawn
 
+    def cover(self, grid: Grid, window: Window, drawn: bool = False) -> Pixels:
+        # The cells' cover serves to place marks, and mixes up its classes along their borders.
+        if drawn:
+            return super().cover(grid, window)
+        features = self._features(grid.canvas(window, self.grid).covering())
+        return odds_of(features, self._on_ground(grid, window), self.metres)
+
     def _scene(self, cell: Window) -> Scene:
         place = Canvas(*cell).covering(2 * round(4 * usual_radius(self.metres)))
-        features = cast(FeatureIndex, self.index).near(self.grid, place, REACH_METRES / self.metres)
+        features = self._features(place)
         plan = SitePlan(features, place.moved(*self.cells.corner), self.metres)
         trees, held = plan.trees(), self.cells.odds_window(cell)
         own = Window(*(2 * size for size in held)).moved(*self.cells.corner)

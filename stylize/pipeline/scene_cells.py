@@ -12,6 +12,7 @@ from ..analysis.scene import (
     BUILDINGS,
     COVER,
     FEATURES,
+    MOST_RAISED,
     MUTED,
     TREES,
     Buildings,
@@ -42,7 +43,10 @@ S = TypeVar("S", bound="SceneCells")
 MARGIN = 40
 """How far a wall, a shadow or a kerb reaches from its thing, in drawn pixels."""
 
-TALLEST = 140.0, 40.0
+BLOCK = 16
+"""Places are looked up in squares of this side, as there are far fewer of those."""
+
+TALLEST = MOST_RAISED, 40.0
 """The most metres that a building is raised by, and that one of unknown height may be."""
 
 
@@ -142,16 +146,20 @@ class SceneCells:
     def _scene(self, cell: Window) -> Scene:
         raise NotImplementedError
 
+    def _features(self, place: Window) -> Figures:
+        if not self.index:
+            return Figures.none(Features)
+        return self.index.near(self.grid, place, REACH_METRES / self.metres)
+
+    def _on_ground(self, grid: Grid, window: Window) -> Canvas:
+        """A window of any grid, where the features are: in the cells' pixels, on the ground."""
+        canvas, (x, y) = grid.canvas(window, self.grid), self.cells.corner
+        return canvas._replace(left=canvas.left + x, top=canvas.top + y)
+
     def _things(self, around: Window, features: Figures) -> tuple[Figures, np.ndarray]:
         grid, zoom = self._drawn, self._drawn.columns.zoom / self.grid.columns.zoom
         cells = set(self.cells.touching(grid.canvas(around, self.grid).covering(self.reach)))
-        places = middles(footprints.of_features(features).outlines) / zoom
-        for x, y in np.unique(self._owning(places).astype(int) // 16 * 16, axis=0).tolist():
-            cells.update(
-                self.cells.touching(
-                    Window(x - self.cells.corner[0], y - self.cells.corner[1], 16, 16)
-                )
-            )
+        cells |= self._owners(middles(footprints.of_features(features).outlines) / zoom)
         scenes = [self.scene(cell) for cell in sorted(cells)]
         low = np.array(around.moved(grid.columns.first, grid.rows.first)[:2])
         high = low + around[2:]
@@ -163,6 +171,13 @@ class SceneCells:
         reach = 1.5 * trees[:, 2:3]
         near = ((trees[:, :2] > low - reach) & (trees[:, :2] < high + reach)).all(1)
         return buildings.only(((most > low) & (least < high)).all(1)), trees[near]
+
+    def _owners(self, places: np.ndarray) -> set[Window]:
+        """The cells of some places on the ground. A footprint may reach in from any distance."""
+        blocks = np.unique(self._owning(places).astype(int) // BLOCK, axis=0)
+        corners = (blocks * BLOCK - self.cells.corner).tolist()
+        squares = (Window(x, y, BLOCK, BLOCK) for x, y in corners)
+        return {cell for square in squares for cell in self.cells.touching(square)}
 
     def _owning(self, places: np.ndarray) -> np.ndarray:
         """The nearest places in the picture. What stands outside it may still reach in."""

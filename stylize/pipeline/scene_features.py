@@ -15,7 +15,7 @@ from shapely.ops import unary_union
 from ..analysis.cover import CLASSES, STREET, Cover
 from ..analysis.regions import IS_STREET
 from ..analysis.scene import Buildings, Look, Scene, Trees
-from ..guides.geometries import polygon_of
+from ..guides.geometries import polygon_of, single_parts
 from ..progress import Report
 from ..raster.grid import Window
 from ..raster.pixels import Pixels
@@ -64,12 +64,10 @@ def scene_features(
         shape = affine_transform(shape, [1 / corner.zoom_x, 0, 0, 1 / corner.zoom_y, *corner[:2]])
         shape = shape.intersection(picture)
         if layer != "trees":
-            shape = MultiPolygon([p for p in getattr(shape, "geoms", [shape]) if p.area > 0])
-        return (
-            []
-            if shape.is_empty
-            else [Feature(layer, affine_transform(shape, [a, b, d, e, left, top]), values)]
-        )
+            shape = MultiPolygon([part for _, part in single_parts(shape) if part.area > 0])
+        if shape.is_empty:
+            return []
+        return [Feature(layer, affine_transform(shape, [a, b, d, e, left, top]), values)]
 
     lakes = []
     for done, cell in enumerate(cells):
@@ -86,12 +84,8 @@ def scene_features(
             else:
                 found.append(("ground", shape, Cover(value - 1).name.lower()))
         yield [feature for entry in found for feature in on_map(*entry)]
-    joined = unary_union(lakes)
-    yield [
-        f
-        for lake in getattr(joined, "geoms", [joined])
-        for f in on_map("water", lake.simplify(2 * SLACK))
-    ]
+    joined = (lake.simplify(2 * SLACK) for _, lake in single_parts(unary_union(lakes)))
+    yield [feature for lake in joined for feature in on_map("water", lake)]
 
 
 def _classes(odds: Pixels) -> Pixels:

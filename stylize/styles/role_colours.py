@@ -17,6 +17,9 @@ USUAL = {
 }
 """In the order in which the roles choose from a palette."""
 
+PLAIN_STREET = "#fffdf6"
+"""On a flat map with no imagery, streets are not asphalt."""
+
 GREENS, BLUES = (62, 172), (172, 255)
 """In degrees of hue."""
 
@@ -50,11 +53,8 @@ class _Colour(NamedTuple):
 
     def apart(self, other: _Colour) -> float:
         turn = abs((self.hue - other.hue + 180) % 360 - 180) / 180
-        return (
-            abs(self.light - other.light)
-            + 0.5 * abs(self.chroma - other.chroma)
-            + turn * self.chroma
-        )
+        light, chroma = abs(self.light - other.light), abs(self.chroma - other.chroma)
+        return light + 0.5 * chroma + turn * self.chroma
 
 
 def given_colours(style: InkStyle) -> dict[str, tuple[str, ...]]:
@@ -62,13 +62,9 @@ def given_colours(style: InkStyle) -> dict[str, tuple[str, ...]]:
     keys = {role: getattr(style, role) for role in USUAL}
     given = {role: (key,) if isinstance(key, str) else key for role, key in keys.items() if key}
     for role in (role for role in USUAL if role not in given):
-        taken, usual = (
-            {code for codes in given.values() for code in codes},
-            _Colour.of(USUAL[role][0]),
-        )
-        free = [
-            code for code in style.palette if code not in taken and _Colour.of(code).suits(role)
-        ]
+        taken = {code for codes in given.values() for code in codes}
+        suited = (code for code in style.palette if _Colour.of(code).suits(role))
+        free, usual = [code for code in suited if code not in taken], _Colour.of(USUAL[role][0])
         if role == "roofs":
             free = sorted(free, key=lambda code: -_Colour.of(code).chroma)[: len(USUAL[role])]
         elif free:
@@ -78,6 +74,7 @@ def given_colours(style: InkStyle) -> dict[str, tuple[str, ...]]:
     return given
 
 
-def role_colours(style: InkStyle) -> dict[str, tuple[str, ...]]:
+def role_colours(style: InkStyle, imagery: bool = True) -> dict[str, tuple[str, ...]]:
     """The colours in force, for swatches. Only roofs have more than one."""
-    return {**USUAL, **given_colours(style)}
+    roads = USUAL["roads"] if imagery or style.rise or style.palette else (PLAIN_STREET,)
+    return {**USUAL, "roads": roads, **given_colours(style)}

@@ -39,9 +39,8 @@ class _Stamps(Collection):
         self._linewidths = shapes.width * zoom
         self._templates, self._matrices = list(shapes.template), matrices
         is_placed = (shapes.axes == np.eye(2)).all((1, 2))
-        in_steps(
-            self._templates, matrices, is_placed | (np.abs(matrices[:, :2, :2]).max((1, 2)) > STEP)
-        )
+        is_large = np.abs(matrices[:, :2, :2]).max((1, 2)) > STEP
+        in_steps(self._templates, matrices, is_placed | is_large)
         self.set_transform(IdentityTransform())
         self.set_snap(False)
         self.set_sketch_params(None)

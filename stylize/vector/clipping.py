@@ -36,9 +36,8 @@ def in_steps(templates: list[Any], matrices: np.ndarray, wanted: np.ndarray) -> 
     point, step = counting(steps)
     left = 1 - (step + 1) / steps[point]
     aside = ZIGZAG * (step % 2 - 0.5) / steps[point] * (left > 0)
-    points = (
-        points[point] - edges[point] * left[:, None] + edges[point, ::-1] * np.outer(aside, (1, -1))
-    )
+    points = points[point] - edges[point] * left[:, None]
+    points += edges[point, ::-1] * np.outer(aside, (1, -1))
     codes = codes[point]
     codes[left > 0] = Path.LINETO
     ends = np.cumsum(steps)[np.cumsum(sizes) - 1].tolist()

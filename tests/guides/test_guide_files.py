@@ -252,3 +252,13 @@ def test_heights_that_lie_elsewhere_are_reported(tmp_path, ortho, capsys):
         pass
     assert run("stylize", ortho, tmp_path / "out.tif", "--guide", tmp_path / "far.tif") == 0
     assert "no heights in this area" in capsys.readouterr().err
+
+
+def test_the_classes_of_a_map_are_those_of_its_features_alone(tmp_path):
+    street = shapely.LineString([(EAST, NORTH + 66), (EAST + 100, NORTH + 75)])
+    town = write(write(tmp_path / "town.gpkg", [POND], "ponds"), [street], "streets")
+    shares, _ = classes_of(tmp_path, town, "--pixel-size", 0.5)
+    assert np.flatnonzero(shares).tolist() == [0, 2, 3]
+    assert run("recognise", town, tmp_path / "scene.gpkg") == 0
+    roads = shapely.from_wkb(pyogrio.raw.read(tmp_path / "scene.gpkg", layer="roads")[2])
+    assert (shapely.union_all(roads) ^ street.buffer(3.5)).area < 60

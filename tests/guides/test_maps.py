@@ -4,13 +4,15 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from matplotlib.font_manager import FontEntry, fontManager
 from shapely import LineString, MultiPolygon, Point, Polygon, box, force_3d
 
 from geotoon.stylize.analysis.scene import Trees
 from geotoon.stylize.errors import SourceError
+from geotoon.stylize.guides import lettering
 from geotoon.stylize.guides.feature_parts import LONGEST_PIECE
 from geotoon.stylize.styles import DiffusionStyle, load_style
-from geotoon.stylize.styles.role_colours import given_colours
+from geotoon.stylize.styles.role_colours import given_colours, role_colours
 from support.guided import FLAT, guided, layer, page, use_small_windows
 from support.keyed import Keyed
 from support.pictures import Plain
@@ -175,6 +177,28 @@ def test_two_sheets_agree_where_they_overlap():
     style = load_style("toytown").but(labels="off")
     whole, part = (page(guided(*town(), corner=corner), style) for corner in ((0, 0), (-90, -70)))
     assert np.abs(whole[20:200, 20:280] - part[90:270, 110:370]).max() <= 1
+
+
+def test_a_wall_that_just_faces_the_reader_does_so_in_every_sheet():
+    # The cosine of its west wall is exactly the least that is drawn.
+    house = Polygon([(543.1, 30), (600, 30), (600, 85.689), (544.214, 85.689)])
+    whole, *parts = (
+        page(guided(layer("buildings", house), size=(640 - x, 110), corner=(x, 0)))[:, -110:]
+        for x in (0, 256, 400, 512)
+    )
+    assert all(np.abs(part - whole).max() <= 1 for part in parts)
+
+
+def test_a_font_that_was_uninstalled_is_passed_over(monkeypatch):
+    gone = FontEntry("/no/such/font.ttf", "Gone Sans", weight=700)
+    monkeypatch.setattr(fontManager, "ttflist", [gone])
+    monkeypatch.setattr(lettering, "_system_fonts", lettering._system_fonts.__wrapped__)
+    assert lettering.font_for("東京") is None
+
+
+def test_the_swatch_of_streets_is_the_colour_that_a_map_has():
+    street = page(guided(layer("roads", LineString([(0, 50), (99, 50)]))))[50, 50]
+    assert street == pytest.approx(code(*role_colours(FLAT, imagery=False)["roads"]), abs=9)
 
 
 def labels_of(source, **keys):

@@ -11,7 +11,7 @@ from ...analysis.scene import Features, Figures, chance, unpack_colours
 from ...guides.geometries import outlines_of, polygon_of
 from ...guides.marking import add_features, by_key, depths, drawn_widths
 from ...guides.roles import LINES, POLYGONS, Role
-from ...guides.tags import Kind
+from ...guides.tags import OPEN_LAND, Kind
 from ...raster.grid import Window
 from ...vector.shapes import Layer, Sheet, faded
 from .paints import Paints, lit, rgb
@@ -32,11 +32,8 @@ LAND_DEPTH, WATER_DEPTH, TOUCH_UP_DEPTH = -9.0, -8.0, -0.5
 def add_land(sheet: Sheet, figures: Figures, paints: Paints) -> None:
     """Lawns, woods, fields, sand and squares, each with a darker border."""
     features = Features(*figures.table.T)
-    is_land = (features.dimension == POLYGONS) & (features.role != Role.BUILDINGS)
-    is_land &= np.isin(features.role, (Role.PAVED, Role.TREES, Role.GRASS, Role.CROP, Role.BARE))
-    figures = figures.only(
-        is_land | ((features.correction > 0) & (features.colour >= 0) & _is_ground(features))
-    )
+    is_land = (features.dimension == POLYGONS) & np.isin(features.role, OPEN_LAND)
+    figures = figures.only(is_land | ((features.correction > 0) & _has_colour(features)))
     features, lawn = Features(*figures.table.T), paints.colour(role="grass")
     usual = {
         Role.PAVED: paints.shade_of("ground", PAVING, 0.25),
@@ -44,30 +41,21 @@ def add_land(sheet: Sheet, figures: Figures, paints: Paints) -> None:
         Role.BARE: paints.colour(SAND),
     }
     colour = by_key(usual, features.role, lawn)
-    whim = (chance(features.seed) * len(FIELDS)).astype(int)
-    is_lawn = (features.role == Role.GRASS) & (features.kind == Kind.PLAIN)
-    own = (features.colour >= 0) & _is_ground(features)
-    colour = np.select(
-        [
-            kind[:, None]
-            for kind in (own, features.role == Role.CROP, features.kind == Kind.PITCH, is_lawn)
-        ],
-        [
-            unpack_colours(features.colour) / 255,
-            paints.in_style(FIELDS)[whim],
-            paints.shade_of("grass", PITCH, -0.25),
-            lit(lawn, 0.1 * (not paints.fixes("grass"))),
-        ],
-        colour,
-    )
+    if not paints.fixes("grass"):
+        colour[(features.role == Role.GRASS) & (features.kind == Kind.PLAIN)] = lit(lawn, 0.1)
+    colour[features.kind == Kind.PITCH] = paints.shade_of("grass", PITCH, -0.25)
+    is_field, own = features.role == Role.CROP, _has_colour(features)
+    whim = (chance(features.seed[is_field]) * len(FIELDS)).astype(int)
+    colour[is_field] = paints.in_style(FIELDS)[whim]
+    colour[own] = unpack_colours(features.colour[own]) / 255
     edge = faded(lit(colour, np.where(features.kind == Kind.PITCH, 0.8, -0.8)), 0.6)
     depth = np.where(features.correction > 0, TOUCH_UP_DEPTH, LAND_DEPTH + depths(features))
     sheet.add_paths(figures.outlines.paths(), colour, edge, 0.6 * paints.line, depth)
 
 
-def _is_ground(features: Features) -> np.ndarray:
-    """The colour of a touch-up on a roof or on trees is for those things."""
-    return ~np.isin(features.role, (Role.BUILDINGS, Role.TREES))
+def _has_colour(features: Features) -> np.ndarray:
+    """Of its own, on the ground. That of a touch-up on a roof or on trees is for those things."""
+    return (features.colour >= 0) & ~np.isin(features.role, (Role.BUILDINGS, Role.TREES))
 
 
 def add_water(sheet: Sheet, figures: Figures, paints: Paints, metres: float, view: Window) -> None:

@@ -8,7 +8,7 @@ from ...analysis.scene import Features, Figures
 from ...guides.corrections import buildings_under
 from ...guides.geometries import polygon_of
 from ...guides.marking import add_features, coverage, drawn_widths
-from ...guides.roles import POINTS
+from ...guides.roles import POINTS, Role
 from ...raster.canvas import Canvas
 from ...raster.planes import Floats, mix
 from ...vector.shapes import SQUARE, Sheet
@@ -32,7 +32,8 @@ def spotlight(figures: Figures, town: Town) -> Sheet:
     widths = np.where(features.dimension == POINTS, SPOT, drawn_widths(features, town.metres))
     feet = town.feet
     chosen = np.isin(town.buildings.seed, features.seed)
-    for area in np.flatnonzero(features.area * (features.role > 0) + features.correction).tolist():
+    is_ground = (features.area > 0) & (features.role != Role.BUILDINGS)
+    for area in np.flatnonzero(is_ground | (features.correction > 0)).tolist():
         chosen |= buildings_under(polygon_of(figures.outlines, area).buffer(0), feet)
     ridge = PITCH * min(town.rise, 1) * np.minimum(town.half_width, RUN_METRES / town.metres)
     up = (town.eaves + ridge)[feet.owner, None] * (0, -1)

@@ -104,9 +104,8 @@ def draw_ground(page: Page, tile: Tile, style: InkStyle, canvas: Canvas) -> tupl
 def _draw_photo(page: Page, tile: Tile, style: InkStyle, canvas: Canvas) -> tuple[Floats, Floats]:
     paints, stamped = page.paints, page.stamped
     ink, strokes = sketch_photo(tile, replace(style, foliage=0.0) if stamped else style, MARGIN)
-    land = Land(
-        tile.guides[COVER], _under_roofs(tile, page), paints, stamped, tile.ground.metres or 1
-    )
+    metres = tile.ground.metres or 1
+    land = Land(tile.guides[COVER], _under_roofs(tile, page, metres), paints, stamped, metres)
     colours, kept = land.recolour(ink)
     if style.palette:
         colours = mix(colours, in_palette(colours, style), kept)
@@ -139,13 +138,13 @@ def _lay(sheet: Sheet, colours: Floats, lines: Floats, canvas: Canvas) -> None:
         lines[rows] *= 1 - cover
 
 
-def _under_roofs(tile: Tile, page: Page) -> Floats:
+def _under_roofs(tile: Tile, page: Page, metres: float) -> Floats:
     """Two planes: where the photo is cleared for a roof, and where it shows through one."""
     height, width = tile.guides[COVER].shape[:2]
     sheet, (red, green, _) = Sheet(), np.eye(3)
     if BUILDINGS in tile.guides:
         # A real roof has a ragged edge.
-        margin = max(EAVES_METRES / (tile.ground.metres or 1), EAVES_PIXELS)
+        margin = max(EAVES_METRES / metres, EAVES_PIXELS)
         paths = page.buildings.outlines.paths()
         sheet.add_paths(paths, red, red, 2 * margin)
         sheet.add_paths(paths, green, where=page.town.veiled)

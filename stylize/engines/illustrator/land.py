@@ -103,9 +103,8 @@ class Land:
         relief = sum(
             ramp(apart[0], step, 1.2 * step) * (1 if step > 0 else -1) for step in PAVING_STEPS
         )
-        paving = working(self._paints.colour(role="ground")) + RELIEF * (
-            relief * free * ("ground" not in self._paints.given)
-        )
+        relief = relief * free * ("ground" not in self._paints.given)
+        paving = working(self._paints.colour(role="ground")) + RELIEF * relief
 
         stands_out = ramp(norm(apart), *STANDS_OUT) * (1 - shadow) * (1 - green) * is_paved * free
         dazzles = ramp(ink[0], *DAZZLING) * ramp(chroma, 0.14, 0.1) * (1 - is_paved) * free
@@ -137,14 +136,12 @@ class Land:
     ) -> Floats:
         """Grass, crop and soil are often mistaken for each other, so their colour decides most."""
         paints, light = self._paints, ink[0]
-        lawn, soil, sand = map(
-            working, (paints.colour(role="grass"), *map(paints.colour, (SOIL, SAND)))
-        )
+        lawn = working(paints.colour(role="grass"))
+        soil, sand = working(paints.colour(SOIL)), working(paints.colour(SAND))
         sunlit = ramp(light, 0.3, 0.48) * free
         # In shadow, and beside a roof, the picture's colour is not the ground's.
-        verdant = mix(
-            ramp(grassy + tree, -0.4, 0), ramp(green + 0.55 * (grassy + tree), 0.2, 0.6), sunlit
-        )
+        plants = grassy + tree
+        verdant = mix(ramp(plants, -0.4, 0), ramp(green + 0.55 * plants, 0.2, 0.6), sunlit)
         earth = mix(soil, sand, ramp(0.7 + (light - 0.7) * sunlit, 0.5, 0.76))
         verdant = ramp(verdant, 0.35, 0.6)
         land = mix(earth, lawn, verdant)

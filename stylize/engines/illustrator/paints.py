@@ -35,11 +35,8 @@ def rgb(*codes: str) -> np.ndarray:
 def lit(colours: np.ndarray, share: np.ndarray | float) -> np.ndarray:
     """Rows of RGB in more sun, or in shade where the share is negative."""
     share = np.asarray(share)[..., None]
-    return (
-        colours
-        + share.clip(0) * (SUNLIGHT - colours) * (0.3 + colours)
-        - share.clip(None, 0) * (SHADE - 1) * colours
-    )
+    sun, shade = share.clip(0), -share.clip(None, 0)
+    return colours + sun * (SUNLIGHT - colours) * (0.3 + colours) + shade * (SHADE - 1) * colours
 
 
 def working(colour: np.ndarray) -> Floats:
@@ -102,6 +99,6 @@ class Paints:
 
     def _graded(self, colours: Floats) -> Floats:
         light = colours[0]
-        light = light + 0.9 * (self._style.brightness - USUAL_BRIGHTNESS) * light * (1 - light) * 2
+        light = light + 1.8 * (self._style.brightness - USUAL_BRIGHTNESS) * light * (1 - light)
         hue = towards_greens(colours, self._style, STYLE_GREENS)
         return np.concatenate([light[None], hue * vividness(self._style)])

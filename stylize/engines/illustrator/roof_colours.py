@@ -28,11 +28,10 @@ WARMTH = np.array([[0.03], [0.06]])
 TERRACOTTA = 0.3
 """How far browns are turned towards red."""
 
-TILES, SHEDS, LANDMARKS = (
-    rgb(*USUAL["roofs"]),
-    rgb("#b9c4d6", "#cfc6bb", "#a9c4c2"),
-    rgb("#6fb7a2", "#62a8a8"),
-)
+TILES = rgb(*USUAL["roofs"])
+SHEDS = rgb("#b9c4d6", "#cfc6bb", "#a9c4c2")
+LANDMARKS = rgb("#6fb7a2", "#62a8a8")
+
 FIRST_FAVOURED = 1.7
 """A town is mostly of the first colours in its list."""
 

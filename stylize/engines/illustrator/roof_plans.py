@@ -97,11 +97,8 @@ def _plan(
     nodes[: len(corners)] = corners
     points = np.column_stack([nodes.real, nodes.imag, skeleton.times])
     facets = points[[node for facet in skeleton.facets for node in facet]]
-    return (
-        facets,
-        np.array([*map(len, skeleton.facets)]),
-        [points[ring, :2] for ring in skeleton.decks],
-    )
+    decks = [points[ring, :2] for ring in skeleton.decks]
+    return facets, np.array([*map(len, skeleton.facets)]), decks
 
 
 def _raise_gables(skeleton: Skeleton) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...analysis.scene import Look, chance
 from ...guides.tags import Kind
-from ...vector.outlines import counting
+from ...vector.outlines import Outlines, counting
 from ...vector.shapes import LINE, SQUARE, SUN, Sheet, faded, polygon, turned
 from .paints import lit
 from .roof_plans import plan_roofs
@@ -103,37 +103,20 @@ class Roofs:
         things.add_paths(decks.paths(), fill, ink, line, depth)
         if SKYLIGHT[0] < town.metres:
             return
-        glass = np.where(town.exact[owner, None], colour, town.paints.colour(LIT_WINDOW))
-        size, step = np.divide(SKYLIGHT, town.metres), SKYLIGHT_METRES / town.metres
-        is_large = decks.areas() > 2 * step**2
+        glass = lit(np.where(town.exact[owner, None], colour, town.paints.colour(LIT_WINDOW)), 0.3)
+        is_large = decks.areas() > 2 * (SKYLIGHT_METRES / town.metres) ** 2
         for deck in np.flatnonzero(is_large & ~town.veiled[owner]).tolist():
-            part = slice(*decks.starts[deck : deck + 2])
-            edges = decks.edges[part] @ (1, 1j)
-            angle = np.angle(edges[np.abs(edges).round(2).argmax()])
-            axes = turned(np.array(angle), 1, 1)
-            square = decks.points[part] @ axes.T
-            low, high = square.min(0), square.max(0)
-            counts = np.ceil(((high - low) / step).round(2)).astype(int)
-            shares = (np.indices(counts).reshape(2, -1).T + 0.5) / counts
-            places = (low + (high - low) * shares) @ axes
-            pane = axes * size[:, None]
-            corners = places[:, None] + 1.6 * np.asarray(SQUARE.vertices)[:4] @ pane
-            places = places[decks.holds(deck, corners.reshape(-1, 2)).reshape(-1, 4).all(1)]
-            things.add(
-                SQUARE, places, pane, lit(glass[deck], 0.3), ink[deck], line[deck], depth[deck]
-            )
+            places, pane = _skylights(decks, deck, town.metres)
+            things.add(SQUARE, places, pane, glass[deck], ink[deck], line[deck], depth[deck])
 
     def _contours(self, step: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, ...]:
         """Level lines across some facets, every `step` of their run: the facet, middle and half."""
         facets, run = self._raised, self._plans.run
-        here, there = (
-            np.round(end / step[facets.owner], 4) for end in (run, run[facets.following])
-        )
+        here = np.round(run / step[facets.owner], 4)
+        there = here[facets.following]
         first = np.floor(np.minimum(here, there)).astype(np.intp) + 1
-        count = (np.floor(np.maximum(here, there)).astype(np.intp) + 1 - first) * wanted[
-            facets.owner
-        ]
-        edge, level = counting(count)
+        last = np.floor(np.maximum(here, there)).astype(np.intp)
+        edge, level = counting((last + 1 - first) * wanted[facets.owner])
         level, facet = level + first[edge], facets.owner[edge]
         share = (level - here[edge]) / (there - here)[edge]
         points = facets.points[edge] + facets.edges[edge] * share[:, None]
@@ -158,18 +141,12 @@ class Roofs:
         row, number = counting(count)
         place = middle[row] + half[row] * 0.9 * ((2 * number + 1) / count[row] - 1)[:, None]
         facet = facet[row]
-        owner, size = (
-            owner[facet],
-            np.minimum(0.2 * self._peak[facet], 0.2 * spacing)[:, None, None],
-        )
+        owner, size = owner[facet], 0.2 * np.minimum(self._peak[facet], spacing)[:, None, None]
         down = np.broadcast_to((0, 1), (len(row), 2)) if town.rise else self._outward[facet]
         axes, depth = np.stack([self._along[facet], down], 1) * size, town.roof_depth[owner]
-        things.add(
-            DORMER, place, axes, town.plaster[owner], town.ink[owner], 0.4 * town.line[owner], depth
-        )
-        things.add(
-            SQUARE, place + axes[:, 1] * 0.15, 0.48 * axes, town.paints.colour(WINDOW), depth=depth
-        )
+        pen, glass = (town.ink[owner], 0.4 * town.line[owner]), town.paints.colour(WINDOW)
+        things.add(DORMER, place, axes, town.plaster[owner], *pen, depth)
+        things.add(SQUARE, place + axes[:, 1] * 0.15, 0.48 * axes, glass, depth=depth)
 
     def _add_chimneys(self, things: Sheet) -> None:
         town, seed = self._town, self._town.buildings.seed[self._owner] + np.floor(self._length)
@@ -186,6 +163,20 @@ class Roofs:
             place, top = place - size[:, None] * (0, 1.2), turned(0, size, 0.6 * size)
         things.add(SQUARE, place, top, town.plaster[owner], ink, line, depth)
         things.add(SQUARE, place, top * 0.38, ink, depth=depth)
+
+
+def _skylights(decks: Outlines, deck: int, metres: float) -> tuple[np.ndarray, np.ndarray]:
+    """Their places, in rows along a deck's longest edge, and the axes of one."""
+    part = slice(*decks.starts[deck : deck + 2])
+    edges = decks.edges[part] @ (1, 1j)
+    axes = turned(np.angle(edges[np.abs(edges).round(2).argmax()]), 1, 1)
+    upright = decks.points[part] @ axes.T
+    low, high = upright.min(0), upright.max(0)
+    counts = np.ceil(((high - low) * metres / SKYLIGHT_METRES).round(2)).astype(int)
+    shares = (np.indices(counts).reshape(2, -1).T + 0.5) / counts
+    places, pane = (low + (high - low) * shares) @ axes, axes * np.divide(SKYLIGHT, metres)[:, None]
+    corners = places[:, None] + 1.6 * np.asarray(SQUARE.vertices)[:4] @ pane
+    return places[decks.holds(deck, corners.reshape(-1, 2)).reshape(-1, 4).all(1)], pane
 
 
 def _slope(colour: np.ndarray, facing: np.ndarray, exact: np.ndarray) -> np.ndarray:

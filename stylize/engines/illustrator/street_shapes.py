@@ -10,13 +10,15 @@ from ...guides.geometries import outlines_of
 from ...guides.marking import add_features, by_key, drawn_widths
 from ...guides.roles import LINES, Role
 from ...guides.tags import Kind
+from ...styles.role_colours import PLAIN_STREET
 from ...vector.outlines import Outlines
 from ...vector.shapes import LINE, SUN, Layer, Sheet, faded
+from .area_shapes import TOUCH_UP_DEPTH
 from .paints import Paints, lit
 from .surfaces import KERB, KERB_PIXELS
 
 CREAM = {Kind.AVENUE: "#fff1c2", Kind.MAIN_ROAD: "#ffd97d", Kind.MOTORWAY: "#f8ab6c"}
-PLAIN_STREET, PATH = "#fffdf6", "#f4ebd3"
+PATH = "#f4ebd3"
 BALLAST, SLEEPER, RAIL = "#cdbfb0", "#8d7462", "#54495c"
 
 FAINTEST = 0.9
@@ -26,7 +28,9 @@ DASHED, DASH = 11.0, 1.5
 """The width in pixels from which asphalt has a middle line, and its dashes' spacing in widths."""
 
 TWO_RAILS = 6.0
-PATH_DEPTH, GROUND_DEPTH, LEVEL_DEPTH = -7.5, -7.0, 1.0
+PATH_DEPTH, GROUND_DEPTH = -7.5, -7.0
+"""Each level of bridges lies 1 higher."""
+
 BRIDGE_SHADOW = np.array([0.1, 0.08, 0.3, 0.25])
 
 
@@ -43,17 +47,16 @@ class Streets:
         self._paints, self._asphalt = paints, asphalt
         self._is_road = (features.role == Role.ROADS) & (features.kind != Kind.PATH)
         self._is_path = (features.role == Role.ROADS) & ~self._is_road
-        self._depth = (
-            np.where(self._is_path, PATH_DEPTH, GROUND_DEPTH) + LEVEL_DEPTH * features.level
-        )
-        self._depth[features.correction > 0] = -0.6
+        self._depth = np.where(self._is_path, PATH_DEPTH, GROUND_DEPTH) + features.level
+        self._depth[features.correction > 0] = TOUCH_UP_DEPTH - 0.1
 
     def add_to(self, sheet: Sheet) -> None:
         sheet = sheet.on(Layer.ROADS)
         self._add_bridges(sheet)
         self._add(sheet, self._is_path, self._paints.shade_of("ground", PATH, 0.45), 0.2)
         self._add_roads(sheet)
-        self._add_railways(sheet)
+        self._add_sleepers(sheet)
+        self._add_rails(sheet)
 
     def _add(
         self,
@@ -92,29 +95,24 @@ class Streets:
         depth = self._depth[dashed][road] + 0.3
         sheet.add(LINE, middle, axes, None, paints.colour(KERB), widths[road] / 13, depth)
 
-    def _add_railways(self, sheet: Sheet) -> None:
-        paints, features = self._paints, self._features
-        is_railway = features.role == Role.RAILWAYS
-        own, rail = is_railway & (features.kind != Kind.TRAM), paints.colour(RAIL)
-        self._add(sheet, own, paints.colour(BALLAST), 0.1)
+    def _add_sleepers(self, sheet: Sheet) -> None:
+        own = (self._features.role == Role.RAILWAYS) & (self._features.kind != Kind.TRAM)
+        self._add(sheet, own, self._paints.colour(BALLAST), 0.1)
         widths = self._widths[own]
         track, middle, along = self._figures.outlines.only(own).along(np.maximum(0.6 * widths, 4))
         across = along[:, ::-1] * (1, -1) * 0.42 * widths[track, None]
-        pen = paints.colour(SLEEPER), 0.18 * widths[track]
-        sheet.add(
-            LINE, middle, np.stack([across, along], 1), None, *pen, self._depth[own][track] + 0.15
-        )
+        pen = self._paints.colour(SLEEPER), 0.18 * widths[track]
+        depth = self._depth[own][track] + 0.15
+        sheet.add(LINE, middle, np.stack([across, along], 1), None, *pen, depth)
 
-        lines, widths = self._figures.outlines.only(is_railway), self._widths[is_railway]
-        is_tram = features.kind[is_railway] == Kind.TRAM
+    def _add_rails(self, sheet: Sheet) -> None:
+        own = self._features.role == Role.RAILWAYS
+        lines, widths = self._figures.outlines.only(own), self._widths[own]
+        is_tram = self._features.kind[own] == Kind.TRAM
         gauge = np.where(is_tram, 0.3, 0.22) * widths * (widths > TWO_RAILS - 2.5 * is_tram)
-        colour = faded(
-            np.tile(rail, (len(widths), 1)), np.where(is_tram, 0.4, np.minimum(widths / 4, 1))
-        )
-        width, depth = (
-            np.maximum(0.09 * widths, 0.9 - 0.3 * is_tram),
-            self._depth[is_railway] + 0.35,
-        )
+        opacity = np.where(is_tram, 0.4, np.minimum(widths / 4, 1))
+        colour = faded(np.tile(self._paints.colour(RAIL), (len(widths), 1)), opacity)
+        width, depth = np.maximum(0.09 * widths, 0.9 - 0.3 * is_tram), self._depth[own] + 0.35
         for side, where in ((1, True), (-1, gauge > 0)):
             paths = _beside(lines, side * gauge).paths(closed=False)
             sheet.add_paths(paths, None, colour, width, depth, where)

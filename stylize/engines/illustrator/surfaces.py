@@ -7,6 +7,7 @@ import numpy as np
 from ...raster.canvas import Canvas
 from ...raster.planes import Floats, blur, clamp, double, halve, mix, norm, ramp, slopes
 from ...vector.shapes import Layer
+from .marks import CLEAR
 from .notes import Coat, Notes
 from .paints import Paints, working
 
@@ -23,13 +24,16 @@ BOAT_LIGHT, BOAT_RARITY = (0.1, 0.17), (2.6, 4.0)
 def signed_distance(odds: Floats, level: float, canvas: Canvas) -> Floats:
     """Pixels of the canvas from where half-size odds pass a level, positive above it."""
     steepness = np.maximum(blur(norm(np.stack(slopes(odds))), 1, 1), 0.06) / 4
-    return canvas.halved().smooth(
-        (odds - level) / steepness * canvas.zoom, cubic=not canvas.is_crop
-    )
+    distance = (odds - level) / steepness * canvas.zoom
+    return canvas.halved().smooth(distance, cubic=not canvas.is_crop)
 
 
 def _step(distance: Floats) -> Floats:
     return clamp(distance + 0.5, 0, 1)
+
+
+def _line(distance: Floats, half_width: float) -> Floats:
+    return _step(half_width - np.abs(distance)) * (half_width > 0)
 
 
 def paint_streets(
@@ -45,18 +49,13 @@ def paint_streets(
         colours += (working(colour) - colours) * (_step(inside) * free)
         notes.coats[name] = Coat(Layer.ROADS, colour, inside, free)
     notes.rims["Kerbs"] = distance + kerb
-    return (
-        0.6
-        * _step(0.32 * paints.line * canvas.zoom - np.abs(distance + kerb))
-        * free
-        * (paints.line > 0)
-    )
+    return 0.6 * _line(distance + kerb, 0.32 * paints.line * canvas.zoom) * free
 
 
 def outline(objects: Floats, paints: Paints, canvas: Canvas, notes: Notes) -> Floats:
     """A fine line around what has kept its ink, such as cars, from a plane at half size."""
     distance = notes.rims["Objects"] = signed_distance(objects, 0.5, canvas)
-    return 0.6 * (paints.line > 0) * _step(0.3 * paints.line * canvas.zoom - np.abs(distance))
+    return 0.6 * _line(distance, 0.3 * paints.line * canvas.zoom)
 
 
 def water_colours(paints: Paints) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -84,31 +83,26 @@ class Water:
 
     @property
     def open(self) -> Floats:
-        return ramp(self.around, 0, OPEN_FROM / 0.9) * (
-            1 - 9 * clamp(blur(self.boats, 2, 4), 0, 0.1)
-        )
+        """Where there is room for a wave: away from the shore, and from boats."""
+        by_boats = 9 * clamp(blur(self.boats, 2, 4), 0, 0.1)
+        return ramp(self.around, 0, OPEN_FROM / CLEAR) * (1 - by_boats)
 
     def paint(
         self, colours: Floats, ink: Floats, paints: Paints, canvas: Canvas, notes: Notes
     ) -> tuple[Floats, Floats]:
         """Paint it in place, around the boats. Returns how much it covers, and its lines."""
-        shore, hull = (
-            signed_distance(self.odds, 0.5, canvas),
-            signed_distance(self.boats, 0.4, canvas),
-        )
-        foam, shallow, deep = map(working, water_colours(paints))
+        shore = signed_distance(self.odds, 0.5, canvas)
+        hull = signed_distance(self.boats, 0.4, canvas)
+        foam, shallow, deep = map(working, blues := water_colours(paints))
         past_foam, boats = shore - FOAM_PIXELS * canvas.zoom, _step(hull)
         past_shallows = signed_distance(self.around, DEEP_FROM, canvas) * 3
         water = mix(mix(foam, shallow, _step(past_foam)), deep, _step(past_shallows))
         water = mix(water, mix(ink, working(np.ones(3)), 0.45), boats)
         free, borders = 1 - boats, (shore, past_foam, np.minimum(past_shallows, shore))
-        for name, colour, border in zip(
-            ("Foam", "Shallows", "Deep"), water_colours(paints), borders
-        ):
+        for name, colour, border in zip(("Foam", "Shallows", "Deep"), blues, borders):
             notes.coats[name] = Coat(Layer.WATER, colour, border, free)
         notes.rims.update(Shore=shore, Boats=hull)
         cover = _step(shore)
         colours += (water - colours) * cover
         line = 0.4 * paints.line * canvas.zoom
-        lines = np.maximum(_step(line - np.abs(shore)), _step(0.7 * line - np.abs(hull)) * cover)
-        return cover, 0.8 * lines * (paints.line > 0)
+        return cover, 0.8 * np.maximum(_line(shore, line), _line(hull, 0.7 * line) * cover)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ...analysis.scene import Buildings, Figures, Look, Trees, chance
+from ...analysis.scene import MOST_RAISED, Buildings, Figures, Look, Trees, chance
 from ...guides.tags import STOREY, Kind
 from ...vector.outlines import counting
 from ...vector.shapes import from_back
@@ -24,9 +24,6 @@ STOREY_PIXELS, MOST_STRETCH = 6.5, 2.0
 
 FLAT_METRES = 9.5
 """A roof in a photo that has more than this half width is flat."""
-
-TALLEST = 140.0
-"""In metres."""
 
 LINE_BY_SIZE = (0.5, 2.5, 7), (0.12, 0.6, 1)
 """By a roof's half width. From far away, a town would be all outline."""
@@ -56,44 +53,38 @@ class Town:
         if rise:
             true = STOREY * rise / metres
             self.usual_storey = max(true, min(STOREY_PIXELS, MOST_STRETCH * true))
-            height = np.minimum(self.buildings.height, TALLEST) * rise / metres
+            height = np.minimum(self.buildings.height, MOST_RAISED) * rise / metres
             self.storeys = np.rint(height / self.usual_storey - 0.2).astype(np.intp).clip(1)
             self.storey = np.full(len(self.area), self.usual_storey)
         else:
-            self.storey = np.minimum(
-                np.clip(WALL_METRES / metres, *WALL_PIXELS), 0.6 * self.half_width
-            )
+            usual = np.clip(WALL_METRES / metres, *WALL_PIXELS)
+            self.storey = np.minimum(usual, 0.6 * self.half_width)
         self.eaves = self.storeys * self.storey
         # Seen from above, roof and walls together are centred where the building stands.
-        self.feet = outlines.at(
-            outlines.points + (not rise) * self.eaves[outlines.owner, None] * (0, 0.5)
-        )
+        down = self.eaves[outlines.owner, None] * (0, 0 if rise else 0.5)
+        self.feet = outlines.at(outlines.points + down)
         self.roof, self.exact = roof_colours(self.buildings, paints)
         whim = chance(self.buildings.seed, 12) ** 1.5 * bool(rise)
         self.plaster = paints.in_style(PLASTER)[(whim * len(PLASTER)).astype(int)]
-        self.ink, self.line = (
-            paints.ink(self.roof),
-            paints.line * np.interp(self.half_width, *LINE_BY_SIZE),
-        )
+        self.ink = paints.ink(self.roof)
+        self.line = paints.line * np.interp(self.half_width, *LINE_BY_SIZE)
         self.roof_level = LOWEST + self.storeys - 1 + ROOF_ABOVE
         self.roof_depth = from_back(self.roof_level, outlines.bounds()[1][:, 1])
 
     def tree_depths(self, trees: Trees, height: float) -> np.ndarray:
         """Standing trees share the depth of their usual top, unless a lower roof hides them."""
-        depth = np.full(len(trees.x), LOWEST + round(height / self.usual_storey) + 0.75)
-        feet = self.feet
-        is_back = (feet.edges[:, 0] > 0) & (self.roof_level[feet.owner] < depth[:1].sum())
-        if not is_back.any():
-            return depth
+        depth, feet = LOWEST + round(height / self.usual_storey) + 0.75, self.feet
+        is_back = (feet.edges[:, 0] > 0) & (self.roof_level[feet.owner] < depth)
+        if not (is_back.any() and len(trees.x)):
+            return np.full(len(trees.x), depth)
+        # Each tree is compared with the nearest of some places along the backs of low buildings.
         count = np.ceil(np.hypot(*feet.edges.T).round(3) / 3).astype(np.intp) * is_back
         edge, step = counting(count)
         places = feet.points[edge] + feet.edges[edge] * ((step + 0.5) / count[edge])[:, None]
         foot = np.column_stack(trees[:2])
         _, near = cKDTree(places).query(foot + trees.radius[:, None] * (0, 0.6), [1, 2, 3, 4])
         near = near.clip(0, len(places) - 1)
-        (across, ahead), owner = (
-            np.moveaxis(places[near] - foot[:, None], 2, 0),
-            feet.owner[edge][near],
-        )
+        across, ahead = np.moveaxis(places[near] - foot[:, None], 2, 0)
+        owner = feet.owner[edge][near]
         hides = (np.abs(across) < trees.radius[:, None]) & (ahead > 0) & (ahead < self.eaves[owner])
         return np.minimum(depth, np.where(hides, self.roof_level[owner] - 0.1, np.inf).min(1))

@@ -81,9 +81,8 @@ class Walls:
         wall, storey, middle, depth = self._bays(count)
         along = self._edge * (0.5 / count + OVERLAP / self._length)[:, None]
         up = np.tile((0, self._town.usual_storey / 2 + OVERLAP), (len(count), 1))
-        fill = lit(
-            self._fill[wall], -0.18 * (storey == 0) * (self._town.storeys[self._owner][wall] > 2)
-        )
+        is_plinth = (storey == 0) & (self._town.storeys[self._owner][wall] > 2)
+        fill = lit(self._fill[wall], -0.18 * is_plinth)
         things.add(SQUARE, middle, np.stack([along, up], 1)[wall], fill, depth=depth)
 
     def _add_corners(self, things: Sheet) -> None:
@@ -110,14 +109,11 @@ class Walls:
         is_door = ((storey == 0) & (whim < 0.22) & bool(town.rise))[:, None]
         up = height * np.where(is_door, 0.36, 0.23 if town.rise else 0.2) * (0, 1)
         middle = middle + height * np.where(is_door, 0.14, 0.03) * (0, 1)
-        glass = np.where(
-            whim[:, None] > 0.8 + (not town.rise), *map(paints.colour, (LIT_WINDOW, WINDOW))
-        )
-        fill, frame = np.where(is_door, paints.colour(DOOR), glass), height[:, 0] > FRAME_PIXELS
-        edge = lit(town.plaster[owner], 0.7)
-        things.add(
-            SQUARE, middle, np.stack([along, up], 1), fill, edge, frame * height[:, 0] / 16, depth
-        )
+        is_lit = ((whim > 0.8) & bool(town.rise))[:, None]
+        glass = np.where(is_lit, paints.colour(LIT_WINDOW), paints.colour(WINDOW))
+        fill = np.where(is_door, paints.colour(DOOR), glass)
+        frame = lit(town.plaster[owner], 0.7), (height * (height > FRAME_PIXELS))[:, 0] / 16
+        things.add(SQUARE, middle, np.stack([along, up], 1), fill, *frame, depth)
 
 
 def plastered(plaster: np.ndarray, outward: np.ndarray) -> np.ndarray:
