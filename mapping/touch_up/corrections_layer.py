@@ -19,7 +19,6 @@ from qgis.core import (
     QgsSimpleLineSymbolLayer,
     QgsVectorFileWriter,
     QgsVectorLayer,
-    QgsVectorLayerUtils,
 )
 
 from ...stylize.errors import OutputError
@@ -99,9 +98,11 @@ def layer_to_edit(project: QgsProject, cartoon: QgsMapLayer) -> QgsVectorLayer:
 def add(layer: QgsVectorLayer, shape: QgsGeometry, meaning: Meaning) -> int:
     """Add a touch-up over all others, as one step of QGIS's undo. Returns its id."""
     values = {**meaning._asdict(), STEP: max(map(_step, layer.getFeatures()), default=0) + 1}
-    columns = {layer.fields().lookupField(name): value for name, value in values.items()}
-    columns = {column: value for column, value in columns.items() if column >= 0 and value != ""}
-    feature, ids = QgsVectorLayerUtils.createFeature(layer, _polygons(shape), columns), list[int]()
+    feature, ids = QgsFeature(layer.fields()), list[int]()
+    feature.setGeometry(_polygons(shape))
+    for name, value in values.items():
+        if value != "" and (column := layer.fields().lookupField(name)) >= 0:
+            feature[column] = value
     with _command(layer, tr("Touch up")):
         layer.featureAdded.connect(ids.append)
         layer.addFeature(feature)

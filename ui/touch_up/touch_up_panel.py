@@ -22,7 +22,7 @@ from qgis.PyQt.QtWidgets import (
 from ...mapping.i18n import tr
 from ...mapping.touch_up.corrections_layer import Meaning, role_labels
 from ...stylize.styles.role_colours import USUAL
-from ..dock.parts import column, labelled_button, note, question, row, scrolling
+from ..dock.parts import SPACING, column, labelled_button, note, question, row
 from .shape_tool import BRUSH, CLICK, ERASE, POLYGON
 
 SWATCHES = {
@@ -115,19 +115,14 @@ class TouchUpPanel(QgsDockWidget):
                 None,
             )
         )
-        self.setWidget(scrolling(page))
+        page.layout().setContentsMargins(*[SPACING] * 4)
+        self.setWidget(page)
 
     @property
     def meaning(self) -> Meaning:
         role = next(role for role, button in self.roles.items() if button.isChecked())
         colour = self.colour.color().name() if self.has_colour.isChecked() else ""
         return Meaning(role, colour, self.name.text().strip(), self.highlight.isChecked())
-
-    @property
-    def full_height(self) -> int:
-        """With its title, and nothing to scroll."""
-        page = self.widget().widget()
-        return page.heightForWidth(page.sizeHint().width()) + 2 * self.fontMetrics().lineSpacing()
 
     def show_mode(self, mode: str) -> None:
         """With none, another of QGIS's tools has the map."""

@@ -84,8 +84,6 @@ class TouchUp(QObject):
         iface.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, panel)
         self._attach(follower)
         self._use(CLICK)
-        panel.show()
-        iface.mainWindow().resizeDocks([panel], [panel.full_height], Qt.Orientation.Vertical)
 
     def stop(self, *_: object) -> None:
         """Save the touch-ups, and put the tool away. Drawing that is due goes on."""
