@@ -13,6 +13,7 @@ from . import disguises
 from .places import Crop, Place
 from .rivers import add_river
 from .sketches import ALLOWED, ANY, BITS
+from .terraces import add_terraces
 
 DISTANT = 0.2
 """The share of crops that are far coarser than usual, for the coarse pass and for satellites."""
@@ -20,7 +21,7 @@ DISTANT = 0.2
 GIANTS, WILD = 0.1, (Cover.TREE, Cover.TREE, Cover.BARE)
 """The share that are enlarged woods and rocks, as the labelled places have only small ones."""
 
-RIVERS, GARDENS = 0.25, 0.15
+RIVERS, GARDENS, TERRACES = 0.3, 0.15, 0.3
 CANDIDATES = 4000
 
 
@@ -48,6 +49,9 @@ class Crops:
             return self.next()  # Open water teaches little.
         disguises.recolour_classes(crop, rng)
         disguises.rebuild(crop, rng)
+        town = crop.odds[..., (Cover.BUILDING, Cover.PAVED)].sum(2).mean() / 255
+        if rng.random() < TERRACES * min(4 * town, 1) and 0.25 < crop.metres < 1.2:
+            add_terraces(crop, rng)
         if rng.random() < GARDENS and crop.metres < 1:
             disguises.add_gardens(crop, rng)
         if rng.random() < RIVERS * (1 + distant) and crop.metres < 5:

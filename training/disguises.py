@@ -143,15 +143,19 @@ def photograph(crop: Crop, rng: Random) -> np.ndarray:
         shadow -= (tops - tops.mean()) * rng.uniform(0, 0.02)
         dark = shaded(image, rng, between(rng, 0.12 - 0.09 * wild, 0.5))
         paint(image, dark, shadow > rng.uniform(-0.7, 0.7), between(rng, 0.7, 4))
+    small = round(side / between(rng, 1.2, 3)) if rng.random() < 0.35 else side
+    image = cv2.resize(image, (small, small), interpolation=cv2.INTER_AREA)
     if rng.random() < 0.35:
-        small = round(side / between(rng, 1.2, 2.8))
-        image = cv2.resize(image, (small, small), interpolation=cv2.INTER_AREA)
-        image = cv2.resize(image, (side, side), interpolation=int(rng.integers(1, 3)))
+        # The grain of film, or a sensor's noise, which roughens water.
+        grain = cv2.merge([noise(rng, small, size) for size in [between(rng, 1.5, 4)] * 3])
+        image += grain * between(rng, 0.7, 3) + tinted(noise(rng, small, 1.2), between(rng, 1, 4))
+    enlarging = cv2.INTER_NEAREST, cv2.INTER_LINEAR, cv2.INTER_CUBIC
+    image = cv2.resize(image, (side, side), interpolation=enlarging[rng.integers(3)])
     if rng.random() < 0.35:
         sharpness = rng.uniform(0.3, 1.5)
         blurred = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.8, 2))
         image = cv2.addWeighted(image, 1 + sharpness, blurred, -sharpness, 0)
-    if rng.random() < 0.4:
+    if rng.random() < 0.25:
         image += tinted(noise(rng, side, rng.uniform(1, 2.5)), between(rng, 0.7, 4))
     saturation = np.exp(rng.normal(0.05, 0.22))
     image = cv2.transform(image, saturation * np.eye(3) + (1 - saturation) / 3)

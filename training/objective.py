@@ -15,8 +15,8 @@ from .sketches import ALLOWED, ANY, IS_RIM, IS_STREET, UNKNOWN, YES
 
 LOG = logging.getLogger(__name__)
 CLASS_WEIGHTS = torch.tensor([1.25, 1, 1.4, 1, 0.8, 0.8, 0.8])[:, None, None]
-STUDENT_WEIGHTS = torch.tensor([0.9, 1, 1.4, 1, 0.8, 0.8, 0.8])[:, None, None]
-"""The teacher already leans towards buildings."""
+STUDENT_WEIGHTS = torch.tensor([0.6, 1, 2.2, 1, 0.8, 0.8, 0.8])[:, None, None]
+"""The teacher already leans towards buildings, and false water is weeded out by regions."""
 
 SHARPEN = 1.5
 """The power on the teacher's odds, which makes the student surer than its teacher."""

@@ -11,7 +11,7 @@ from ..stylize.analysis.cover import Cover
 from .disguises import GRAVELS, MEADOWS, WATERS, shaded, share_of
 from .places import Crop
 from .sketches import BITS, NO, UNKNOWN, YES
-from .textures import Random, between, cast, graded, grey, noise, paint, tinted
+from .textures import Random, between, cast, graded, grey, noise, paint, tinted, turned_axes
 
 Find = Callable[..., Crop]
 """Cuts another crop, that is mostly some covers."""
@@ -23,11 +23,8 @@ DRY = 0.2
 def add_river(crop: Crop, find: Find, rng: Random) -> None:
     """Lay a river or a pond over a crop, in place."""
     side = len(crop.pixels)
-    y, x = np.mgrid[:side, :side].astype(np.float32) - side / 2
-    angle = rng.uniform(0, 2 * np.pi)
-    cos, sin = float(np.cos(angle)), float(np.sin(angle))
-    across = x * cos + y * sin + rng.normal(0, side / 6)
-    along = x * sin - y * cos + rng.normal(0, side / 5)
+    x, y = turned_axes(rng, side)
+    across, along = x + rng.normal(0, side / 6), y + rng.normal(0, side / 5)
     if rng.random() < 0.15:
         across = np.hypot(across, along * rng.uniform(0.5, 1))
     half, wild = max(between(rng, 5, 70) / crop.metres, 4), rng.random() < 0.8
@@ -59,7 +56,7 @@ def add_river(crop: Crop, find: Find, rng: Random) -> None:
     paint(crop.pixels, water, wet, between(rng, 0.5, 1.5))
     crop.labels[wet] = BITS["water"], NO, NO
     for _ in range(rng.choice(3, p=(0.6, 0.3, 0.1))):
-        aside = along + (x * cos + y * sin) * rng.normal(0, 0.3) + rng.normal(0, side / 5)
+        aside = along + x * rng.normal(0, 0.3) + rng.normal(0, side / 5)
         _add_bridge(crop, aside * crop.metres, across < half + 12 / crop.metres, rng)
 
 
@@ -117,6 +114,7 @@ def _water(depth: np.ndarray, find: Find, rng: Random) -> np.ndarray:
         sparks = (noise(rng, side, between(rng, 1, 4), 1.5) - rng.random()).clip(0) ** 2
         light += glint * (rng.uniform(0, 30) + sparks * rng.uniform(5, 35))
     water = tinted(light, 1, colour + rng.normal(0, 2, 3))
+    water += tinted(noise(rng, side, between(rng, 20, 90), 2), rng.normal(0, 1.6, 3))
     shallows = np.exp(-depth.clip(0) / between(rng, 2, 20))
     if colour[1] < 130 and rng.random() < 0.5:
         # The bed shows through, brown and mottled, and white water breaks over it.

@@ -6,6 +6,7 @@ from functools import cache
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 Random = np.random.Generator
 
@@ -33,15 +34,21 @@ def _field() -> np.ndarray:
     return (field / field.std()).astype(np.float32)
 
 
+def turned_axes(rng: Random, side: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's place along two axes through the middle, at any angle."""
+    y, x = np.mgrid[:side, :side].astype(np.float32) - side / 2
+    angle = rng.uniform(0, 2 * np.pi)
+    cos, sin = float(np.cos(angle)), float(np.sin(angle))
+    return x * cos + y * sin, x * sin - y * cos
+
+
 def paint(pixels: np.ndarray, colours: np.ndarray, cover: np.ndarray, softness: float) -> None:
     """Lay RGB floats over others, in place."""
     share = cv2.GaussianBlur(cover.astype(np.float32), (0, 0), softness)
     pixels[:] = cv2.blendLinear(colours, pixels, share, 1 - share)
 
 
-def tinted(
-    light: np.ndarray, tint: np.typing.ArrayLike, base: np.typing.ArrayLike = 0
-) -> np.ndarray:
+def tinted(light: np.ndarray, tint: ArrayLike, base: ArrayLike = 0) -> np.ndarray:
     """RGB floats from one plane: `base + light * tint`."""
     light, factors = light.astype(np.float32), np.broadcast_arrays(np.ones(3), tint, base)[1:]
     return cv2.merge([light * float(gain) + float(level) for gain, level in zip(*factors)])
@@ -52,7 +59,7 @@ def grey(pixels: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
 
 
-def graded(pixels: np.ndarray, gain: np.typing.ArrayLike, level: np.typing.ArrayLike) -> np.ndarray:
+def graded(pixels: np.ndarray, gain: ArrayLike, level: ArrayLike) -> np.ndarray:
     """`level + pixels * gain`, for each colour."""
     return cv2.transform(pixels, np.column_stack([np.eye(3) * gain, np.ones(3) * level]))
 

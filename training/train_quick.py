@@ -44,8 +44,8 @@ class Stage(NamedTuple):
 STAGES = Stage(8000, 8, 192, 1e-3), Stage(5600, 6, 240, 2.5e-4), Stage(3400, 6, 240, 1.2e-4)
 """Batch norms are noisy on so few crops, so they are folded in after the first stage."""
 
-REFINING = Stage(30000, 6, 240, 1.6e-4, 1.0)
-AVERAGED_STEPS, SAVED_EVERY = 1000, 200
+REFINING = Stage(6300, 6, 240, 2e-4, 1.0)
+AVERAGED_STEPS, SAVED_EVERY = 800, 100
 
 FIRST_SHARE = 0.3
 RECENT = 600

@@ -5,22 +5,38 @@ Every rule has a bounded reach, so that neighbouring cells agree.
 
 from __future__ import annotations
 
+from functools import reduce
+from operator import or_
+
 import numpy as np
 from scipy import ndimage
 
-from ..raster.grid import occupied
+from ..raster.canvas import Canvas
+from ..raster.grid import Window, occupied
 from ..raster.pixels import Pixels
-from ..raster.planes import extreme
+from ..raster.planes import TINY, Floats, blur, extreme, halve, norm, ramp
 from .cover import CLASSES, STREET, Cover
 
-CERTAIN, LIKELY, POSSIBLE = 225, 170, 70
+LIKELY, POSSIBLE = 170, 70
 """Odds, of 255."""
 
-SEED = 1
-"""Water is certain only where all within this many pixels is."""
+SEEDS = (1, 245), (4, 215)
+"""Water is certain where all within some pixels passes some odds. A pool needs the higher."""
 
 SPREAD = 48
 """How far it then spreads, in pixels of the odds."""
+
+LIKENESS_SAY = 4.0
+"""What a perfect match with the water nearby adds to the log odds."""
+
+TOLERANCES = np.array([5, 2, 2, 0.7], np.float32)
+"""The levels of lightness, of two hues and of roughness by which a match may differ."""
+
+MATCH = 5.0, 2.5
+"""The deviations from that water at which a match begins, and is perfect."""
+
+ENOUGH_WATER, LIT = (0.002, 0.02), (30, 45)
+"""The share of the surroundings that is certainly water, and its level, for a match to count."""
 
 IS_STREET, FAINTEST_STREET, PEAK_REACH = 128, 85, 5
 SHORTEST_STREET, WIDEST_CROSSING = 32.0, 36.0
@@ -30,15 +46,48 @@ LONGEST_RULE = 100
 """In pixels of the odds, which is less than a cell sees around itself."""
 
 
-def settle_water(odds: Pixels) -> Pixels:
-    """By hysteresis: a lake spreads from where it is certain, and a doubtful one goes."""
+def settle_water(odds: Pixels, pixels: Pixels) -> Pixels:
+    """By hysteresis: a lake spreads from where it is certain, and a doubtful one goes.
+
+    What looks just like it in the pixels, which are twice the size, grows likelier too.
+    """
     water, settled = odds[..., Cover.WATER].copy(), odds.copy()
     settled[..., Cover.WATER] = 0
-    wet = extreme(water, SEED, np.minimum) > CERTAIN
-    if (area := occupied(wet, SPREAD + 1)).width:
-        share = _share_of_water(water[area.slices], wet[area.slices])
-        settled[area.slices] = with_water(odds[area.slices], share)
+    seeds = _seeds(water)
+    if (area := occupied(seeds, 2 * SPREAD)).width:
+        area = Canvas(*area).covering(0, 4)
+        water, seeds = water[area.slices], seeds[area.slices]
+        alike = _looks_like(seeds, pixels[Window(*(2 * size for size in area)).slices])
+        # A road beside a grey river, or a roof, may have just its colour.
+        solid = np.maximum(*(odds[(*area.slices, band)] for band in (STREET, Cover.BUILDING)))
+        wet = water * np.exp(LIKENESS_SAY * alike * (1 - solid / np.float32(255)))
+        water = (255 * wet / (wet + (255 - water)) + 0.01).astype(np.uint8)
+        seeds = _seeds(water)
+        settled[area.slices] = with_water(odds[area.slices], _share_of_water(water, seeds))
     return settled
+
+
+def _seeds(water: Pixels) -> np.ndarray:
+    return reduce(or_, (extreme(water, reach, np.minimum) > least for reach, least in SEEDS))
+
+
+def _looks_like(wet: np.ndarray, pixels: Pixels) -> Floats:
+    """From 0 to 1: how well each place matches the water nearby, in colour and in roughness."""
+    rgb = halve(np.moveaxis(pixels[..., :3], 2, 0).astype(np.float32, order="C"))
+    red, green, blue = blur(rgb, 1, 1)
+    roughness = blur(np.abs(rgb[1] - green), 1, 1)
+    looks = np.stack([green, red - green, blue - green, roughness])
+    moments = halve(halve(np.concatenate([looks * wet, looks * looks * wet, wet[None]])))
+    moments = blur(moments, 1, 1, 2, 4, 8, 16)
+    usual, squares = np.split(moments[:-1] / (moments[-1] + TINY), 2)
+    strictness = 1 / np.sqrt(np.abs(squares - usual * usual) + TOLERANCES[:, None, None] ** 2)
+    # In deep shade all things have one colour.
+    trust = ramp(moments[-1], *ENOUGH_WATER) * ramp(usual[0], *LIT)
+    usual, strictness, trust = (
+        planes.repeat(4, -1).repeat(4, -2)[..., : wet.shape[0], : wet.shape[1]]
+        for planes in (usual, strictness, trust)
+    )
+    return trust * ramp(blur(norm((looks - usual) * strictness), 1, 1), *MATCH)
 
 
 def _share_of_water(water: Pixels, seeds: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ CREATION_OPTIONS = {
     "COMPRESS": "DEFLATE",
     "PREDICTOR": 2,
     "ZLEVEL": 1,
+    "NUM_THREADS": "ALL_CPUS",
     "PHOTOMETRIC": "RGB",
     "ALPHA": "YES",
     "BIGTIFF": "IF_SAFER",

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from typing import Callable
 
 import numpy as np
 
 from ..analysis.cover import BANDS, CLEARED, RIM, Cover
 from ..analysis.measurements import Measurements
 from ..analysis.recognisers.odds import ALIGN, REACH
-from ..analysis.regions import settle_streets, settle_water
+from ..analysis.regions import LIKELY, settle_streets, settle_water
 from ..analysis.roofs import find_roofs
 from ..analysis.scene import Buildings, Features, Figures, Roofs, Scene, Trees, no_things
 from ..analysis.trees import find_trees
 from ..engines.contract import EngineOpener, EngineRequest, Tile
+from ..engines.lanes import count_lanes
 from ..guides.footprints import Plane, of_wings, take_colours
 from ..guides.imposing import REACH_METRES, impose
 from ..guides.index import FeatureIndex
@@ -59,8 +62,13 @@ THINGS_REACH = 256
 
 LAYER = "odds"
 
+FINDER_MEGABYTES, MOST_AT_ONCE = 60, 16
+
+Found = tuple[Pixels, np.ndarray, np.ndarray]
+"""A cell's cover, roofs and trees."""
+
 ODDS: Recent[Pixels] = Recent(24)
-SCENES: Recent[tuple[Pixels, np.ndarray, np.ndarray]] = Recent(24)
+SCENES: Recent[Found] = Recent(24)
 
 
 class _OddsPainter(Painter):
@@ -143,6 +151,16 @@ class Understanding(SceneCells):
         drawn.has_things = self.has_things and drawn.drawn_metres <= MOST_DRAWN_METRES
         return drawn
 
+    def guides(self, window: Window) -> dict[str, np.ndarray]:
+        """The things of several cells are found at once, on as many cores."""
+        near = self.cells.touching(self._drawn.canvas(window, self.grid).covering(THINGS_REACH))
+        new = [cell for cell in near if self._scenes.peek(str(cell)) is None][:MOST_AT_ONCE]
+        with ThreadPoolExecutor(count_lanes(FINDER_MEGABYTES), "geotoon-scene") as pool:
+            begun = [(pool.submit(find), complete) for find, complete in map(self._begin, new)]
+            for cell, (found, complete) in zip(new, begun):
+                self._scenes.get(str(cell), partial(complete, found.result()))
+        return super().guides(window)
+
     def cover(self, grid: Grid, window: Window, drawn: bool = False) -> Pixels:
         odds = super().cover(grid, window)
         if not self.index:
@@ -175,22 +193,26 @@ class Understanding(SceneCells):
         return Tile(pixels, seen.x, seen.y, ground=ground, part=Canvas(*cell).within(seen))
 
     def _scene(self, cell: Window) -> Scene:
+        find, complete = self._begin(cell)
+        return complete(find())
+
+    def _begin(self, cell: Window) -> tuple[Callable[[], Found], Callable[[Found], Scene]]:
+        """Read what a cell needs. Any thread may find its things, and this one completes it."""
         place = Canvas(*cell).covering(THINGS_REACH)
         odds = self.cells.join(place.halved(), self._raw_odds)
         own = self.cells.odds_window(cell).within(place.halved())
-        if not self.has_things and not self.index:
-            return Scene(_cover(settle_water(odds)[own]), Figures.none(Buildings), no_things(Trees))
         pixels = np.zeros((place.height, place.width, 4), np.uint8)
-        seen = place.intersect(self.grid.whole)
-        pixels[seen.within(place)] = self._read(seen)
+        if self.has_things or self.index or odds[..., Cover.WATER].max() > LIKELY:
+            seen = place.intersect(self.grid.whole)
+            pixels[seen.within(place)] = self._read(seen)
         where = place.moved(*self.cells.corner), cell.moved(*self.cells.corner), self.metres
         features, canvas = (
             self._features(place),
             self._on_ground(self.cover_grid, place.halved()),
         )
 
-        def find_things() -> tuple[Pixels, np.ndarray, np.ndarray]:
-            settled = settle_water(odds)
+        def find_things() -> Found:
+            settled = settle_water(odds, pixels)
             if not self.has_things:
                 return _cover(settled[own]), no_things(Roofs), no_things(Trees)
             settled = settle_streets(settled, 2 * self.metres)
@@ -200,16 +222,25 @@ class Understanding(SceneCells):
             trees = np.pad(trees, ((0, 0), (0, len(Trees._fields) - trees.shape[1])))
             return _cover(settled[own]), find_roofs(left, pixels, *where), trees
 
-        facts = [where, str(own), self._least_crown, self.has_things]
-        arrays = [odds, pixels.view(np.uint32)[::2, ::2], features.table, features.outlines.points]
-        cover, roofs, trees = SCENES.get(digest_of(facts, arrays), find_things)
-        guided, corner = self._footprints(features, cell), where[0][:2]
-        take_colours(guided, Plane(pixels, corner, 1), Plane(odds[..., Cover.BUILDING], corner, 2))
-        mapped = mapped_trees(features, self.metres, self._least_crown)
-        trees = np.concatenate([trees, mapped[self._is_own(mapped[:, :2], cell)]])
-        return self._completed(
-            cover, [guided, of_wings(roofs, self.metres)], trees, features, place
-        )
+        def find() -> Found:
+            facts = [where, str(own), self._least_crown, self.has_things]
+            some = pixels.view(np.uint32)[::2, ::2]
+            arrays: list[np.ndarray] = [odds, some, features.table, features.outlines.points]
+            return SCENES.get(digest_of(facts, arrays), find_things)
+
+        def complete(found: Found) -> Scene:
+            cover, roofs, trees = found
+            if not self.has_things and not self.index:
+                return Scene(cover, Figures.none(Buildings), trees)
+            guided, corner = self._footprints(features, cell), where[0][:2]
+            built = Plane(odds[..., Cover.BUILDING], corner, 2)
+            take_colours(guided, Plane(pixels, corner, 1), built)
+            mapped = mapped_trees(features, self.metres, self._least_crown)
+            trees = np.concatenate([trees, mapped[self._is_own(mapped[:, :2], cell)]])
+            parts = [guided, of_wings(roofs, self.metres)]
+            return self._completed(cover, parts, trees, features, place)
+
+        return find, complete
 
     def _raw_odds(self, cell: Window) -> Pixels | None:
         window = self.cells.odds_window(cell)

@@ -29,13 +29,15 @@ KNOWN = {
     (760, 60): WATER,
     (620, 530): BUILDING,
     (240, 520): BUILDING,
-    (400, 400): PAVED,
+    (420, 310): PAVED,
 }
 
 
 def check_classes(path):
     classes = read(path)[..., 0]
     assert {(x, y): classes[y, x] for x, y in KNOWN} == KNOWN
+    bridge = [classes[y, x] for x, y in np.linspace((830, 300), (1090, 190), 27, dtype=int)]
+    assert WATER not in bridge
     assert (classes[:, :550] == WATER).mean() < 0.005
     assert (classes[420:, 960:] == WATER).mean() > 0.9
 

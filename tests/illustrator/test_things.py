@@ -11,7 +11,7 @@ from geotoon.stylize.analysis.cover import BANDS, STREET, Cover
 from geotoon.stylize.analysis.regions import settle_streets, settle_water
 from geotoon.stylize.analysis.scene import Buildings, Figures, Roofs, Trees
 from geotoon.stylize.styles import load_style
-from support.keyed import GREY_ROOF, METRES, RED_ROOF, ROAD, TREE, Keyed, Plan
+from support.keyed import CROP, GREY_ROOF, METRES, MUD, RED_ROOF, ROAD, TREE, Keyed, Plan
 from support.sheets import drawing_of, sheet
 
 STYLE = load_style("storybook").but(treatment="photo", boldness=1)
@@ -78,9 +78,30 @@ def test_a_doubtful_lake_goes_and_a_doubtful_reach_of_a_sure_one_stays():
     odds[10:20, 10:70, Cover.WATER] = odds[40:50, 10:70, Cover.WATER] = 150
     odds[10:20, 30:40, Cover.WATER] = 250
     odds[..., Cover.CROP] = 255
-    classes = settle_water(odds).argmax(2)
+    classes = settle_water(odds, np.zeros((120, 200, 4), np.uint8)).argmax(2)
     assert (classes[10:20, 10:70] == Cover.WATER).all()
     assert (classes[25:] == Cover.CROP).all()
+
+
+@pytest.mark.parametrize(
+    ("river", "beyond", "street", "wet"),
+    [
+        (MUD, MUD, 0, True),
+        (MUD, CROP, 0, False),
+        (MUD, MUD, 255, False),
+        ((9, 9, 9), (9, 9, 9), 0, False),
+    ],
+    ids=["the same water", "a field", "a road of its colour", "deep shade"],
+)
+def test_a_river_goes_on_past_a_bridge_where_it_looks_the_same(river, beyond, street, wet):
+    odds, pixels = np.zeros((60, 100, BANDS), np.uint8), np.full((120, 200, 4), 255, np.uint8)
+    odds[15:45, :50, Cover.WATER], pixels[30:90, :100, :3] = 250, river
+    odds[15:45, 56:, Cover.WATER], pixels[30:90, 112:, :3] = 60, beyond
+    odds[:, 56:, STREET], odds[..., Cover.BARE] = street, 255
+    water = settle_water(odds, pixels)[..., Cover.WATER] > 127
+    assert water[15:45, :50].all()
+    assert not water[:, 51:55].any()
+    assert water[22:38, 62:90].mean() == wet
 
 
 def test_scraps_of_street_go_and_a_crossing_is_filled():

@@ -54,7 +54,7 @@ def test_the_command_makes_both_sets_of_weights(tmp_path, monkeypatch):
     assert first.shape == (BANDS, 16, 24)
     assert np.isfinite(first).all()
     assert place.odds.any()
-    command.main([str(tmp_path), "--share", "0.0001", "--refine-only"])
+    command.main([str(tmp_path), "--share", "0.0002", "--refine-only"])
     assert command.HEAD.read_bytes() == head
     assert 0 < np.abs(logits() - first).max() < 1
 

@@ -32,7 +32,7 @@ CELL, REACH, ALIGN = 768, WIDE * MARGIN, WIDE * GRANULE
 """Cells are fixed to the ground, so a place gets the same odds in any job that covers it."""
 
 WIDE_WEIGHT = 0.7
-WIDE_SAY = (-2.0, 3.0)
+WIDE_SAY = (-1.0, 3.0)
 """The most that the wide look takes from the log odds of water, and adds to them."""
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ...array_types import NDArray
@@ -25,7 +27,7 @@ def apply_tone(tile: Tile) -> Pixels:
         pixels = to_pixels(blur(to_planes(pixels), *steps, *steps))
     curves = tile.tone.curves().astype(np.uint32) << np.array([[0], [8], [16]], np.uint32)
 
-    def develop(rgb: Pixels) -> NDArray[np.uint32]:
+    def develop(rgb: Pixels) -> NDArray[Any]:
         red, green, blue = (curve.take(band, mode="wrap") for curve, band in zip(curves, rgb))
         return red | green | blue | np.uint32(255 << 24)
 

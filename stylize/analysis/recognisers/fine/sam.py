@@ -36,6 +36,8 @@ SURE_WATER, LEAST_WATER_PIXELS, MOST_WATERS = 0.6, 150, 5
 LEAST_WATER, MOST_SOLID, WATER_SAY = 0.3, 0.1, 4.0
 """A mask is water if the head gives it such odds of that, and so few of buildings and trees."""
 
+MOST_BUILT = 0.5
+
 
 class Tracer:
     """Holds a `Sam2Model`."""
@@ -68,7 +70,10 @@ class Tracer:
                     _vote(mask, labels[place] == label, votes[place], rims[place])
         logits[Cover.BUILDING] += np.nan_to_num(votes[inside], neginf=0)
         logits[RIM] += SAY / 2 * rims[inside]
-        logits[Cover.WATER] += WATER_SAY * self._trace_water(features, springs, odds)[inside]
+        # A mask of a river often takes in its bridges.
+        unbuilt = odds[[Cover.BUILDING, Cover.PAVED]].sum(0) < MOST_BUILT
+        wet = self._trace_water(features, springs, odds) & unbuilt
+        logits[Cover.WATER] += WATER_SAY * wet[inside]
         return logits
 
     def _trace_water(
