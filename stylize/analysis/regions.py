@@ -27,13 +27,13 @@ SPREAD = 48
 """How far it then spreads, in pixels of the odds."""
 
 LIKENESS_SAY = 4.0
-"""What a perfect match with the water nearby adds to the log odds."""
+"""What a perfect match with the water nearby adds to the log odds, and a bridge takes away."""
 
 TOLERANCES = np.array([5, 2, 2, 0.7], np.float32)
 """The levels of lightness, of two hues and of roughness by which a match may differ."""
 
-MATCH = 5.0, 2.5
-"""The deviations from that water at which a match begins, and is perfect."""
+MATCH, MISMATCH = (5.0, 2.5), (7.0, 11.0)
+"""The deviations from that water over which a match grows perfect, and a mismatch plain."""
 
 ENOUGH_WATER, LIT = (0.002, 0.02), (30, 45)
 """The share of the surroundings that is certainly water, and its level, for a match to count."""
@@ -49,7 +49,8 @@ LONGEST_RULE = 100
 def settle_water(odds: Pixels, pixels: Pixels) -> Pixels:
     """By hysteresis: a lake spreads from where it is certain, and a doubtful one goes.
 
-    What looks just like it in the pixels, which are twice the size, grows likelier too.
+    What looks just like it in the pixels, which are twice the size, grows likelier,
+    and what looks nothing like it less so.
     """
     water, settled = odds[..., Cover.WATER].copy(), odds.copy()
     settled[..., Cover.WATER] = 0
@@ -60,7 +61,7 @@ def settle_water(odds: Pixels, pixels: Pixels) -> Pixels:
         alike = _looks_like(seeds, pixels[Window(*(2 * size for size in area)).slices])
         # A road beside a grey river, or a roof, may have just its colour.
         solid = np.maximum(*(odds[(*area.slices, band)] for band in (STREET, Cover.BUILDING)))
-        wet = water * np.exp(LIKENESS_SAY * alike * (1 - solid / np.float32(255)))
+        wet = water * np.exp(LIKENESS_SAY * np.minimum(alike, 1 - solid / np.float32(255)))
         water = (255 * wet / (wet + (255 - water)) + 0.01).astype(np.uint8)
         seeds = _seeds(water)
         settled[area.slices] = with_water(odds[area.slices], _share_of_water(water, seeds))
@@ -72,7 +73,7 @@ def _seeds(water: Pixels) -> np.ndarray:
 
 
 def _looks_like(wet: np.ndarray, pixels: Pixels) -> Floats:
-    """From 0 to 1: how well each place matches the water nearby, in colour and in roughness."""
+    """From −1 to 1: how well each place matches the water nearby, in colour and in roughness."""
     rgb = halve(np.moveaxis(pixels[..., :3], 2, 0).astype(np.float32, order="C"))
     red, green, blue = blur(rgb, 1, 1)
     roughness = blur(np.abs(rgb[1] - green), 1, 1)
@@ -87,7 +88,8 @@ def _looks_like(wet: np.ndarray, pixels: Pixels) -> Floats:
         planes.repeat(4, -1).repeat(4, -2)[..., : wet.shape[0], : wet.shape[1]]
         for planes in (usual, strictness, trust)
     )
-    return trust * ramp(blur(norm((looks - usual) * strictness), 1, 1), *MATCH)
+    apart = blur(norm((looks - usual) * strictness), 1, 1)
+    return trust * (ramp(apart, *MATCH) - ramp(apart, *MISMATCH))
 
 
 def _share_of_water(water: Pixels, seeds: np.ndarray) -> np.ndarray:

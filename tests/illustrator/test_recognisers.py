@@ -36,8 +36,6 @@ KNOWN = {
 def check_classes(path):
     classes = read(path)[..., 0]
     assert {(x, y): classes[y, x] for x, y in KNOWN} == KNOWN
-    bridge = [classes[y, x] for x, y in np.linspace((830, 300), (1090, 190), 27, dtype=int)]
-    assert WATER not in bridge
     assert (classes[:, :550] == WATER).mean() < 0.005
     assert (classes[420:, 960:] == WATER).mean() > 0.9
 
@@ -46,6 +44,8 @@ def test_quick_saves_classes_on_the_inputs_grid(tmp_path):
     output = tmp_path / "classes.tif"
     assert main(["recognise", str(CANAL), str(output)]) == 0
     check_classes(output)
+    x, y = np.linspace((830, 300), (1090, 190), 27, dtype=int).T
+    assert WATER not in read(output)[y, x, 0], "The bridge is flooded."
     with rasterio.open(CANAL) as source, rasterio.open(output) as result:
         assert (result.transform, result.crs, result.nodata) == (source.transform, source.crs, 0)
     assert FILE.stat().st_size < 8e6
