@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -176,8 +176,12 @@ def recognise_file(
     scheduler: str = "",
     overwrite: bool = False,
     progress: Report = quiet,
+    notify: Callable[[str], object] | None = None,
 ) -> Path:
-    """Save the land cover of imagery: as classes in a .tif, or as layers in a .gpkg."""
+    """Save the land cover of imagery: as classes in a .tif, or as layers in a .gpkg.
+
+    `notify` hears a sentence on each thing that was left out.
+    """
     from .files.cover_files import write_classes, write_layers
     from .stylize.pipeline.land_cover import recognition_style, run_recognition
 
@@ -188,7 +192,7 @@ def recognise_file(
         if _apply_pixel_size(picture, pixel_size) != 1:
             raise SourceError(f"{source} has a pixel size of its own, and the classes keep it.")
         writers = partial(write_classes, picture), partial(write_layers, picture)
-        return run_recognition(job, picture, open_engine, *writers, progress)
+        return run_recognition(job, picture, open_engine, *writers, progress, notify)
 
 
 def _apply_pixel_size(source: PlacedSource, size: float) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 
 from .options import add_device_option, add_input_options, input_options
 from .progress_bar import progress_bar
@@ -21,8 +22,16 @@ def run(args: argparse.Namespace) -> None:
     from ..api import recognise_file
 
     recogniser = args.recogniser or "quick"
+    notices: list[str] = []
     with progress_bar() as report:
         path = recognise_file(
-            args.input, args.output, recogniser, progress=report, **input_options(args)
+            args.input,
+            args.output,
+            recogniser,
+            progress=report,
+            notify=notices.append,
+            **input_options(args),
         )
+    for notice in notices:
+        print(notice, file=sys.stderr)
     print(f"{path}: by the {recogniser} recogniser")

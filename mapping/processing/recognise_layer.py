@@ -76,7 +76,9 @@ class RecogniseLayer(StylizeLayer):
             job = Job(request_for(recipe.style), output, overwrite)
             writers = partial(write_classes, recipe.frame), partial(write_layers, recipe.frame)
             with bounded_memory():
-                path = run_recognition(job, self._source, open_engine, *writers, report)
+                path = run_recognition(
+                    job, self._source, open_engine, *writers, report, feedback.pushWarning
+                )
         sources = {path.stem: str(path)}
         if path.suffix.lower() == VECTOR_SUFFIX:
             sources = {name: f"{path}|layername={name}" for name in LAYERS}

@@ -99,8 +99,12 @@ def run_recognition(
     write_classes: CoverWriter,
     write_layers: CoverWriter,
     report: Report = quiet,
+    notify: Callable[[str], object] | None = None,
 ) -> Path:
-    """Save a source's classes or its layers, whichever the output's name asks for."""
+    """Save a source's classes or its layers, whichever the output's name asks for.
+
+    `notify` hears a sentence on each thing that was left out.
+    """
     suffix = job.output.suffix.lower()
     if suffix not in (*RASTER_SUFFIXES, VECTOR_SUFFIX):
         raise OutputError(
@@ -115,4 +119,8 @@ def run_recognition(
             land = LandCover(source, job.request, open_engine, destination.store, report)
             write = write_layers if suffix == VECTOR_SUFFIX else write_classes
             write(land, destination.draft, report)
+            index = land.understanding.index
+            for notice in (*source.notices(), *(index.notices if index else ())):
+                if notify:
+                    notify(notice)
             return destination.publish(source.placed)

@@ -125,9 +125,10 @@ def test_a_bad_guide_is_refused_with_its_cause(tmp_path, ortho, capsys):
     assert not list(tmp_path.glob("out.tif*"))
 
 
-def test_a_guide_that_lies_elsewhere_is_reported(tmp_path, ortho, capsys):
+@pytest.mark.parametrize("command", ["stylize", "recognise"])
+def test_a_guide_that_lies_elsewhere_is_reported(tmp_path, ortho, capsys, command):
     far = write(tmp_path / "water.gpkg", [shapely.affinity.translate(POND, 9000)])
-    assert run("stylize", ortho, tmp_path / "out.tif", "--guide", far) == 0
+    assert run(command, ortho, tmp_path / "out.tif", "--guide", far) == 0
     assert "in this area" in capsys.readouterr().err
 
 
