@@ -67,7 +67,7 @@ class Warp:
         whole = Window(0, 0, self.source.width, self.source.height)
         shift = np.round(points[:, 0, 0])
         if (np.abs(points - np.meshgrid(across, down) - shift[:, None, None]) < ON_GRID).all():
-            return self._padded(Window(*map(int, shift), *window[2:]), whole)
+            return self._padded(window._replace(x=int(shift[0]), y=int(shift[1])), whole)
 
         # Each cell's corners, in the order that Pillow takes: rows × columns × 4 × 2.
         corners = points[:, :-1, :-1], points[:, 1:, :-1], points[:, 1:, 1:], points[:, :-1, 1:]

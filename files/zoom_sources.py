@@ -123,5 +123,6 @@ def _halved(read: Reader, finer: Level, level: Level, window: Window) -> Pixels:
         if held.width and held.height:
             doubled[held.within(wanted)] = read(held.moved(-finer.window.x, -finer.window.y))
         # Pillow weighs the colours by their alpha.
-        pixels[piece.within(window._replace(x=0, y=0))] = Image.fromarray(doubled).reduce(2)
+        halved = Image.fromarray(doubled).reduce(2)
+        pixels[piece.within(window._replace(x=0, y=0))] = np.asarray(halved)
     return pixels

@@ -46,7 +46,8 @@ class Cutter:
         rows = range(placed.y // side, -(-(placed.y + placed.height) // side))
         for x, y in product(columns, rows):
             square, address = Window(x * side, y * side, side, side), self._address(x, y)
-            tile, missing = self._begun.pop(address, None) or self._begin(square)
+            begun = self._begun.pop(address, None)
+            tile, missing = begun or self._begin(square)
             shared = square.intersect(placed)
             tile[shared.within(square)] = pixels[shared.within(placed)]
             if missing := missing - shared.width * shared.height:

@@ -168,7 +168,7 @@ def _drawings(
             job.enlarge,
             store,
             f"zoom {level.zoom} ",
-            scene and Recognised(scene, 2.0 ** (level.zoom - first.zoom)),
+            Recognised(scene, 2.0 ** (level.zoom - first.zoom)) if scene else None,
         )
         if level == first:
             like, scene = drawing.measured, drawing.scene
