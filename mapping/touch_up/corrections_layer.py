@@ -82,7 +82,7 @@ def ticked_corrections(project: QgsProject) -> list[QgsVectorLayer]:
 def layer_to_edit(project: QgsProject, cartoon: QgsMapLayer) -> QgsVectorLayer:
     """The project's layer of touch-ups, ticked. The first is made beside the results."""
     root = project.layerTreeRoot()
-    for lost in (layer for layer in root.layerOrder() if layer.source().endswith(TABLE)):
+    for lost in (layer for layer in project.mapLayers().values() if layer.source().endswith(TABLE)):
         check_readable(lost)
     layers = [*ticked_corrections(project), *filter(is_corrections, root.layerOrder())]
     if (layer := next((own for own in layers if own.supportsEditing()), None)) is None:

@@ -94,7 +94,7 @@ class Workbench:
     def warm_up(self, window: Window, with_sam: bool, report: Report) -> None:
         """Do ahead what a click in a window of the cartoon would wait for."""
         near = Canvas(*_middle(window), 0, 0).covering(WARM_SIDE // 2).intersect(window)
-        self._retoucher_at(window, report).prepare_around(near, report)
+        self._retoucher_at(window, report).warm_up(near, report)
         if self._source.has_imagery and with_sam:
             self._sam(report)(self._view_of(window).pixels, 0, 0)
 

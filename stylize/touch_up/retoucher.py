@@ -45,8 +45,8 @@ from .tiff_blocks import UnknownLayoutError
 MOST_PIXELS = 32_000_000
 """A patch is held in memory. More is better left to a job, which can be stopped and continued."""
 
-WINDOW = 256
-"""The side of the windows that are painted, in drawn pixels."""
+WINDOW = 384
+"""The side of the windows that are painted. Smaller ones would be mostly margin."""
 
 RIM, STRAYS = 8, 0.002
 """So many pixels are drawn around a change, and no more than this share may differ from before."""
@@ -92,7 +92,6 @@ class Retoucher:
         )
         plain.close()
         self._plain, self._scene = plain, cast(SceneCells, plain.understanding)
-        self._side = min(WINDOW * math.ceil(plain.boldness), BLOCK)
 
     def prepare(self, part: Window, report: Report = quiet) -> None:
         """Recognise what decides a part of the picture, unless that has been done."""
@@ -106,6 +105,14 @@ class Retoucher:
         """The scene as the result last showed it, of which a part may be asked for."""
         self.prepare(part, report)
         return cast(SceneCells, self._shown[1].understanding) if self._shown else self._scene
+
+    def warm_up(self, part: Window, report: Report = quiet) -> None:
+        """Do ahead what a touch-up in a part of the picture would wait for."""
+        self._prepare_around(part, report)
+        scene = self.scene_at(part, report)
+        for cell in scene.cells.touching(grid_of(self.source).canvas(part, scene.grid).covering()):
+            report("Recognising", 1.0)
+            scene.scene(cell)
 
     def redraw(
         self, corrections: Sequence[Record], report: Report = quiet, earlier: Sequence[Record] = ()
@@ -134,7 +141,7 @@ class Retoucher:
         ):
             self._check_alike(result, before, after, shown)
             for part in touched:
-                self.prepare_around(part, report)
+                self._prepare_around(part, report)
             windows = changed_windows(before, after, touched)
             self._check_size(windows)
             parts = [self._drawn(after, window, report) for window in windows]
@@ -194,13 +201,13 @@ class Retoucher:
     def _in_blocks(self, request: EngineRequest, report: Report) -> Engine:
         """Its windows agree wherever they are cut, and small ones waste less around a patch."""
         engine = self._open(request, report)
-        engine.info = replace(engine.info, layout=replace(engine.info.layout, size=self._side))
+        engine.info = replace(engine.info, layout=replace(engine.info.layout, size=WINDOW))
         return engine
 
-    def prepare_around(self, part: Window, report: Report) -> None:
+    def _prepare_around(self, part: Window, report: Report) -> None:
         """For all the windows that share in a part, and all that those look at."""
         reach = math.ceil(self._plain.info.layout.reach * self._plain.boldness)
-        self.prepare(Canvas(*part).covering(self._side + 2 * reach), report)
+        self.prepare(Canvas(*part).covering(WINDOW + 2 * reach), report)
 
     def _check_size(self, windows: Sequence[Window]) -> None:
         if sum(window.width * window.height for window in windows) > MOST_PIXELS:
@@ -225,7 +232,7 @@ class Retoucher:
         """A window and its rim."""
         whole = drawing.output.whole
         window, tiles = Canvas(*window).covering(RIM).intersect(whole), Tiling(*whole[2:])
-        self.prepare_around(window, report)
+        self._prepare_around(window, report)
         pixels = drawing.read(window)
         # What lies on top is rendered in the job's own tiles, as its pixels depend on the extent.
         for tile in (tiles.window(*place) for place in tiles.touching(window)):

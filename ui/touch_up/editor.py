@@ -16,7 +16,7 @@ from qgis.core import (
 from qgis.gui import QgisInterface, QgsColorDialog
 from qgis.PyQt.QtCore import QObject
 from qgis.PyQt.QtGui import QCursor
-from qgis.PyQt.QtWidgets import QMenu
+from qgis.PyQt.QtWidgets import QApplication, QMenu
 
 from ...mapping.i18n import tr
 from ...mapping.touch_up import corrections_layer as edits
@@ -52,6 +52,11 @@ class Editor(QObject):
         layer.undoStack().indexChanged.connect(self._forget_choices)
         layer.afterCommitChanges.connect(self._forget_choices)
         self._forget_choices()
+
+    def unmark(self, work: str) -> None:
+        """Once a shape is drawn, its outline would only hide it."""
+        if not (work or QApplication.activePopupWidget() or self._tool.mode == ERASE):
+            self._tool.mark(QgsGeometry())
 
     def _click(self, point: QgsPointXY, joins: bool) -> None:
         with faults_shown(self._iface.messageBar()):

@@ -123,6 +123,7 @@ class TouchUp(QObject):
         if self.panel is not None:
             self._editor.follower, follower.with_sam = follower, self.panel.sam.isChecked()
             follower.working.connect(self.panel.show_work)
+            follower.working.connect(self._editor.unmark)
             self.panel.setWindowTitle(tr("Touch up: {}").format(follower.cartoon.name()))
 
     def _detach(self) -> None:
