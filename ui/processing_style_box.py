@@ -18,7 +18,7 @@ from ..mapping.library import library
 class StyleBox(QgsAbstractProcessingParameterWidgetWrapper):
     """Processing makes one for a parameter that names this class in its metadata."""
 
-    def __new__(cls, parameter: QgsProcessingParameterDefinition, dialog: QWidget, *_: int) -> Any:
+    def __new__(cls, parameter: QgsProcessingParameterDefinition, dialog: Any, *_: int) -> Any:
         if not hasattr(dialog, "childId"):
             return super().__new__(cls)
         # In a model, the style may come from an input or an expression, as in QGIS's own widget.

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
 from qgis.gui import QgsCollapsibleGroupBoxBasic
 from qgis.PyQt.QtCore import QPoint, Qt, QUrl
 from qgis.PyQt.QtTest import QTest
@@ -134,24 +135,42 @@ def test_preview_and_bake_a_diffusion_style_then_go_live(desktop, trained_style)
     assert desktop.finish().name().endswith("(baked)")
 
 
-def test_the_toolbox_loads_a_result_with_its_recipe(desktop):
+def test_the_toolbox_lists_the_styles_takes_a_file_and_loads_a_result_with_its_recipe(desktop):
     import processing
+    from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
+    from processing.modeler.ModelerParametersDialog import ModelerParametersDialog
 
     from geotoon.mapping.results.result_layers import recipe_of
 
     source = desktop.add_raster()
+    (file := desktop.home / "mine.json").write_text('{"engine": "ink"}')
     for name in ("stylizelayer", "stylizemap"):
         dialog = processing.createAlgorithmDialog(
-            f"geotoon:{name}", {"INPUT": source, "EXTENT": source, "PIXEL_SIZE": 0.4}
+            f"geotoon:{name}",
+            {"INPUT": source, "EXTENT": source, "PIXEL_SIZE": 0.4, "STYLE": str(file)},
         )
         dialog.show()
+        (styles,) = (box for box in dialog.findChildren(QComboBox) if box.findText("Poster") >= 0)
+        assert styles.currentText() == str(file)
+        if name == "stylizemap":
+            pick(styles, "Poster")
         desktop.screenshot(name)
         count = len(desktop.results())
         dialog.runButton().click()
         desktop.wait_until(lambda count=count: len(desktop.results()) > count)
-        assert all(recipe_of(layer).style.name == "Storybook" for layer in desktop.results())
         dialog.close()
         pause(50)
+    assert {recipe_of(layer).style.name for layer in desktop.results()} == {"mine", "Poster"}
+
+    algorithm = QgsApplication.processingRegistry().createAlgorithmById("geotoon:stylizelayer")
+    batch = BatchAlgorithmDialog(algorithm, parent=desktop.window)
+    batch.show()
+    assert any(box.findText("Poster") >= 0 for box in batch.findChildren(QComboBox))
+    batch.close()
+    model = QgsProcessingModelAlgorithm()
+    in_model = ModelerParametersDialog(algorithm, model)
+    child = in_model.createAlgorithm()
+    assert child.parameterSources()["STYLE"][0].staticValue() == "storybook"
 
 
 def test_edits_are_kept_marked_undone_and_reset_and_stay_in_their_project(desktop):
@@ -219,6 +238,13 @@ def test_a_newcomer_finds_every_main_choice_in_sight_and_labelled(desktop):
             pause(20)
             assert has_to_scroll(dock) == [], (button.text(), tab)
     assert (dock.width() < 380, desktop.window.height() <= 700) == (True, True)
+
+    titles = []
+    for purpose in ("web", "design"):
+        dock.purpose.buttons[purpose].click()
+        desktop.answer(lambda dialog: (titles.append(dialog.windowTitle()), dialog.reject()))
+        dock.run.click()
+    assert titles == ["Draw a web map", "Save a designer's file"]
 
     toolbar = desktop.window.findChild(QToolBar, "geotoonToolbar")
     buttons = [*map(toolbar.widgetForAction, toolbar.actions()), *dock.tools.values(), dock.help]

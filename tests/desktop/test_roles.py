@@ -47,15 +47,15 @@ def test_a_guess_is_shown_corrected_and_coloured(desktop, monkeypatch):
     assert (role.isVisible(), role.currentText()) == (True, "No role (guessed)")
     dock.run.click()
     cartoon = desktop.finish()
-    assert colour_at(cartoon, 145, 45).green() < 100
+    assert colour_at(cartoon, 165, 62).green() < 100
 
     before = dock.preview.image
     pick(role, "Water")
     desktop.wait_until(lambda: dock.preview.image != before)
     look.colours.buttons["water"][0].setColor(QColor(NAVY))
     draw_again(desktop, "Replace it")
-    water = colour_at(desktop.finish(), 145, 45)
-    assert (water.red() < 50, water.green() < 110, water.blue() > 120) == (True, True, True)
+    water = colour_at(desktop.finish(), 165, 62)
+    assert np.abs(np.subtract(water.getRgb(), QColor(NAVY).getRgb())).max() <= 1
 
     menu = look.colours.palette_button.menu()
     (brand := desktop.home / "brand.gpl").write_text(
@@ -92,7 +92,7 @@ def test_a_guess_is_shown_corrected_and_coloured(desktop, monkeypatch):
     desktop.click("live")
     live = desktop.controller.live_view.picture
     desktop.wait_until(lambda: live.frame)
-    assert live.image.pixelColor(*map(int, live.frame.to_pixel(500150, 5999950))).red() < 150
+    assert live.image.pixelColor(*map(int, live.frame.to_pixel(500175, 5999922))).red() < 150
 
 
 @pytest.mark.skipif("GEOTOON_TEST_DATA" not in os.environ, reason="GEOTOON_TEST_DATA is not set")

@@ -85,7 +85,7 @@ class ColoursPanel(QWidget):
         style = self._state.style
         if not isinstance(style, InkStyle):
             return
-        colours = _swatches(style)
+        colours = self._swatches(style)
         for key, buttons in self.buttons.items():
             codes = colours[key] if self._situation.is_affected_by(key, style) else ()
             self._labels[key].setVisible(bool(codes))
@@ -99,8 +99,12 @@ class ColoursPanel(QWidget):
         for widget in (self._highlight_label, self.highlight):
             widget.setVisible(self._situation.is_affected_by("highlight", style))
 
+    def _swatches(self, style: InkStyle) -> dict[str, Palette]:
+        roles = role_colours(style, self._situation.has_imagery_for(style))
+        return {**roles, "ink": (style.ink,), "paper": (style.paper,)}
+
     def _recolour(self, key: str, number: int, colour: QColor) -> None:
-        codes = list(_swatches(self._state.style)[key])  # type: ignore[arg-type]
+        codes = list(self._swatches(self._state.style)[key])  # type: ignore[arg-type]
         codes[number] = colour.name()
         self._state.edit_style(**{key: codes if key == "roofs" else codes[0]})
 
@@ -137,7 +141,3 @@ class ColoursPanel(QWidget):
         if (picture := QImage(path)).isNull():
             raise SourceError(tr("Cannot read {} as a picture.").format(path))
         return palette_from(to_pixels(picture.scaled(PICTURE_SIDE, PICTURE_SIDE)))
-
-
-def _swatches(style: InkStyle) -> dict[str, Palette]:
-    return {**role_colours(style), "ink": (style.ink,), "paper": (style.paper,)}

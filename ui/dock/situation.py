@@ -17,9 +17,11 @@ class Situation:
     guidance: Guidance = field(default_factory=Guidance)
     artwork: bool = False
 
+    def has_imagery_for(self, style: Style) -> bool:
+        return self.guidance.has_imagery or not self.guidance.applies_to(style)
+
     def is_affected_by(self, key: str, style: Style) -> bool:
-        guided = self.guidance.applies_to(style)
-        imagery = not guided or self.guidance.has_imagery
+        guided, imagery = self.guidance.applies_to(style), self.has_imagery_for(style)
         artwork = self.artwork if style.treatment == "auto" else style.treatment == "map"
         photo = imagery and not artwork
         scene = guided or (photo and bool(recogniser_of(style)))
