@@ -14,21 +14,20 @@ import numpy as np
 from ..analysis.scene import MUTED, Features
 from ..engines.contract import Tile
 from ..engines.illustrator.area_shapes import TOUCH_UP_DEPTH
-from ..engines.illustrator.highlights import ACCENT, MUTED_LIGHT, MUTING, spotlight
 from ..engines.illustrator.page import Page
 from ..engines.illustrator.paints import Paints
 from ..engines.ink.artwork import artwork_medium
 from ..engines.lanes import count_lanes
 from ..errors import SourceError
-from ..guides.marking import coverage
 from ..pipeline.loop import Drawing
 from ..progress import Report
 from ..raster.canvas import Canvas
 from ..raster.grid import Layout, Tiling, Window
 from ..styles import InkStyle
-from ..vector.shapes import SQUARE, Layer, Shapes, Sheet, faded, polygon, turned
+from ..vector.shapes import SQUARE, Layer, Shapes, Sheet, polygon, turned
 from .document import Design, Group, Part, Paths, Picture
 from .ground_colours import Divided, GroundColours
+from .highlight_layers import highlight_layers
 from .medium import Medium
 from .names import as_text
 from .placed_paths import PlacedPaths, rows
@@ -41,9 +40,6 @@ from .tracing.borders import outline_of
 T = TypeVar("T")
 
 LANE_MEGABYTES = 450
-
-GREYING = 0.47
-"""What highlighting takes from the rest's colour, besides what its veil takes."""
 
 
 class Designer:
@@ -120,7 +116,7 @@ class Designer:
             parts += [Paths(shapes, name) for name, shapes in plates.coats(layer)]
             parts += _paths(flat and rows(flat, flat.layer == layer))
             yield Group(layer.name.capitalize(), parts)
-        yield Group("Touch-ups", _paths(touch_ups))
+        yield Group("Touch-ups and marks", _paths(touch_ups))
         yield Group("Ink lines", _paths(plates.ink()), style.ink_opacity)
         if page and page.stamped:
             page.add_things()
@@ -128,7 +124,7 @@ class Designer:
                 yield Group("Shadows", _paths(self._in_view(as_silhouettes(shade))), opacity)
             yield from self._things(page)
         if page and MUTED in tile.guides:
-            yield from self._highlights(page)
+            yield from highlight_layers(page, self._whole, self._medium)
         yield Group("Hatching", _paths(plates.hatching()), style.ink_opacity)
         if style.wash:
             yield Group("Wash", [Picture(plates.wash)], blend="soft-light")
@@ -166,22 +162,6 @@ class Designer:
                 seen[layer] += 1
                 number = f" {seen[layer]}" * (seen[layer] > 1)
                 yield Group(layer.name.capitalize() + number, _paths(tier))
-
-    def _highlights(self, page: Page) -> Iterator[Group]:
-        spots = spotlight(page.features, page.town)
-        ring, muted = np.empty((2, self._whole.height, self._whole.width), np.uint8)
-        for window in Tiling(*self._whole[2:]):
-            red, *_, spared = 255 * coverage(spots, Canvas(*window))
-            ring[window.slices], muted[window.slices] = red, 255 - spared
-        veil, grey = outline_of(muted), self._medium.on_paper(np.full(3, MUTED_LIGHT))
-        # As a layer's own opacity, the first would be blended wrongly by Cairo.
-        for name, paths, colour, blend in (
-            ("Greying", veil, faded(grey, GREYING), "color"),
-            ("Muting", veil, faded(grey, MUTING), "normal"),
-            ("Highlights", outline_of(ring), self._medium.on_paper(ACCENT), "normal"),
-        ):
-            (sheet := Sheet()).add_paths(paths, colour)
-            yield Group(name, _paths(sheet.in_order()), blend=blend)
 
     def _in_view(self, shapes: Shapes) -> Shapes:
         """Those that reach the page, in the colours that they have on its paper."""

@@ -28,7 +28,7 @@ NAMESPACES = {
     ":rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     ":cc": "http://creativecommons.org/ns#",
     ":dc": "http://purl.org/dc/elements/1.1/",
-    ":geotoon": "urn:geotoon",
+    ":geotoon": "urn:geotoon:",
 }
 
 NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -242,10 +242,8 @@ def _metadata(design: Design) -> Iterator[str]:
     if credits := tags.get("TIFFTAG_COPYRIGHT"):
         title = f"<dc:title>{_escaped(credits)}</dc:title>"
         yield f"<dc:rights><cc:Agent>{title}</cc:Agent></dc:rights>"
-    yield "</cc:Work></rdf:RDF>"
-    for name, value in tags.items():
-        yield f'<geotoon:tag name="{name}">{_escaped(value)}</geotoon:tag>'
-    yield "</metadata>"
+    yield from (f"<geotoon:{name}>{_escaped(tags[name])}</geotoon:{name}>" for name in tags)
+    yield "</cc:Work></rdf:RDF></metadata>"
 
 
 def _escaped(text: str) -> str:
