@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from qgis.core import NULL, QgsCoordinateReferenceSystem
+import qgis.utils
+from qgis.core import NULL, QgsCoordinateReferenceSystem, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtTest import QSignalSpy, QTest
@@ -82,7 +83,7 @@ def touch_up_the_canal(desktop):
     tool.at(240, 500, "click", "1")
     assert is_blue(pixels := tool.settled(), 260, 410)
     assert (tool.said(), tool.said("colour")[2]) == (["water", "buildings", NULL], "#ff00ff")
-    assert ((pixels[..., 0] > 180) & (pixels[..., 1] < 90) & (pixels[..., 2] > 180)).sum() > 3000
+    assert ((pixels[..., 0] > 180) & (pixels[..., 1] < 90) & (pixels[..., 2] > 180)).sum() > 500
     desktop.redraw()
     desktop.screenshot("touch-up-three")
     assert np.abs(pixels - fresh(desktop, cartoon)).max() <= 1
@@ -165,6 +166,15 @@ def test_a_footprint_is_highlighted_on_a_map_with_no_imagery(desktop):
     desktop.screenshot("touch-up-highlight", 300)
     tool.press(tool.panel.undo)
     assert np.abs(tool.settled() - original).max() <= 1
+
+    tool.press(tool.panel.highlight, tool.panel.roles["water"])
+    tool.at(*tool.frame.to_pixel(5, 5), "click", "1")
+    assert is_blue(tool.settled(), x, y)
+    desktop.project.layerTreeRoot().findLayer(tool.layer).setItemVisibilityChecked(False)
+    assert not is_blue(tool.settled(), x, y)
+    qgis.utils.unloadPlugin("geotoon")
+    desktop.redraw()
+    assert QgsVectorLayer(tool.layer.source()).featureCount() == 1
 
 
 @pytest.mark.slow

@@ -52,7 +52,7 @@ class Follower(QObject):
         self._bench = Workbench(Path(cartoon.source()), base_of(self.recipe), self._project)
         super().__init__(iface.mainWindow())
         self._seen, self._clicks = seen, deque[tuple[QgsPointXY, str, Window, Taker]]()
-        self._is_stale, self._is_untidy, self._is_ending = True, False, False
+        self._is_stale, self._is_untidy, self._is_ending = False, False, False
         self._may_draw_whole = True
         self._warm: tuple[Window, bool] | None = None
         self._waiting: tuple[Taker, Taker] | None = None
@@ -80,9 +80,10 @@ class Follower(QObject):
         self._is_stale = self._may_draw_whole = True
         self.wake()
 
-    def find(self, point: QgsPointXY, role: str, take: Callable[[Shapes], None]) -> None:
+    def find(self, point: QgsPointXY, role: str, take: Callable[[Shapes], object]) -> None:
         """Find the shapes at a point of the cartoon's CRS."""
-        self._clicks.append((point, role, self._in_view(), take))
+        wanted = point, role, self._in_view()
+        self._clicks.append((*wanted, lambda found: self._is_ending or take(found)))
         self._next()
 
     def end(self) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Callable
 
-from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
+from qgis.core import QgsLayerTreeGroup, QgsLayerTreeNode, QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsMapTool
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, Qt, pyqtSignal
@@ -74,7 +74,7 @@ class TouchUp(QObject):
             (self.layer.layerModified, self._follow),
             (self.layer.afterRollBack, self._follow),
             (self.layer.dataChanged, self._follow),
-            (self._project.layerTreeRoot().visibilityChanged, self._follow),
+            (self._project.layerTreeRoot().visibilityChanged, self._follow_tick),
             (self._project.projectSaved, self._save),
             (iface.currentLayerChanged, self._turn_to),
             (self._runner.queue.finished, self._turn_to_new),
@@ -83,6 +83,7 @@ class TouchUp(QObject):
             signal.connect(slot)
         iface.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, panel)
         self._attach(follower)
+        follower.follow()
         self._use(CLICK)
 
     def stop(self, *_: object) -> None:
@@ -156,11 +157,17 @@ class TouchUp(QObject):
         if follower := self._editor.follower:
             follower.follow()
 
+    def _follow_tick(self, node: QgsLayerTreeNode) -> None:
+        layers = node.findLayers() if isinstance(node, QgsLayerTreeGroup) else [node]
+        if any(edits.is_corrections(own.layer()) for own in layers):
+            self._follow()
+
     def _save(self) -> None:
         with faults_shown(self._iface.messageBar()):
             edits.save(self.layer, stop_editing=False)
 
     def _turn_to(self, layer: QgsMapLayer | None) -> None:
+        """Being selected changes no cartoon. It takes the touch-ups at the next edit."""
         if is_result(layer) and (now := self._editor.follower) and layer is not now.cartoon:
             with faults_shown(self._iface.messageBar()):
                 follower = self._new_follower(layer)
