@@ -22,7 +22,7 @@ from ..stylize.raster.grid import Tiling, Window
 from ..stylize.raster.pixels import Pixels
 from .dataset import DECODER_MEGABYTES, RasterioFile
 from .file_source import FileSource, PlacedSource
-from .random_access import random_access
+from .random_access import CACHE_BYTES, random_access
 
 if TYPE_CHECKING:
     from .guide_files import GuideName
@@ -71,6 +71,8 @@ def open_guided(
 
             if not is_vector(os.fspath(path)):
                 raise
+            # Opening a raster sets this limit, which also holds for the blocks that are written.
+            stack.enter_context(rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES))
             files = GuideFiles.of_input(path, guides)
             files.attach(source := VectorSource(os.fspath(path), files, pixel_size))
         else:

@@ -12,7 +12,7 @@ import rasterio.warp
 import shapely
 
 from geotoon.cli.main import main
-from geotoon.files import guide_files, vector_layers
+from geotoon.files import guide_files, open_guided, vector_layers
 from support.pictures import ROOT
 
 EAST, NORTH, UTM = 385_000, 6_672_000, "EPSG:32635"
@@ -263,3 +263,9 @@ def test_the_classes_of_a_map_are_those_of_its_features_alone(tmp_path):
     assert run("recognise", town, tmp_path / "scene.gpkg") == 0
     roads = shapely.from_wkb(pyogrio.raw.read(tmp_path / "scene.gpkg", layer="roads")[2])
     assert (shapely.union_all(roads) ^ street.buffer(3.5)).area < 60
+
+
+def test_gdal_keeps_little_of_a_map_in_memory(tmp_path):
+    ponds = write(tmp_path / "ponds.gpkg", [POND])
+    with rasterio.Env(GDAL_CACHEMAX=2**32), open_guided(ponds):
+        assert rasterio.env.get_gdal_config("GDAL_CACHEMAX") < 2**28
