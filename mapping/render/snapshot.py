@@ -6,6 +6,7 @@ import re
 
 from qgis.core import (
     Qgis,
+    QgsFeature,
     QgsFeatureRequest,
     QgsMapLayer,
     QgsMapLayerStyle,
@@ -86,7 +87,9 @@ def _saved_and_opened(layer: QgsRasterLayer) -> QgsRasterLayer:
 
 def _in_memory(layer: QgsVectorLayer, style_xml: str) -> tuple[QgsVectorLayer, str]:
     """Copy the features, unsaved edits too. They are numbered anew, so their ids get a field."""
-    copy = layer.materialize(QgsFeatureRequest())
+    copy = layer.materialize(QgsFeatureRequest().setFilterFids([]))
+    copy.dataProvider().addFeatures([_storable(feature) for feature in layer.getFeatures()])
+    copy.updateExtents()
     metadata = layer.metadata()
     metadata.setRights([*metadata.rights(), server_attribution(layer)])
     copy.setMetadata(metadata)
@@ -99,6 +102,17 @@ def _in_memory(layer: QgsVectorLayer, style_xml: str) -> tuple[QgsVectorLayer, s
         provider.changeAttributeValues({new.id(): {column: old.id()} for new, old in pairs})
         copy.updateFields()
     return copy, FEATURE_ID.sub(KEPT_ID, style_xml)
+
+
+def _storable(feature: QgsFeature) -> QgsFeature:
+    """An unsaved feature may have "Autogenerate" for a number, which a memory layer refuses."""
+    if feature.id() < 0:
+        for column, field in enumerate(feature.fields()):
+            try:
+                field.convertCompatible(feature[column])
+            except ValueError:
+                feature[column] = None
+    return feature
 
 
 def _freeze_stretch(layer: QgsRasterLayer) -> None:

@@ -18,6 +18,7 @@ from qgis.core import (
     QgsSingleSymbolRenderer,
     QgsVectorFileWriter,
     QgsVectorLayer,
+    QgsVectorLayerUtils,
     QgsVectorTileLayer,
 )
 from qgis.PyQt.QtGui import QColor
@@ -289,3 +290,14 @@ def test_a_swatch_shows_the_varied_part_and_gives_guides_only_to_styles_that_tak
         for name in ("comic", "storybook")
     )
     assert inked.red() > inked.blue() + 80 and guided.blue() > guided.red() + 50
+
+
+def test_a_feature_that_has_no_key_until_it_is_saved_is_a_guide_too(project, recipe_of, tmp_path):
+    path, options = str(tmp_path / "town.gpkg"), QgsVectorFileWriter.SaveVectorOptions()
+    saved = add_features("x", box(10, 10), name=["Inn"])
+    QgsVectorFileWriter.writeAsVectorFormatV3(saved, path, project.transformContext(), options)
+    (layer := project.addMapLayer(QgsVectorLayer(path, "houses"))).startEditing()
+    shape = QgsGeometry.fromWkt(box(50, 10))
+    layer.addFeature(QgsVectorLayerUtils.createFeature(layer, shape, {1: "School"}))
+    assert {tags["name"] for _, tags in shapes(recipe_of(layer), project)} == {"Inn", "School"}
+    layer.rollBack()
