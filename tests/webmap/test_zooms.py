@@ -1,6 +1,7 @@
 """Each zoom is a drawing of its own, in the colours of the others."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -23,7 +24,10 @@ def town(tmp_path_factory):
         paint = (engine := opener(request, report)).paint
 
         def noting(tile, report):
-            recognised.append(tile.ground) if request.recogniser else tones.add(tile.tone.gamma)
+            if request.recogniser:
+                recognised.append(tile.ground)
+            else:
+                tones.add(replace(tile.tone, block=1.0))
             return paint(tile, report)
 
         engine.paint = noting
