@@ -206,7 +206,7 @@ def test_an_earlier_releases_folder_is_known(copy_tiles, small, tmp_path):
     [
         ("map", "--zooms 12-9", "the lower first"),
         ("map", "--zooms 9-30", "up to 24"),
-        ("map", "--zooms 0-2", "is a dot"),
+        ("map", "--zooms 0", "is a dot"),
         ("map", "--zooms many", "as in 14-19"),
         ("map", "--zooms 0-24", "end at zoom 20"),
         ("map", "--pixel-size 2", "zooms decide"),

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.ndimage import median_filter
 
 from geotoon import web_api
 from geotoon.stylize.pipeline import understanding
@@ -65,8 +66,10 @@ def test_no_border_of_a_tile_or_of_a_window_shows(town):
     for view in (picture, picture.swapaxes(0, 1)):
         both = (view[:, 1:, 3] == 255) & (view[:, :-1, 3] == 255)
         steps = (np.abs(np.diff(view[..., :3], axis=1)).mean(2) * both).sum(0)
-        steps = (steps / both.sum(0).clip(1))[both.sum(0) > 400]
-        assert (steps[1:-1] / np.maximum(steps[:-2], steps[2:])).max() < 1.35
+        steps, start = steps / both.sum(0).clip(1), np.flatnonzero(view[..., 3].any(0))[0]
+        borders = [*range(255, len(steps), 256), *range(start + 1023, len(steps), 1024)]
+        borders = [border for border in borders if both[:, border].sum() > 400]
+        assert (steps[borders] / median_filter(steps, 9)[borders]).max() < 1.3
 
 
 def test_a_vector_file_is_drawn_at_every_zoom(tmp_path):
