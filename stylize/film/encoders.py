@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import io
 import os
 import shutil
@@ -25,6 +26,14 @@ PACKAGE_FOLDERS = "/opt/homebrew/bin", "/usr/local/bin"
 
 MOST_GIF_PIXELS = 1_000_000_000
 """Pillow holds all of a GIF in memory, at a byte for each pixel."""
+
+XMP = (
+    '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+    '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+    '<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/">'
+    "<dc:description>{}</dc:description><dc:rights>{}</dc:rights>"
+    "</rdf:Description></rdf:RDF></x:xmpmeta>"
+)
 
 PALETTE_FRAMES = 12
 NO_DITHER: Any = 0
@@ -131,9 +140,11 @@ class _Frames(Image.Image):
 
 
 def _webp(reel: Reel, path: Path) -> None:
-    exif = Image.Exif()
-    exif.update({0x010E: reel.comment.encode(), 0x8298: reel.credit.encode()})
-    options = {"quality": 82, "method": 3, "kmin": 0, "kmax": 1, "exif": exif.tobytes()}
+    record = XMP.format(
+        *(html.escape(text, False) for text in (reel.comment, reel.credit))
+    ).encode()
+    # Every frame is a key frame: all of it moves, and the encoder would try each one both ways.
+    options = {"quality": 85, "method": 3, "kmin": 0, "kmax": 1, "xmp": record}
     _Frames(reel).save(
         path, "WEBP", save_all=True, duration=reel.milliseconds(1), loop=0, **options
     )

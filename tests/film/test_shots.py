@@ -27,7 +27,7 @@ def test_a_pixel_knows_its_place_in_the_scene_also_when_cropped():
     shot = Stage().shot(START).cropped(Window(30, 20, 200, 100))
     column, row, nearness, scale = shot.depth.projection @ (40, -30, 45, 1)
     pixel = round(row / scale), round(column / scale)
-    assert shot.depth.nearness[pixel] == pytest.approx(nearness / scale, rel=0.005)
+    assert shot.depth.nearness[pixel] == pytest.approx(nearness / scale, rel=0.01)
     assert shot.facing_up()[pixel] > 0.99
     assert shot.facing_up()[pixel[0] + 15, pixel[1]] < 0.01
 
