@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 import numpy as np
-from PIL import Image, features
+from PIL import Image
 
 from ..errors import OutputError
 
@@ -78,7 +78,8 @@ def check_format(suffix: str, width: int, height: int, frames: int) -> None:
         )
     if suffix == ".mp4" and (width % 2 or height % 2):
         raise OutputError("The width and height of an MP4 must be even.")
-    if suffix == ".webp" and not features.check("webp"):
+    Image.init()
+    if suffix == ".webp" and "WEBP" not in Image.SAVE_ALL:
         raise OutputError("The Pillow of this QGIS cannot write WebP; save an MP4 or GIF.")
     if suffix == ".gif" and width * height * frames > MOST_GIF_PIXELS:
         raise OutputError("This is too much for a GIF; make it smaller or shorter, or save an MP4.")
