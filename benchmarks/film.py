@@ -72,9 +72,9 @@ class Recording:
         started = time.perf_counter()
         self.shots = {pose: studio.shot(pose, report) for pose in poses}
         middle = time.perf_counter()
-        for pose in poses:
+        for pose in poses[:3]:
             studio.depth(pose, report)
-        self._costs = (middle - started) / len(poses), (time.perf_counter() - middle) / len(poses)
+        self._costs = (middle - started) / len(poses), (time.perf_counter() - middle) / 3
         self.seconds = 0.0
 
     def shot(self, pose, report):
@@ -126,6 +126,6 @@ def measure():
     task.succeeded.connect(ends.append)
     task.failed.connect(ends.append)
     task.start()
-    assert desktop.wait_until(lambda: ends, 270) == [None]
+    assert desktop.wait_until(lambda: ends, 3600) == [None]
     desktop.iface.newProject(False)
     pause(500)

@@ -14,13 +14,10 @@ from ..raster.pixels import Pixels
 from .flight import Flight, Pose, motion
 from .shot import Depth, Shot
 from .shot_artist import ShotArtist, as_it_is
-from .steady import Frame, Key
+from .steady import Frame, Key, softness_for
 
 KEY_SECONDS, KEY_RADIANS = 0.48, 0.11
 """The most time, and the most motion, from one drawn frame to the next."""
-
-SOFTNESS, HATCHED_SOFTNESS = 0.4, 0.25
-"""Detail of one pixel shimmers as it moves, so drawings are blurred. Hatching is the finest."""
 
 MOST_GAPS = 0.0005
 """If more than this share of a frame is hidden in both drawings, the frame is drawn too."""
@@ -56,17 +53,17 @@ def drawn_frames(
 ) -> Iterator[tuple[int, Pixels]]:
     """The `window` of frames, as RGB. Each is the same whichever others are wanted."""
     keys = key_frames(flight, rate)
-    softness = SOFTNESS + HATCHED_SOFTNESS * bool(getattr(artist.request.style, "hatching", 0))
 
     def shoot(number: int) -> Shot:
         return renderer.shot(flight.poses[number % len(flight.poses)], report)
 
-    def drawn(seen: Shot) -> Key:
-        return Key(artist.draw(seen, report)[0], seen.depth, artist.density, softness)
+    def drawn(seen: Shot, softness: float | None = None) -> Key:
+        cartoon, _ = artist.draw(seen, report)
+        return Key(cartoon, seen.depth, artist.density, softness or softness_for(cartoon, seen))
 
     shot = lru_cache(maxsize=2)(shoot)
     key = lru_cache(maxsize=2)(lambda number: drawn(shot(number)))
-    sky = lru_cache(maxsize=2)(lambda number: drawn(shot(number).emptied()))
+    sky = lru_cache(maxsize=2)(lambda number: drawn(shot(number).emptied(), key(number).softness))
     for number in wanted:
         place = max(int(np.searchsorted(keys, number)), 1)
         before, after = keys[place - 1 : place + 1]

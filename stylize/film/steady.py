@@ -17,7 +17,7 @@ from ..array_types import NDArray
 from ..raster.pixels import Pixels
 from ..raster.planes import Floats, blur, extreme, ramp
 from .reprojection import Places, landing
-from .shot import Depth
+from .shot import Depth, Shot
 
 Packed = NDArray[np.uint32]
 """RGB in the low bytes of one number, so that one look-up fetches all three."""
@@ -28,6 +28,10 @@ OUTLINE = 3
 FINENESS = 2
 """Drawings are enlarged first, so that they are read equally sharp on and between their pixels."""
 
+SOFTNESS = (1.5, 2.3, 2.9, 4.5), (0.35, 0.5, 0.65, 0.95)
+"""Detail of one pixel shimmers as it moves. A drawing with so many times its scene's amount of
+that is blurred by so many pixels."""
+
 BORDER = 24
 """Over this many pixels a drawing fades towards its edge, where the other one takes over."""
 
@@ -35,13 +39,14 @@ DOUBTFUL = 0.02
 """A pixel that is trusted less than this is a gap. Gaps are filled a little beyond that."""
 
 MOST_TEARING = 0.2
+"""In pixels. Beyond it an edge looks jagged."""
 
 
 class Key:
     """A drawn frame, blurred by `softness` pixels."""
 
     def __init__(self, cartoon: Pixels, depth: Depth, density: float, softness: float) -> None:
-        self.reach = round(OUTLINE * density)
+        self.reach, self.softness = round(OUTLINE * density), softness
         self._depth = _with_outlines(depth, self.reach)
         size = FINENESS * cartoon.shape[1], FINENESS * cartoon.shape[0]
         fine = Image.fromarray(cartoon).convert("RGBX").resize(size, Image.LANCZOS)  # type: ignore[attr-defined]
@@ -114,6 +119,17 @@ class Frame:
         self._weight[where] += trust * share
         part = (trust * (256 * share) / self._weight[where] + 0.5).astype(np.uint32)
         self._colours[where] = _between(self._colours[where], colours, part)
+
+
+def softness_for(cartoon: Pixels, shot: Shot) -> float:
+    """The blur after which a drawing shimmers about as little as the scene that it shows."""
+    scene = (shot.depth.nearness > 0) & extreme(shot.pixels[..., 3] == 255, 1, np.minimum)
+
+    def detail(pixels: Pixels) -> float:
+        green = pixels[..., 1].astype(np.float32)
+        return float(np.abs(green - blur(green, 1, 1)).sum(where=scene))
+
+    return float(np.interp(detail(cartoon) / max(detail(shot.pixels), 1), *SOFTNESS))
 
 
 def _between(first: Packed, second: Packed, part: Packed) -> Packed:

@@ -136,9 +136,14 @@ def test_the_scene_of_a_cartoon_stands_up_and_is_filmed_as_it_is(desktop):
     # Web Mercator doubles every length in Helsinki, and heights must follow.
     assert 12 < scene.camera.distance - 1 / depth.nearness[60, 60] < 40
 
+    theme = scene.view.mapSettings().terrainMapTheme()
+    assert desktop.project.mapThemeCollection().mapThemeVisibleLayers(theme) == [ground]
+    assert [role.layer for role in desktop.controller.state.recipe().guidance.roles] == [layer.id()]
     count = desktop.project.count()
+    desktop.iface.messageBar().clearWidgets()
     desktop.click("scene_raise")
     assert (desktop.project.count(), QgsApplication.taskManager().countActiveTasks()) == (count, 0)
+    assert not desktop.messages()
     dialog = open_dialog(desktop, "raised.webp")
     assert dialog.look.currentText().startswith("None")
     dialog.start.click()

@@ -25,6 +25,7 @@ from ..message_bar import Buttons, Level, faults_shown, tell, tell_fault
 from .film_plan import FilmPlan
 from .still_task import line_density
 from .studio import Studio
+from .terrain import layers_of
 from .views import View
 
 UNSEEN = {"origin", "navigation-sync", "axis3d", "debug"}
@@ -35,7 +36,7 @@ def start_film(iface: QgisInterface, view: View, plan: FilmPlan, overwrite: bool
     """Raises at once whatever can be known beforehand."""
     if sip.isdeleted(view):
         raise SourceError(tr("The 3D view is closed; open it again, and choose Film…"))
-    bar, size, layers = iface.messageBar(), QSize(*plan.size), view.mapSettings().layers()
+    bar, size, layers = iface.messageBar(), QSize(*plan.size), layers_of(view)
     film = Film(
         flight=plan.flight(),
         rate=plan.rate,

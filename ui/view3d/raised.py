@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING
 from qgis.core import (
     Qgis,
     QgsAbstract3DSymbol,
+    QgsLayerTree,
+    QgsLayerTreeGroup,
     QgsMapLayer,
+    QgsMapThemeCollection,
     QgsNullSymbolRenderer,
     QgsProject,
     QgsProperty,
@@ -22,6 +25,7 @@ from qgis.PyQt.QtGui import QColor, QMatrix4x4
 from qgis.PyQt.QtXml import QDomDocument
 
 from ...mapping.i18n import tr
+from ...mapping.render.guides.assignment import NO_ROLE, choose_role
 from ...stylize.errors import SourceError
 
 if TYPE_CHECKING:
@@ -44,7 +48,7 @@ AMBIENT, DIFFUSE = 0.72, 0.36
 
 
 def add_raised_layers(
-    project: QgsProject, scene: Path, ground: Path | None, leaves: str
+    project: QgsProject, cartoon: QgsMapLayer, scene: Path, ground: Path | None, leaves: str
 ) -> list[QgsMapLayer]:
     """Houses and trees first, and any ground last. Those that the project has are kept."""
     from qgis._3d import QgsVectorLayer3DRenderer
@@ -54,6 +58,8 @@ def add_raised_layers(
         if not layer.isValid():
             text = tr("{} is not the scene of this cartoon; rename or delete it.")
             raise SourceError(text.format(scene))
+        # By their names, they would guide the next cartoon.
+        choose_role(layer, NO_ROLE, project)
         layer.setRenderer(QgsNullSymbolRenderer())
         layer.setRenderer3D(
             _trees(layer, QColor(leaves))
@@ -72,7 +78,7 @@ def add_raised_layers(
     if ground is not None:
         wanted.append((str(ground), tr("Ground"), QgsRasterLayer))
     root, layers = project.layerTreeRoot(), []
-    for group in root.findGroups():
+    for group in root.findGroups(True):
         # The houses of an earlier drawing would stand inside these.
         if group.customProperty(MARK) and group.name() != scene.stem:
             group.setItemVisibilityChecked(False)
@@ -80,13 +86,29 @@ def add_raised_layers(
     for source, title, make in wanted:
         if (layer := present.get(source)) is None:
             layer = project.addMapLayer(make(source, title), False)
-            group = root.findGroup(scene.stem) or root.insertGroup(0, scene.stem)
-            group.setCustomProperty(MARK, True)
+            group = root.findGroup(scene.stem) or _group_under(cartoon, scene.stem, root)
             group.addLayer(layer)
         if node := root.findLayer(layer):
             node.setItemVisibilityCheckedParentRecursive(True)
         layers.append(layer)
     return layers
+
+
+def theme_of(project: QgsProject, ground: QgsMapLayer) -> str:
+    """A map theme that shows only this ground, which on the map lies under its cartoon."""
+    name, theme = Path(ground.source()).stem, QgsMapThemeCollection.MapThemeRecord()
+    theme.addLayerRecord(QgsMapThemeCollection.MapThemeLayerRecord(ground))
+    project.mapThemeCollection().insert(name, theme)
+    return name
+
+
+def _group_under(cartoon: QgsMapLayer, name: str, root: QgsLayerTree) -> QgsLayerTreeGroup:
+    node = root.findLayer(cartoon)
+    parent = node.parent() if node else root
+    group = parent.insertGroup(parent.children().index(node) + 1 if node else 0, name)
+    group.setCustomProperty(MARK, True)
+    group.setExpanded(False)
+    return group
 
 
 def _built(name: str) -> QgsAbstract3DSymbol:

@@ -24,7 +24,7 @@ from ...stylize.progress import Report
 from .buffers import scene_pixels, unpack_depth
 from .camera import aim
 from .qt3d import Capture, Nodes, new_scene
-from .terrain import elevation_model
+from .terrain import layers_of
 from .views import View, is_globe
 
 T = TypeVar("T")
@@ -55,8 +55,7 @@ class Studio(QObject):
         own = view.mapSettings().backgroundColor()
         # Terrain with no imagery has the background's colour, and would look like snow.
         self._void = QColor(*BARE_GROUND) if own == QColor("white") else None
-        layers = *view.mapSettings().layers(), elevation_model(view)
-        self._layers = {layer.id() for layer in layers if layer is not None}
+        self._layers = {layer.id() for layer in layers_of(view)}
         self._layout = QgsLayout(QgsProject.instance())
         self._layout.renderContext().setDpi(DPI)
         item = QgsLayoutItem3DMap(self._layout)

@@ -46,6 +46,12 @@ def elevation_model(view: View) -> QgsRasterLayer | None:
     return settings.terrainSettings().layer() if shaped and not is_globe(view) else None
 
 
+def layers_of(view: View) -> list[QgsMapLayer]:
+    """All that a view draws from. Its elevation model need not be one that is shown."""
+    layers, model = view.mapSettings().layers(), elevation_model(view)
+    return layers if model is None or model in layers else [*layers, model]
+
+
 def heights_of(view: View) -> Heights:
     """The heights of the view's elevation model, as it draws them."""
     if (layer := elevation_model(view)) is None:

@@ -23,7 +23,7 @@ from ...mapping.results.result_layers import output_folder
 from ...mapping.task import Task
 from ...stylize.engines.registry import check_libraries
 from ...stylize.errors import SourceError
-from ...stylize.pipeline.destination import check_output
+from ...stylize.pipeline.destination import check_output, saving
 from ...stylize.styles import InkStyle, Style
 from ...stylize.styles.role_colours import role_colours
 from ..actions import ICONS
@@ -33,7 +33,7 @@ from ..state import State
 from .camera import Camera
 from .lens import Lens
 from .picture import PictureDialog, save_picture
-from .raised import add_raised_layers
+from .raised import add_raised_layers, theme_of
 from .still_task import line_density, picture_task
 from .terrain import adopt_terrain, elevation_model, extent_in, heights_of, sharpen_terrain
 from .views import View, add_to_toolbars, current_view, is_globe, open_view
@@ -141,7 +141,8 @@ class SceneTools:
         self.drape(layer)
         view.mapSettings().setExtent(extent_in(view, layer))
         cartoon, style = Path(layer.source()), recipe.style
-        scene, ground = scene_file(cartoon), None
+        with saving(cartoon):
+            scene, ground = scene_file(cartoon), None
         if getattr(style, "rise", 0):
             # Its houses stand up already, and would lie on the ground as well.
             recipe, ground = replace(recipe, style=style.but(rise=0)), scene.with_suffix(".tif")
@@ -150,9 +151,8 @@ class SceneTools:
         def stand_up(*_: object) -> None:
             if not sip.isdeleted(layer):
                 with faults_shown(self._bar):
-                    self._show_raised(
-                        layer, add_raised_layers(self._project, scene, ground, leaves)
-                    )
+                    layers = add_raised_layers(self._project, layer, scene, ground, leaves)
+                    self._show_raised(layer, layers)
 
         if scene.exists() and (ground or cartoon).exists():
             stand_up()
@@ -170,7 +170,9 @@ class SceneTools:
         if not (houses.featureCount() or trees.featureCount()):
             tell(self._bar, tr("No buildings or trees were found, so the scene is flat."))
         if view := current_view(self._iface):
-            self._show_on_terrain(view, *ground or [cartoon])
+            self._show_on_terrain(view, cartoon)
+            if ground:
+                view.mapSettings().setTerrainMapTheme(theme_of(self._project, *ground))
 
     def unload(self) -> None:
         self._clear()
