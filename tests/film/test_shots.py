@@ -43,7 +43,7 @@ def test_the_sky_is_blue_with_clouds_and_leaves_the_scene_alone():
 
 
 def test_the_sky_comes_out_alike_in_any_tone():
-    empty, tone = Stage().shot(START).emptied(), Tone(black=0.2, gamma=0.7, blue_cast=-0.03)
+    empty, tone = Stage().shot(START).emptied(), Tone(white=0.85, gamma=0.7, red_cast=0.03)
     toned = np.dstack([c[under_sky(empty, tone)[..., n]] for n, c in enumerate(tone.curves())])
     assert np.abs(toned - under_sky(empty)[..., :3].astype(int)).mean() < 2
 
@@ -95,5 +95,6 @@ def test_a_view_of_nothing_is_refused():
 
 def test_the_shade_of_untextured_buildings_stays_light():
     shot = Stage(ground=np.full_like(PHOTO, BARE_GROUND)).shot(replace(START, distance=160))
+    assert measure_shots([shot]).tone == Tone()
     shade = (shot.pixels[..., :3] == FACES[1]).all(2)
     assert np.median(draw(shot, "comic")[0][shade], 0).min() > 110
