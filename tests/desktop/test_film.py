@@ -121,7 +121,7 @@ def test_the_scene_of_a_cartoon_stands_up_and_is_filmed_as_it_is(desktop):
     desktop.redraw()
     settings.STYLE.set(load_style("toytown").to_dict())
     desktop.click("run")
-    desktop.finish()
+    cartoon = desktop.finish()
     desktop.click("scene_raise")
     (houses,) = desktop.wait_until(lambda: desktop.project.mapLayersByName("Houses"))
     scene = Scene(desktop)
@@ -136,6 +136,8 @@ def test_the_scene_of_a_cartoon_stands_up_and_is_filmed_as_it_is(desktop):
     # Web Mercator doubles every length in Helsinki, and heights must follow.
     assert 12 < scene.camera.distance - 1 / depth.nearness[60, 60] < 40
 
+    shown = scene.view.mapSettings().layers()
+    assert shown.index(cartoon) < shown.index(layer)
     theme = scene.view.mapSettings().terrainMapTheme()
     assert desktop.project.mapThemeCollection().mapThemeVisibleLayers(theme) == [ground]
     assert [role.layer for role in desktop.controller.state.recipe().guidance.roles] == [layer.id()]

@@ -189,14 +189,14 @@ class SceneTools:
             lens.close()
 
     def _show_on_terrain(self, view: View, layer: QgsRasterLayer) -> None:
-        """Above all other imagery, but under any roads and labels that were above that."""
+        """Above all other imagery, but under any roads and labels that are above all of it."""
         if node := self._project.layerTreeRoot().findLayer(layer):
             node.setItemVisibilityCheckedParentRecursive(True)
         # The view follows the map, whose pending update would undo the order set here.
         self._iface.layerTreeCanvasBridge().setCanvasLayers()
         settings = view.mapSettings()
         others = [other for other in settings.layers() if other is not layer]
-        above = list(takewhile(lambda other: not isinstance(other, QgsRasterLayer), others))
+        above = [*takewhile(lambda one: not isinstance(one, QgsRasterLayer), settings.layers())]
         settings.setLayers([*above, layer, *others[len(above) :]])
         settings.setTerrainMapTheme("")
         settings.setTerrainRenderingEnabled(True)
