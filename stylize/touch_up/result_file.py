@@ -134,5 +134,5 @@ def _averaged(pixels: Pixels, columns: np.ndarray, rows: np.ndarray) -> Pixels:
         shares = (np.minimum(places + 1, high) - np.maximum(places, low)).clip(0) / step
         shares = shares.astype(np.float32).reshape(*shares.shape, *[1] * (2 - axis))
         taps = (sums.take(place, axis, mode="clip") for place in places.astype(np.intp))
-        sums = sum(tap * share for tap, share in zip(taps, shares))
+        sums = np.sum([tap * share for tap, share in zip(taps, shares)], 0)
     return (sums[..., :3] / np.maximum(sums[..., 3:], 1e-6) + 0.5).astype(np.uint8)

@@ -8,8 +8,8 @@ them count. A reader that opened the file before goes on seeing the old picture.
 from __future__ import annotations
 
 import os
-import struct
 from collections.abc import Mapping
+from struct import Struct
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -40,15 +40,15 @@ Directory = dict[int, Entry]
 class _Flavour(NamedTuple):
     start: bytes
     """The header, up to the place of the first directory."""
-    count: struct.Struct
-    pointer: struct.Struct
-    entry: struct.Struct
+    length: Struct
+    pointer: Struct
+    entry: Struct
     place_type: int
 
 
 FLAVOURS = (
-    _Flavour(b"II*\0", *map(struct.Struct, ("<H", "<I", "<HHI4s")), LONG),  # type: ignore[call-arg, arg-type]
-    _Flavour(b"II+\0\10\0\0\0", *map(struct.Struct, ("<Q", "<Q", "<HHQ8s")), LONG8),  # type: ignore[call-arg, arg-type]
+    _Flavour(b"II*\0", Struct("<H"), Struct("<I"), Struct("<HHI4s"), LONG),
+    _Flavour(b"II+\0\10\0\0\0", Struct("<Q"), Struct("<Q"), Struct("<HHQ8s"), LONG8),
 )
 
 
@@ -116,7 +116,7 @@ class TiffBlocks:
             if kind not in TYPES:
                 raise UnknownLayoutError("an unknown type")
             if (size := number * np.dtype(TYPES[kind]).itemsize) > pointer.size:
-                value = self._read(*pointer.unpack(value), size)
+                value = self._read(pointer.unpack(value)[0], size)
             tags[tag] = Entry(kind, np.frombuffer(value, TYPES[kind], number))
         if not {OFFSETS, BYTE_COUNTS} <= tags.keys() or len(self.directories) == MOST_DIRECTORIES:
             raise UnknownLayoutError("no tiles")

@@ -21,7 +21,7 @@ from .growing import Candidate
 HOLE_SHARE, HOLE_METRES = 0.03, 12
 """A hole is kept if it is this share of its shape, or this wide. Others are boats or glints."""
 
-ROOF_AREAS = (6, 40, 400, 3000, 30_000), (0.1, 1, 1, 0.7, 0.2)
+ROOF_AREAS = (6, 40, 400, 3000, 15_000), (0.1, 1, 1, 0.7, 0.1)
 LAND_AREAS = (6, 100, 2000), (0.3, 0.75, 1)
 """How likely a thing of so many square metres is what was meant."""
 
