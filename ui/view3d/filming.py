@@ -98,6 +98,7 @@ def _elements(xml: str) -> list[str]:
     while not reader.atEnd():
         reader.readNext()
         if reader.isStartElement() and reader.name() not in UNSEEN:
-            values = sorted((a.name(), a.value()) for a in reader.attributes())
+            listed = reader.attributes()
+            values = sorted((listed[n].name(), listed[n].value()) for n in range(len(listed)))
             found.append(f"{reader.name()} {values}")
     return found

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from qgis.PyQt import sip
@@ -45,7 +45,7 @@ class Capture:
             n for n in _ancestors(node) if n.inherits("Qt3DRender::QRenderTargetSelector")
         )
         QMetaObject.invokeMethod(node, "requestCapture")
-        self._reply = node.children()[-1]
+        self._reply = cast(Any, node.children()[-1])
         self.completed = self._reply.completed
         # A frame goes to the screen unless its target is on.
         if not target.property("enabled"):
