@@ -231,3 +231,14 @@ def test_a_cancelled_job_keeps_the_file_that_was_there(stage, tmp_path):
         )
     assert file.read_text() == "mine"
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_photo_with_guides_looks_as_its_raster_does(tmp_path):
+    def source():
+        road = LineString([(0, 200), (420, 120)]), {"name": "Quay Road", "bridge": "yes"}
+        own = layer("roads", road), layer("buildings", box(40, 40, 130, 100))
+        return guided(*own, pixels=HARBOUR, metres=0.2)
+
+    file = saved(tmp_path / "a.svg", source(), NAMED)
+    assert likeness(file, source(), NAMED) > 0.9
+    assert texts(file) == ["Quay Road"]
