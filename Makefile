@@ -65,6 +65,7 @@ bench: .venv/dev
 	$(BIN)/python -m geotoon.benchmarks.ink
 	$(BIN)/python -m geotoon.benchmarks.illustrator
 	$(BIN)/python -m geotoon.benchmarks.vector_maps
+	$(BIN)/python -m geotoon.benchmarks.design
 	$(BIN)/python -m geotoon.benchmarks.baked
 
 pictures: .venv/ink
