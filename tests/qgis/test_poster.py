@@ -10,18 +10,21 @@ from PIL import Image
 from qgis.core import (
     QgsLayoutExporter,
     QgsMapLayerStyle,
+    QgsPrintLayout,
     QgsProcessingException,
     QgsProperty,
+    QgsReadWriteContext,
     QgsRectangle,
     QgsSymbolLayer,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtXml import QDomDocument
 
 from geotoon.mapping.layouts import poster_job
 from geotoon.mapping.layouts.cartoon_in_layout import show_cartoons
 from geotoon.mapping.layouts.layout_pages import maps_of
-from geotoon.mapping.layouts.map_override import LAYERS, remove_override
+from geotoon.mapping.layouts.map_override import LAYERS, cartoons_in, remove_override
 from geotoon.mapping.layouts.poster_job import PosterJob, PosterOptions
 from geotoon.mapping.render.images import to_pixels
 from geotoon.stylize.errors import Cancelled
@@ -29,7 +32,7 @@ from geotoon.stylize.progress import quiet
 from geotoon.stylize.styles import load_style
 from support.layouts import add_layout, make_atlas
 from support.maps import add_raster, add_vector, marked, marker_offset, read, write
-from support.pictures import Plain, as_pixels, noise
+from support.pictures import ROOT, Plain, as_pixels, noise
 
 GREEN = 0, 200, 0
 
@@ -260,3 +263,13 @@ def test_bad_requests_are_refused(run, ortho, tmp_path, parameters, cause):
     output = str(tmp_path / parameters.get("OUTPUT", "out.tif"))
     with pytest.raises(QgsProcessingException, match=cause):
         run("stylizelayout", **{"LAYOUT": "Sheet", **parameters, "OUTPUT": output})
+
+
+def test_a_stored_layout_knows_its_cartoons_and_its_own_layers(project):
+    (document := QDomDocument()).setContent((ROOT / "tests/stored/layout-1.qpt").read_text())
+    (layout := QgsPrintLayout(project)).loadFromTemplate(document, QgsReadWriteContext())
+    (item,) = maps_of(layout)
+    assert cartoons_in(item) == ["Cartoon_for_Poster_1", "Cartoon_for_Poster_2"]
+    assert "Cartoon_for_Poster_1" in item.dataDefinedProperties().property(LAYERS).asExpression()
+    remove_override(item)
+    assert item.dataDefinedProperties().property(LAYERS).asExpression() == "'ortho'"
