@@ -61,7 +61,7 @@ def grey(pixels: np.ndarray) -> np.ndarray:
 
 def graded(pixels: np.ndarray, gain: ArrayLike, level: ArrayLike) -> np.ndarray:
     """`level + pixels * gain`, for each colour."""
-    return cv2.transform(pixels, np.column_stack([np.eye(3) * gain, np.ones(3) * level]))
+    return cv2.transform(pixels, np.column_stack([np.eye(3) * np.array(gain), np.full(3, level)]))
 
 
 def cast(things: np.ndarray, offset: np.ndarray) -> np.ndarray:
