@@ -19,8 +19,8 @@ from .steady import Frame, Key, softness_for
 KEY_SECONDS, KEY_RADIANS = 0.48, 0.11
 """The most time, and the most motion, from one drawn frame to the next."""
 
-WASH_SOFTNESS = 0.4
-"""A wash pools anew in each drawing, which leaves less room for shimmer. It is blurred more."""
+TEXTURES = {"wash": 0.4, "hatching": 0.15}
+"""These fall anew in each drawing, which leaves less room for shimmer. They get this more blur."""
 
 MOST_GAPS = 0.0005
 """If more than this share of a frame is hidden in both drawings, the frame is drawn too."""
@@ -56,7 +56,7 @@ def drawn_frames(
 ) -> Iterator[tuple[int, Pixels]]:
     """The `window` of frames, as RGB. Each is the same whichever others are wanted."""
     keys = key_frames(flight, rate)
-    wet = WASH_SOFTNESS * getattr(artist.request.style, "wash", 0)
+    extra = sum(blur * getattr(artist.request.style, name, 0) for name, blur in TEXTURES.items())
 
     def shoot(number: int) -> Shot:
         return renderer.shot(flight.poses[number % len(flight.poses)], report)
@@ -64,7 +64,7 @@ def drawn_frames(
     def drawn(seen: Shot, softness: float | None = None) -> Key:
         cartoon, _ = artist.draw(seen, report)
         return Key(
-            cartoon, seen.depth, artist.density, softness or softness_for(cartoon, seen) + wet
+            cartoon, seen.depth, artist.density, softness or softness_for(cartoon, seen) + extra
         )
 
     shot = lru_cache(maxsize=2)(shoot)
