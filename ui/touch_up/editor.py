@@ -28,6 +28,9 @@ from .follower import Follower
 from .shape_tool import BRUSH, ERASE, ShapeTool
 from .touch_up_panel import TouchUpPanel, swatch
 
+FID_NULL = -(2**63)
+"""The id that no feature has."""
+
 
 class Editor(QObject):
     """Each edit is one step of QGIS's own undo."""
@@ -38,7 +41,7 @@ class Editor(QObject):
         super().__init__(panel)
         self.follower: Follower | None = None
         self._iface, self._layer, self._panel, self._tool = iface, layer, panel, tool
-        self._last: int | None = None
+        self._last = FID_NULL
         self._choices, self._kept = Shapes([], 0, False), QgsGeometry()
         """The shapes of the last click, and what the last touch-up was before that joined it."""
         tool.clicked.connect(self._click)
@@ -76,8 +79,7 @@ class Editor(QObject):
         self, crs: QgsCoordinateReferenceSystem, meaning: Meaning, joins: bool, found: Shapes
     ) -> None:
         found = found._replace(shapes=[_moved(s, crs, self._layer.crs()) for s in found.shapes])
-        last = self._layer.getFeature(self._last) if self._last is not None else None
-        if joins and last is not None and last.isValid():
+        if joins and (last := self._layer.getFeature(self._last)).isValid():
             self._choose(found, last.geometry())
         elif any(meaning):
             self._add(found, meaning)
