@@ -5,8 +5,9 @@ from __future__ import annotations
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path, PurePath, PurePosixPath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +30,8 @@ Bounds = tuple[float, ...]
 BATCH = 10_000
 """The features that are read at once, from formats that can start at any one."""
 
-SEEKABLE = "GPKG", "ESRI Shapefile", "FlatGeobuf", "OpenFileGDB", "SQLite"
+SHAPEFILE = "ESRI Shapefile"
+SEEKABLE = "GPKG", SHAPEFILE, "FlatGeobuf", "OpenFileGDB", "SQLite"
 SUFFIXES = ".shp", ".geojson", ".fgb", ".gml", ".osm", ".pbf", ".csv"
 """Files that are meant as vectors, so that what is wrong with them is told in those terms."""
 
@@ -74,9 +76,7 @@ class VectorLayer(NamedTuple):
         box = _box_in(own, crs, bounds, info)
         for batch in self._batches(info, box):
             with reading(self.path):
-                meta, _, data, columns = pyogrio.raw.read(
-                    self.dataset, layer=self.name, force_2d=True, **batch
-                )
+                meta, _, data, columns = self._read(info, batch)
                 data = np.array([*map(as_polygons, data)], object)
                 if own != crs:
                     data = _reprojected(data, own, box, crs, bounds)
@@ -84,6 +84,20 @@ class VectorLayer(NamedTuple):
             for geometry, *values in zip(data, *(column.tolist() for column in columns)):
                 if geometry is not None:
                     yield geometry, dict(zip(names, values))
+
+    def _read(self, info: dict[str, Any], batch: dict[str, Any]) -> tuple[Any, ...]:
+        read = partial(pyogrio.raw.read, self.dataset, layer=self.name, force_2d=True, **batch)
+        if info["driver"] == SHAPEFILE and not self._has_cpg():
+            # GDAL takes most of these for Latin-1. Text that is not UTF-8 seldom passes for it.
+            with suppress(UnicodeDecodeError):
+                return read(encoding="UTF-8")
+        return read()
+
+    def _has_cpg(self) -> bool:
+        """Whether a Shapefile comes with the file that names its encoding."""
+        file = Path(self.path)
+        names = _zipped(self.path) or [*(file if file.is_dir() else file.parent).glob("*")]
+        return f"{self.name}.cpg".lower() in (name.name.lower() for name in names)
 
     def _batches(self, info: dict[str, Any], box: Bounds | None) -> list[dict[str, Any]]:
         if info["driver"] not in SEEKABLE or info["features"] <= BATCH:
@@ -143,13 +157,17 @@ def reading(path: str) -> Iterator[None]:
 
 def _datasets(path: str) -> list[str]:
     """GDAL does not look into the folders of a ZIP, where people keep their Shapefiles."""
+    shapes = [member for member in _zipped(path) if member.suffix.lower() == ".shp"]
+    return [f"/vsizip/{{{Path(path).resolve()}}}/{shape}" for shape in shapes] or [path]
+
+
+def _zipped(path: str) -> list[PurePath]:
+    """The files in a ZIP, without the hidden twins that macOS adds. Any other file has none."""
     if Path(path).suffix.lower() != ".zip" or not Path(path).is_file():
-        return [path]
+        return []
     with zipfile.ZipFile(path) as archive:
         members = map(PurePosixPath, archive.namelist())
-    # macOS adds a hidden twin of each file.
-    shapes = [m for m in members if m.suffix.lower() == ".shp" and not m.name.startswith("._")]
-    return [f"/vsizip/{{{Path(path).resolve()}}}/{shape}" for shape in shapes] or [path]
+    return [member for member in members if not member.name.startswith("._")]
 
 
 def _dimension(kind: str) -> int | None:

@@ -269,3 +269,33 @@ def test_gdal_keeps_little_of_a_map_in_memory(tmp_path):
     ponds = write(tmp_path / "ponds.gpkg", [POND])
     with rasterio.Env(GDAL_CACHEMAX=2**32), open_guided(ponds):
         assert rasterio.env.get_gdal_config("GDAL_CACHEMAX") < 2**28
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+@pytest.mark.parametrize(
+    ("name", "encoding", "has_cpg", "language_byte"),
+    [
+        ("Töölö", "UTF-8", False, 0),
+        ("東京", "UTF-8", False, 87),
+        ("Töölö", "ISO-8859-1", False, 0),
+        ("Москва", "CP1251", False, 201),
+        # These bytes are valid UTF-8 too.
+        ("山", "GBK", True, 0),
+    ],
+)
+def test_a_shapefile_keeps_its_names(tmp_path, name, encoding, has_cpg, language_byte, zipped):
+    path, names = tmp_path / "lakes.shp", np.array([name], object)
+    options = {"crs": UTM, "geometry_type": "Polygon", "encoding": encoding}
+    pyogrio.raw.write(path, shapely.to_wkb([POND]), [names], ["name"], **options)
+    with path.with_suffix(".dbf").open("r+b") as table:
+        table.seek(29)
+        table.write(bytes([language_byte]))
+    if not has_cpg:
+        path.with_suffix(".cpg").unlink()
+    if zipped:
+        with zipfile.ZipFile(path := tmp_path / "download.zip", "w") as archive:
+            for file in tmp_path.glob("lakes.*"):
+                archive.write(file, f"my data/{file.name}")
+    with open_guided(path) as source:
+        ((_, fields),) = source.guides.layers[0].records()
+    assert fields == {"name": name}
