@@ -33,11 +33,12 @@ class Sidecars:
 
     def __init__(self, path: Path) -> None:
         self._path, self._replacing = path, path.exists()
-        stem, suffix, world = path.stem.lower(), path.suffix.lower(), world_suffix(path)
+        stem, suffix, world = path.stem, path.suffix.lower(), world_suffix(path)
         found = [
             (file.name[len(stem) :].lower(), file)
             for file in (path.parent.iterdir() if path.parent.is_dir() else ())
-            if file.name.lower().startswith(stem) and file.is_file()
+            # Cut first: in lower case, İ grows longer, and Σ depends on what follows it.
+            if file.name[: len(stem)].lower() == stem.lower() and file.is_file()
         ]
         others = [
             file

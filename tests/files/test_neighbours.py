@@ -12,6 +12,7 @@ from geotoon.api import stylize_file
 from geotoon.stylize.errors import OutputError
 from geotoon.stylize.pipeline import windows_files
 from geotoon.stylize.pipeline.destination import Destination, check_output, free_name, is_unfinished
+from geotoon.stylize.pipeline.sidecars import Sidecars
 from geotoon.stylize.styles import DiffusionStyle, load_style
 from support.pictures import Plain, noise
 from support.rasters import PLACE, write
@@ -68,6 +69,12 @@ def test_old_overviews_and_masks_do_not_attach(ortho, tmp_path, name, replacing)
         write(tmp_path / "o.tif", PIXELS)
     with rasterio.open(stylize_file(ortho, tmp_path / "o.tif", overwrite=True).path) as result:
         assert (result.overviews(1), len(result.files)) == ([], 1)
+
+
+@pytest.mark.parametrize("name", ["İzmir.tif", "ΒΟΛΟΣ.tif"])
+def test_sidecars_are_found_whatever_lower_case_does_to_a_name(tmp_path, name):
+    (overviews := tmp_path / f"{name}.ovr").touch()
+    assert Sidecars(tmp_path / name).stale == [overviews]
 
 
 def test_the_world_file_gives_the_sources_place(ortho, tmp_path):
