@@ -137,8 +137,8 @@ class PosterJob:
                         self.notices.append(text.format(page.number))
                         continue
                     path, layer = claim.scratch / f"{page.number}.tif", f"page {page.number} "
-                    store = claim.store
-                    drawing = Drawing(source, request, open_engine, share, like, 1, store, layer)
+                    store = claim.store.layer(layer)
+                    drawing = Drawing(source, request, open_engine, share, like, store=store)
                     with closing(drawing):
                         _save(drawing, page, path, share, tidy)
                     self.notices += [*source.notices(), *drawing.notices]

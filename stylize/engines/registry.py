@@ -113,6 +113,11 @@ def underpainting(style: Style, contents: Contents = IMAGERY) -> Style | None:
     return under
 
 
+def is_drawn_as_map(style: Style, looks_flat: bool) -> bool:
+    """Whether imagery is treated as flat artwork. The style's treatment overrules its looks."""
+    return looks_flat if style.treatment == "auto" else style.treatment == "map"
+
+
 def style_that_runs(style: Style, artwork: bool, contents: Contents = IMAGERY) -> tuple[Style, str]:
     """The style for a source, and a notice if that is not what was asked for."""
     if isinstance(style, InkStyle):

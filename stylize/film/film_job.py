@@ -95,7 +95,7 @@ def make_film(
         count, digest, store = len(film.flight.poses), film.digest(), destination.store
         # A frame as a PNG takes about half of the four bytes a pixel that this counts.
         destination.reserve(count * film.size[0] * film.size[1] // 2)
-        missing = [n for n in range(count) if not store.has(_slot(n), digest, FRAMES)]
+        missing = [n for n in range(count) if not store.layer(FRAMES).has(_slot(n), digest)]
         done = count - len(missing)
 
         def tick(stage: str = "", fraction: float = 0.0) -> None:
@@ -103,7 +103,7 @@ def make_film(
 
         def png(number: int) -> bytes:
             report("Encoding", number / count)
-            return store.get(_slot(number), FRAMES).tobytes()
+            return store.layer(FRAMES).get(_slot(number)).tobytes()
 
         window = Window(film.margin, film.margin, *film.size)
         if film.request and missing:
@@ -125,12 +125,14 @@ def _tone(
     film: Film, renderer: Renderer, store: TileStore, digest: str, report: Report
 ) -> Measurements:
     """It is kept with the frames, as a scene from the network may not render alike twice."""
-    if not store.has(_slot(0), digest, TONE):
+    if not store.layer(TONE).has(_slot(0), digest):
         poses = film.flight.poses
         numbers = np.linspace(len(poses) - 1, 0, TONE_SHOTS + 2)[1:-1].astype(int)
         measured = measure_shots([renderer.shot(poses[number], report) for number in numbers])
         _keep(store, 0, digest, measured.to_json().encode(), TONE)
-    return Measurements.from_json(store.get(_slot(0), TONE).tobytes().decode(), film.output.name)
+    return Measurements.from_json(
+        store.layer(TONE).get(_slot(0)).tobytes().decode(), film.output.name
+    )
 
 
 def _slot(number: int) -> Window:
@@ -138,7 +140,7 @@ def _slot(number: int) -> Window:
 
 
 def _keep(store: TileStore, number: int, digest: str, data: bytes, layer: str) -> None:
-    store.put(_slot(number), digest, np.frombuffer(data, np.uint8), layer)
+    store.layer(layer).put(_slot(number), digest, np.frombuffer(data, np.uint8))
 
 
 def _png(frame: Pixels) -> bytes:

@@ -55,6 +55,12 @@ def free_name(path: Path, taken: Container[Path] = ()) -> Path:
     )
 
 
+def renaming_notices(output: Path, saved: Path) -> list[str]:
+    """A sentence, if a result was published under another name than was asked for."""
+    notice = f"{output.name} is in use, so the result was saved as {saved.name}."
+    return [] if saved == output else [notice]
+
+
 def check_output(output: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse an output that is not local, or would replace an input, a folder or a file unasked."""
     if any(

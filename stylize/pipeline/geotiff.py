@@ -24,7 +24,6 @@ OVERVIEW_OPTIONS = {"GDAL_TIFF_OVR_BLOCKSIZE": str(BLOCK), "ZLEVEL_OVERVIEW": "1
 MARKER = "GEOTOON_VERSION"
 """Every result has this tag."""
 
-
 GEOTIFF_BYTES_PER_PIXEL = 3.3 * 4 / 3
 """Colour that does not compress, alpha that does, and overviews."""
 

@@ -14,7 +14,7 @@ from ..progress import Report, quiet
 from ..raster.grid import Window
 from ..raster.pixels import Pixels
 from ..styles import Style
-from .destination import DESIGN_SUFFIXES, Destination, check_output, saving
+from .destination import DESIGN_SUFFIXES, Destination, check_output, renaming_notices, saving
 from .geotiff import result_bytes
 from .loop import Drawing
 from .provenance import provenance
@@ -122,16 +122,13 @@ def run_to_file(
         # Once before the engine starts, which may take minutes, and again with its overlaps.
         destination.reserve(size[0] * size[1] * is_raster, room)
         drawing = Drawing(
-            source, job.request, open_engine, report, job.like, job.enlarge, destination.store
+            source, job.request, open_engine, report, job.like, job.enlarge, store=destination.store
         )
         with closing(drawing):
             destination.reserve(drawing.stored_pixels * is_raster, room)
             ready = time.perf_counter()
             write(drawing, destination.draft)
         path = destination.publish(source.placed)
-    notices = [*source.notices(), *drawing.notices]
-    if path != job.output:
-        notices.append(f"{job.output.name} is in use, so the result was saved as {path.name}.")
     ended = time.perf_counter()
     return Result(
         path=path,
@@ -140,5 +137,5 @@ def run_to_file(
         seconds=ended - started,
         drawing_seconds=ended - (started if drawing.understanding else ready),
         reused_tiles=len(drawing.reused),
-        notices=tuple(notices),
+        notices=(*source.notices(), *drawing.notices, *renaming_notices(job.output, path)),
     )

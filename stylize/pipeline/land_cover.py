@@ -19,7 +19,7 @@ from ..raster.grid import Window
 from ..raster.pixels import Pixels
 from ..styles import IllustratorStyle, Style
 from ..version import VERSION
-from .destination import Destination, check_output, saving
+from .destination import Destination, check_output, renaming_notices, saving
 from .job import Job
 from .scene_opening import open_scene
 from .source import Mosaic, Source, check_size, grid_of
@@ -46,6 +46,12 @@ def recognition_style(recogniser: str) -> Style:
     if recogniser not in MODELS:
         raise StyleError(f'There is no recogniser "{recogniser}"; choose {" or ".join(MODELS)}.')
     return IllustratorStyle(name=f"The {recogniser} recogniser", recogniser=recogniser)
+
+
+def classes_of(odds: Pixels) -> Pixels:
+    """0 for nodata, and otherwise 1 more than the likeliest `Cover`."""
+    odds = odds[..., :CLASSES]
+    return (odds.argmax(2).astype(np.uint8) + np.uint8(1)) * (odds.max(2) > 0)
 
 
 class LandCover:
@@ -80,12 +86,11 @@ class LandCover:
         return {name: value for name, value in tags.items() if value}
 
     def classes(self) -> Iterator[tuple[Window, Pixels]]:
-        """Tiles on the source's grid: 0 for nodata, and otherwise 1 more than the `Cover`."""
+        """Tiles of `classes_of`, on the source's grid."""
         for done, tile in enumerate(self._mosaic.tiles):
             self._report("Saving", done / len(self._mosaic.tiles))
-            odds = self.understanding.cover(grid_of(self.source), tile)[..., :CLASSES]
-            classes = odds.argmax(2).astype(np.uint8) + np.uint8(1)
-            yield tile, classes * ((self._mosaic.tile(tile)[..., 3] > 0) & (odds.max(2) > 0))
+            odds = self.understanding.cover(grid_of(self.source), tile)
+            yield tile, classes_of(odds) * (self._mosaic.tile(tile)[..., 3] > 0)
 
 
 CoverWriter = Callable[[LandCover, Path, Report], None]
@@ -103,7 +108,7 @@ def run_recognition(
 ) -> Path:
     """Save a source's classes or its layers, whichever the output's name asks for.
 
-    `notify` hears a sentence on each thing that was left out.
+    `notify` hears a sentence on anything that went otherwise than asked.
     """
     suffix = job.output.suffix.lower()
     if suffix not in (*RASTER_SUFFIXES, VECTOR_SUFFIX):
@@ -119,8 +124,9 @@ def run_recognition(
             land = LandCover(source, job.request, open_engine, destination.store, report)
             write = write_layers if suffix == VECTOR_SUFFIX else write_classes
             write(land, destination.draft, report)
-            index = land.understanding.index
-            for notice in (*source.notices(), *(index.notices if index else ())):
-                if notify:
-                    notify(notice)
-            return destination.publish(source.placed)
+            path = destination.publish(source.placed)
+    if notify:
+        of_guides = index.notices if (index := land.understanding.index) else []
+        for notice in (*source.notices(), *of_guides, *renaming_notices(job.output, path)):
+            notify(notice)
+    return path

@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from ..analysis.measurements import Measurements
-from ..engines.registry import Contents, abilities, style_that_runs
+from ..engines.registry import Contents, abilities, is_drawn_as_map, style_that_runs
 from ..errors import StyleError
 from ..styles import InkStyle, Style
 from ..styles.base import BOLDNESS
@@ -47,8 +47,7 @@ def for_paper(
     style: Style, measured: Measurements, contents: Contents, millimetres: float, dpi: float
 ) -> tuple[Style, list[str]]:
     """A style whose outlines print at a weight, with shapes in proportion, and any notices."""
-    artwork = measured.tone.artwork if style.treatment == "auto" else style.treatment == "map"
-    artwork = artwork and contents.imagery
+    artwork = contents.imagery and is_drawn_as_map(style, measured.tone.artwork)
     running, _ = style_that_runs(style, artwork, contents)
     pixels = millimetres * dpi / MILLIMETRES_PER_INCH
     if not abilities(running).scalable:

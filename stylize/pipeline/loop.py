@@ -20,10 +20,17 @@ import numpy as np
 from ..analysis.measurements import Measurements
 from ..analysis.value_range import matched_range
 from ..engines.contract import EngineOpener, EngineRequest, Tile
-from ..engines.registry import abilities, check_libraries, style_that_runs, underpainting
+from ..engines.registry import (
+    abilities,
+    check_libraries,
+    is_drawn_as_map,
+    recogniser_of,
+    style_that_runs,
+    underpainting,
+)
 from ..progress import Report, quiet
 from ..raster.canvas import Canvas
-from ..raster.grid import PYRAMID, TILE, Tiling, Window
+from ..raster.grid import PYRAMID, Tiling, Window
 from ..raster.ground import Ground
 from ..raster.pixels import Pixels
 from ..raster.resampling import Grid, Resampler, squaring
@@ -70,8 +77,8 @@ class Drawing:
         report: Report = quiet,
         like: Measurements | None = None,
         enlarge: float = 1.0,
+        *,
         store: TileStore | None = None,
-        layer: str = "",
         recognised: Recognised | None = None,
         only: Window | None = None,
     ) -> None:
@@ -79,9 +86,7 @@ class Drawing:
         self.output = output_grid(source, enlarge)
         self._mosaic = Mosaic.of(source)
         self.measured = self._measure(like)
-        treatment = request.style.treatment
-        artwork = self.measured.tone.artwork if treatment == "auto" else treatment == "map"
-        artwork = artwork and source.has_imagery
+        artwork = source.has_imagery and is_drawn_as_map(request.style, self.measured.tone.artwork)
         self.tone = replace(self.measured.tone, artwork=artwork)
         self.style, notice = style_that_runs(request.style, artwork, source.contents)
         self.notices = [notice] if notice else []
@@ -90,27 +95,21 @@ class Drawing:
         drawn = self._source_grid.zoomed(across, down)
         check_size(drawn.whole.width, drawn.whole.height)
 
-        under_style = underpainting(self.style, source.contents)
         # The engine sees only the finished underpainting, so a cluster needs none of its files.
         style = self.style.but(underpaint="") if underpainting(self.style) else self.style
         request = replace(request, style=style, megapixels=math.prod(drawn.whole[2:]) / 1e6)
         with ExitStack() as stack:
             store = stack.enter_context(closing(TileStore())) if store is None else store
-            part, picture = only and self.output.canvas(only, self._source_grid), self._mosaic
-            self._under: Drawing | None = None
-            if under_style:
-                under = EngineRequest(under_style.but(treatment="photo"), "cpu")
-                begin = partial(Drawing, source, under, open_engine, _unseen(report), self.measured)
-                around = part and part.covering(TILE)
-                self._under = begin(1, store, layer + "under", recognised, around)
-                stack.enter_context(closing(self._under))
+            picture, self._under = self._mosaic, self._underpaint(open_engine, store, recognised)
+            if self._under:
+                stack.callback(self._under.close)
                 self.notices += self._under.notices
                 picture, recognised = Mosaic(self._under.read, source.width, source.height), None
-            recognised = recognised or self._understand(request, open_engine, store, part)
+            recognised = recognised or self._understand(request, open_engine, store, only)
             engine = open_engine(request, report)
             self.info = engine.info
             digest = partial(tile_digest, style=self.style, info=self.info)
-            self._painter = stack.enter_context(closing(Painter(engine, store, layer, digest)))
+            self._painter = stack.enter_context(closing(Painter(engine, store, digest)))
             self._resources = stack.pop_all()
 
         align = PYRAMID if self.info.layout.reach else 1
@@ -131,6 +130,11 @@ class Drawing:
     def scene(self) -> SceneCells | None:
         """What is understood of the source, for this drawing or for its underpainting."""
         return (self._under or self).understanding
+
+    @property
+    def recogniser(self) -> str:
+        """The one that ran, for this drawing or for its underpainting; "" for none."""
+        return recogniser_of((self._under or self).style)
 
     @property
     def labels(self) -> Sequence[Label]:
@@ -233,12 +237,34 @@ class Drawing:
         wanted = max(self.measured.boldness, self.source.least_boldness) if free else 1.0
         return min(max(wanted, 1 / enlarge), MOST_ZOOM / enlarge)
 
+    def _underpaint(
+        self, open_engine: EngineOpener, store: TileStore, recognised: Recognised | None
+    ) -> Drawing | None:
+        if (style := underpainting(self.style, self.source.contents)) is None:
+            return None
+
+        def report(stage: str, fraction: float) -> None:
+            # It is drawn on demand, so that progress is not the job's.
+            if stage != "Drawing":
+                self._report(stage, fraction)
+
+        request = EngineRequest(style.but(treatment="photo"), "cpu")
+        return Drawing(
+            self.source,
+            request,
+            open_engine,
+            report,
+            self.measured,
+            store=store.layer("under"),
+            recognised=recognised,
+        )
+
     def _understand(
         self,
         request: EngineRequest,
         open_engine: EngineOpener,
         store: TileStore,
-        part: Canvas | None,
+        only: Window | None,
     ) -> Recognised | None:
         if not abilities(self.style).wants_scene:
             return None
@@ -247,14 +273,10 @@ class Drawing:
         from .scene_opening import open_scene
 
         picture = self.source, self._mosaic, self.measured
+        part = only and self.output.canvas(only, self._source_grid)
         scene = open_scene(*picture, request, open_engine, store, self._report, part)
         self.notices += scene.notices(cast(InkStyle, self.style))
         return Recognised(scene)
-
-
-def _unseen(report: Report) -> Report:
-    """An underpainting is drawn on demand, so its progress is not that of the job."""
-    return lambda stage, fraction: report(stage, fraction) if stage != "Drawing" else None
 
 
 def draw_in_memory(drawing: Drawing) -> Pixels:

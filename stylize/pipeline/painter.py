@@ -20,10 +20,8 @@ POLL_SECONDS = 0.1
 class Painter:
     """One engine and one layer of a store. A window that the store has is not painted again."""
 
-    def __init__(
-        self, engine: Engine, store: TileStore, layer: str, digest: Callable[[Tile], str]
-    ) -> None:
-        self._engine, self._store, self._layer, self._digest = Queued(engine), store, layer, digest
+    def __init__(self, engine: Engine, store: TileStore, digest: Callable[[Tile], str]) -> None:
+        self._engine, self._store, self._digest = Queued(engine), store, digest
         self.lanes = self._engine.info.lanes
         self.reused: list[Window] = []
         self._pool = ThreadPoolExecutor(self.lanes, "geotoon")
@@ -53,7 +51,7 @@ class Painter:
                 return
 
     def painted(self, window: Window) -> Pixels | None:
-        return self._store.get(window, self._layer) if self._futures.get(window) else None
+        return self._store.get(window) if self._futures.get(window) else None
 
     def close(self) -> None:
         """Drop the work in hand, and release the engine. What was painted stays readable."""
@@ -76,10 +74,10 @@ class Painter:
             count(fraction)
 
         digest = self._digest(tile)
-        if self._store.has(window, digest, self._layer):
+        if self._store.has(window, digest):
             self.reused.append(window)
         else:
-            self._store.put(window, digest, self.finished(tile, digest, report), self._layer)
+            self._store.put(window, digest, self.finished(tile, digest, report))
         count(1.0)
 
     def finished(self, tile: Tile, digest: str, report: Report) -> Pixels:

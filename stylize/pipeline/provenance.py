@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 
 from ..analysis import measurements
-from ..engines.registry import recogniser_of
 from ..guides import correction_records
 from ..guides.correction_records import corrections_in, corrections_tag
 from ..raster.grid import Axis
@@ -28,7 +27,7 @@ def provenance(drawing: Drawing) -> dict[str, str]:
         "GEOTOON_STYLE": style.name,
         "GEOTOON_SETTINGS": json.dumps(style.to_dict_without_folders()),
         "GEOTOON_TREATMENT": "map" if drawing.tone.artwork else "photo",
-        "GEOTOON_RECOGNISER": recogniser_of(style),
+        "GEOTOON_RECOGNISER": drawing.recogniser,
         "GEOTOON_BOLDNESS": f"{drawing.boldness:g}",
         measurements.TAG: drawing.measured.to_json(),
         correction_records.TAG: corrections_tag(corrections_in(source.guides)),

@@ -46,8 +46,8 @@ MARGIN = 40
 BLOCK = 16
 """Places are looked up in squares of this side, as there are far fewer of those."""
 
-TALLEST = MOST_RAISED, 40.0
-"""The most metres that a building is raised by, and that one of unknown height may be."""
+TALLEST_GUESS = 40.0
+"""The most metres that a building of unknown height may be."""
 
 
 class SceneCells:
@@ -135,8 +135,8 @@ class SceneCells:
     @property
     def _tallest(self) -> float:
         if self.index and self.index.heights:
-            return TALLEST[0]
-        return min(max(self.index.tallest if self.index else 0, TALLEST[1]), TALLEST[0])
+            return MOST_RAISED
+        return min(max(self.index.tallest if self.index else 0, TALLEST_GUESS), MOST_RAISED)
 
     def _lay_cells(self, grid: Grid, metres: float) -> None:
         self.grid, self.metres, self.cover_grid = grid, metres, half_grid(grid)

@@ -12,14 +12,14 @@ from shapely.geometry import MultiPolygon, Point, box
 from shapely.geometry.base import BaseGeometry
 from shapely.ops import unary_union
 
-from ..analysis.cover import CLASSES, STREET, Cover
+from ..analysis.cover import STREET, Cover
 from ..analysis.regions import IS_STREET
 from ..analysis.scene import Buildings, Look, Scene, Trees
 from ..guides.geometries import polygon_of, single_parts
 from ..progress import Report
 from ..raster.grid import Window
 from ..raster.pixels import Pixels
-from .land_cover import LandCover
+from .land_cover import LandCover, classes_of
 from .source import grid_of
 
 LAYERS: dict[str, tuple[str, dict[str, type]]] = {
@@ -75,7 +75,7 @@ def scene_features(
         scene, (x, y, _, _) = understanding.scene(cell), cell.intersect(grid.whole)
         found = _things(scene, (grid.columns.first, grid.rows.first), understanding.metres)
         cover = understanding.cover(understanding.cover_grid, understanding.cells.odds_window(cell))
-        for shape, value in polygonise(_classes(cover)):
+        for shape, value in polygonise(_with_roads(cover)):
             shape = affine_transform(shape, [2, 0, 0, 2, x, y])
             if value == Cover.WATER + 1:
                 lakes.append(shape)
@@ -88,10 +88,10 @@ def scene_features(
     yield [feature for lake in joined for feature in on_map("water", lake)]
 
 
-def _classes(odds: Pixels) -> Pixels:
-    classes = odds[..., :CLASSES].argmax(2).astype(np.uint8) + np.uint8(1)
+def _with_roads(odds: Pixels) -> Pixels:
+    classes = classes_of(odds)
     classes[(classes == Cover.PAVED + 1) & (odds[..., STREET] >= IS_STREET)] = ROAD
-    return classes * (odds[..., :CLASSES].max(2) > 0)
+    return classes
 
 
 def _things(scene: Scene, first: tuple[int, int], metres: float) -> list[tuple[Any, ...]]:

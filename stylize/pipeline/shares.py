@@ -15,11 +15,11 @@ class Shares:
         start, self._begun = self._begun, self._begun + size
 
         def report(stage: str, fraction: float) -> None:
-            if stage == "Drawing" or start:
-                stage, fraction = (
-                    "Drawing",
-                    (start + size * fraction * (stage == "Drawing")) / self._total,
-                )
-            self._report(stage, fraction)
+            if stage == "Drawing":
+                self._report(stage, (start + size * fraction) / self._total)
+            elif start:
+                self._report("Drawing", start / self._total)
+            else:
+                self._report(stage, fraction)
 
         return report

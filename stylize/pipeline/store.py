@@ -7,6 +7,7 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -38,13 +39,10 @@ def digest_of(facts: Any, arrays: Iterable[np.ndarray]) -> str:
 
 
 class TileStore:
-    """Tiles by window, in SQLite: writes are atomic, and its lock dies with the process.
-
-    The cartoon is the layer with no name. Others hold its scene and its underpainting.
-    """
+    """Tiles by window, in SQLite: writes are atomic, and its lock dies with the process."""
 
     def __init__(self, path: Path | str = ":memory:") -> None:
-        self._lock = threading.Lock()
+        self._lock, self._layer = threading.Lock(), ""
         self._db = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
         try:
             self._db.executescript(
@@ -61,24 +59,32 @@ class TileStore:
             self._db.close()
             raise
 
-    def has(self, window: Window, digest: str, layer: str = "") -> bool:
+    def layer(self, name: str) -> TileStore:
+        """A separate set of tiles in the same file, as for a page, a scene or an underpainting."""
+        layer = copy(self)
+        layer._layer += name
+        return layer
+
+    def has(self, window: Window, digest: str) -> bool:
         query = "SELECT 1 FROM tiles WHERE place = ? AND digest = ?"
-        return self._execute(query, layer, window, digest) is not None
+        return self._execute(query, window, digest) is not None
 
-    def put(self, window: Window, digest: str, pixels: Pixels, layer: str = "") -> None:
-        self._execute("REPLACE INTO tiles VALUES (?, ?, ?)", layer, window, digest, pixels.data)
+    def put(self, window: Window, digest: str, pixels: Pixels) -> None:
+        self._execute("REPLACE INTO tiles VALUES (?, ?, ?)", window, digest, pixels.data)
 
-    def get(self, window: Window, layer: str = "") -> Pixels:
-        (data,) = self._execute("SELECT pixels FROM tiles WHERE place = ?", layer, window)
+    def get(self, window: Window) -> Pixels:
+        (data,) = self._execute("SELECT pixels FROM tiles WHERE place = ?", window)
         return np.frombuffer(data, np.uint8).reshape(window.height, window.width, -1)
 
     def __len__(self) -> int:
+        """The tiles of all layers."""
         with self._lock:
             return self._db.execute("SELECT count(*) FROM tiles").fetchone()[0]
 
     def close(self) -> None:
         self._db.close()
 
-    def _execute(self, query: str, layer: str, window: Window, *values: Any) -> Any:
+    def _execute(self, query: str, window: Window, *values: Any) -> Any:
+        place = self._layer + ",".join(map(str, window))
         with self._lock:
-            return self._db.execute(query, (layer + ",".join(map(str, window)), *values)).fetchone()
+            return self._db.execute(query, (place, *values)).fetchone()

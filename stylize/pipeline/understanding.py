@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import Callable
+from typing import Callable, Optional
 
 import numpy as np
 
@@ -18,12 +18,12 @@ from ..analysis.measurements import Measurements
 from ..analysis.recognisers.odds import ALIGN, REACH
 from ..analysis.regions import LIKELY, settle_streets, settle_water
 from ..analysis.roofs import find_roofs
-from ..analysis.scene import Buildings, Features, Figures, Roofs, Scene, Trees, no_things
+from ..analysis.scene import Buildings, Figures, Roofs, Scene, Trees, no_things
 from ..analysis.trees import find_trees
 from ..engines.contract import EngineOpener, EngineRequest, Tile
 from ..engines.lanes import count_lanes
 from ..guides.footprints import Plane, of_wings, take_colours
-from ..guides.imposing import REACH_METRES, impose
+from ..guides.imposing import impose
 from ..guides.index import FeatureIndex
 from ..guides.planting import mapped_trees
 from ..progress import Report
@@ -101,7 +101,8 @@ class Understanding(SceneCells):
             on_source = partial(grid.canvas, other=grid_of(source))
             self._read = Mosaic(lambda w: source.read_finer(on_source(w)), *grid.whole[2:]).read
         self._least_crown = 0.0
-        self._stored: set[Window] = set()
+        self._odds: dict[Window, TileStore | None] = {}
+        """For each recognised cell, where its odds are, unless it is empty."""
 
     def recognise(
         self,
@@ -112,31 +113,33 @@ class Understanding(SceneCells):
         part: Canvas | None = None,
     ) -> None:
         """Store the odds of all cells, or of those that decide a part of the source."""
-        whole, self._store = self.grid.whole, store
+        whole, store = self.grid.whole, store.layer(LAYER)
         cells = self._deciding(part) if part else self.cells.all()
+        cells = [cell for cell in cells if cell not in self._odds]
         request = replace(
             request, recogniser=self._recogniser, megapixels=whole.width * whole.height / 1e6
         )
-        painter, waiting = None, deque[Window]()
+        painter, waiting, begun = None, deque[Window](), dict[Window, Optional[TileStore]]()
 
         def digest(tile: Tile) -> str:
             return digest_of([self._recogniser, tile.part, self.metres], [tile.pixels])
 
-        def progress(painted: float) -> None:
-            report("Recognising", (len(self._stored) - len(waiting)) / len(cells))
+        def progress(painted: float = 0.0) -> None:
+            report("Recognising", (len(begun) - len(waiting)) / len(cells))
 
         with ExitStack() as stack:
             for cell in cells:
-                progress(0)
-                if (tile := self._tile(cell.intersect(whole))) is None:
+                progress()
+                tile = self._tile(cell.intersect(whole))
+                begun[cell] = None if tile is None else store
+                if tile is None:
                     continue
                 window, known = self.cells.odds_window(cell), digest(tile)
-                self._stored.add(window)
                 if (odds := ODDS.peek(known)) is not None:
-                    store.put(window, known, odds, LAYER)
-                elif not store.has(window, known, LAYER):
+                    store.put(window, known, odds)
+                elif not store.has(window, known):
                     painter = painter or stack.enter_context(
-                        closing(_OddsPainter(open_engine(request, report), store, LAYER, digest))
+                        closing(_OddsPainter(open_engine(request, report), store, digest))
                     )
                     painter.start(window, tile)
                     waiting.append(window)
@@ -144,6 +147,7 @@ class Understanding(SceneCells):
                         painter.wait([waiting.popleft()], progress)
             if painter:
                 painter.wait(waiting, progress)
+        self._odds.update(begun)
 
     def drawn_on(self, grid: Grid, style: InkStyle) -> Understanding:
         drawn = super().drawn_on(grid, style)
@@ -167,15 +171,6 @@ class Understanding(SceneCells):
             return odds
         features = self._features(grid.canvas(window, self.grid).covering())
         return impose(odds, features, self._on_ground(grid, window), self.metres, drawn)
-
-    def _features(self, place: Window) -> Figures:
-        if not self.index:
-            return Figures.none(Features)
-        return self.index.near(self.grid, place, REACH_METRES / self.metres)
-
-    def _on_ground(self, grid: Grid, window: Window) -> Canvas:
-        canvas, (x, y) = grid.canvas(window, self.grid), self.cells.corner
-        return canvas._replace(left=canvas.left + x, top=canvas.top + y)
 
     def _deciding(self, part: Canvas) -> list[Window]:
         """The cells whose things may reach into a part, and those that they look at."""
@@ -206,10 +201,7 @@ class Understanding(SceneCells):
             seen = place.intersect(self.grid.whole)
             pixels[seen.within(place)] = self._read(seen)
         where = place.moved(*self.cells.corner), cell.moved(*self.cells.corner), self.metres
-        features, canvas = (
-            self._features(place),
-            self._on_ground(self.cover_grid, place.halved()),
-        )
+        features, canvas = self._features(place), self._on_ground(self.cover_grid, place.halved())
 
         def find_things() -> Found:
             settled = settle_water(odds, pixels)
@@ -243,8 +235,8 @@ class Understanding(SceneCells):
         return find, complete
 
     def _raw_odds(self, cell: Window) -> Pixels | None:
-        window = self.cells.odds_window(cell)
-        return self._store.get(window, LAYER) if window in self._stored else None
+        store = self._odds.get(cell)
+        return None if store is None else store.get(self.cells.odds_window(cell))
 
 
 def _cover(odds: Pixels) -> Pixels:

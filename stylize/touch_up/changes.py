@@ -13,9 +13,9 @@ from typing import cast
 
 import numpy as np
 
-from ..analysis.scene import Buildings, Scene, Trees
+from ..analysis.scene import MOST_RAISED, Buildings, Scene, Trees
 from ..pipeline.loop import Drawing
-from ..pipeline.scene_cells import TALLEST, SceneCells
+from ..pipeline.scene_cells import SceneCells
 from ..pipeline.source import grid_of
 from ..raster.canvas import Canvas
 from ..raster.grid import Window
@@ -53,7 +53,7 @@ def changed_windows(before: Drawing, after: Drawing, touched: Sequence[Window]) 
             all_ = np.array([*now.values()]).reshape(-1, 5)
             boxes.append(all_[((all_[:, 2:4] > own[:, :2]) & (all_[:, :2] < own[:, 2:4])).all(1)])
         joined = np.concatenate([found.reshape(-1, 5) for found in boxes])
-        margin = reach + rise * np.minimum(joined[:, 4:], TALLEST[0]) / new.metres
+        margin = reach + rise * np.minimum(joined[:, 4:], MOST_RAISED) / new.metres
         low = np.floor((joined[:, :2] - margin).min(0)).astype(int) - new.cells.corner
         high = np.ceil((joined[:, 2:4] + margin).max(0)).astype(int) - new.cells.corner
         around = Window(*low.tolist(), *(high - low).tolist())

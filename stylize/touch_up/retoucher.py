@@ -88,7 +88,7 @@ class Retoucher:
             )
         self._store, source.guides = TileStore(""), self._guides
         plain = Drawing(
-            source, request, open_engine, report, self._like, 1, self._store, only=first
+            source, request, open_engine, report, self._like, store=self._store, only=first
         )
         plain.close()
         self._plain, self._scene = plain, cast(SceneCells, plain.understanding)

@@ -166,9 +166,8 @@ def _drawings(
             shares.next(level.pixels),
             like,
             job.enlarge,
-            store,
-            f"zoom {level.zoom} ",
-            Recognised(scene, 2.0 ** (level.zoom - first.zoom)) if scene else None,
+            store=store.layer(f"zoom {level.zoom} "),
+            recognised=Recognised(scene, 2.0 ** (level.zoom - first.zoom)) if scene else None,
         )
         if level == first:
             like, scene = drawing.measured, drawing.scene
