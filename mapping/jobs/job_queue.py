@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -27,7 +27,7 @@ from ..results.result_layers import add_result, output_folder, replace_result
 from ..task import Task
 from .estimate import learn_speed
 from .memory import bounded_memory
-from .unfinished import Unfinished
+from .unfinished import Replaced, Unfinished
 
 
 def draw_map(
@@ -59,17 +59,15 @@ class MapJob(QObject):
 
     tile_drawn = pyqtSignal(object, object)
 
-    def __init__(
-        self, recipe: Recipe, output: Path, project: QgsProject, spares: Mapping[str, QgsMapLayer]
-    ) -> None:
+    def __init__(self, job: Unfinished, project: QgsProject) -> None:
         super().__init__()
-        self.recipe, self.output = recipe, output
-        self.replaces = ""
+        self.recipe, self.output = recipe, output = job.recipe, job.output
+        self.replaces = job.replaces.layer if job.replaces else ""
         """The id of the cartoon whose place this one takes."""
         self.orphaned = False
         """Its project has been closed, so the result does not belong in the one that is open."""
-        self.record = record = Unfinished(recipe, output)
-        source = MapSource(recipe, project, spares, record.remember)
+        self.record = record = replace(job, definitions={})
+        source = MapSource(recipe, project, job.missing_layers(project), record.remember)
         self.copies, watch = source.copies, self.tile_drawn.emit
 
         def work(report: Report) -> Result:
@@ -100,20 +98,17 @@ class JobQueue(QObject):
 
         The cartoon that it `replaces` is left as it is until the new one is whole.
         """
-        begun = (job for job in self.unfinished() if job.recipe == recipe)
-        if job := next(begun, None):
-            self.resume(job)
-        else:
+        job = next((job for job in self.unfinished() if job.recipe == recipe), None)
+        if job is None:
             name = file_stem(f"{recipe.title} {recipe.style.name}") + ".tif"
             folder = Path(replaces.source()).parent if replaces else output_folder(self._project)
-            output = free_name(folder / name, {job.output for job in self.jobs})
-            self._queue(MapJob(recipe, output, self._project, {}))
-        self.jobs[-1].replaces = replaces.id() if replaces else ""
+            job = Unfinished(recipe, free_name(folder / name, {job.output for job in self.jobs}))
+        old = Replaced(replaces.id(), replaces.source()) if replaces else None
+        self._queue(replace(job, replaces=old))
 
     def resume(self, job: Unfinished) -> None:
-        self._queue(
-            MapJob(job.recipe, job.output, self._project, job.missing_layers(self._project))
-        )
+        """Continue a job as it was last asked for, which an old offer to continue may not know."""
+        self._queue(next((now for now in self.unfinished() if now.output == job.output), job))
 
     def unfinished(self) -> list[Unfinished]:
         queued = {job.output for job in self.jobs}
@@ -123,7 +118,8 @@ class JobQueue(QObject):
         self._project.cleared.disconnect(self._orphan_jobs)
         self.jobs.clear()
 
-    def _queue(self, job: MapJob) -> None:
+    def _queue(self, record: Unfinished) -> None:
+        job = MapJob(record, self._project)
         job.task.succeeded.connect(self._end)
         job.task.failed.connect(self._end)
         self.jobs.append(job)
@@ -136,15 +132,17 @@ class JobQueue(QObject):
 
     def _end(self, outcome: Result | GeoToonError) -> None:
         job = self.jobs.popleft()
+        # A job that a listener adds to an empty queue starts by itself.
+        has_next, replaces = bool(self.jobs), job.record.replaces
         job.record.end()
         if isinstance(outcome, Result) and not job.orphaned:
             has_labels = bool(job.copies.labelled)
-            if (old := self._project.mapLayer(job.replaces)) is not None:
+            if replaces and (old := replaces.find(self._project)) is not None:
                 outcome = replace_result(self._project, old, outcome, job.recipe, has_labels)
             else:
                 add_result(self._project, outcome, job.recipe, has_labels)
         self.finished.emit(job, outcome)
-        if self.jobs:
+        if has_next:
             self._start()
 
     def _orphan_jobs(self) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from qgis.core import Qgis, QgsMapLayer, QgsMessageLog, QgsProject
 
@@ -23,6 +24,20 @@ from .layer_definitions import define, open_definition, without_secrets
 BAD_RECORD = GeoToonError, ValueError, LookupError, TypeError, AttributeError, SyntaxError
 
 
+class Replaced(NamedTuple):
+    """The cartoon that the user agreed to overwrite: its layer's id, and its file."""
+
+    layer: str
+    file: str
+
+    def find(self, project: QgsProject) -> QgsMapLayer | None:
+        """Its layer, unless that is gone or has since been given another file."""
+        layer = project.mapLayer(self.layer)
+        # A project that is opened again may spell the same path otherwise.
+        is_same = layer is not None and Path(layer.source()).resolve() == Path(self.file).resolve()
+        return layer if is_same else None
+
+
 @dataclass(frozen=True)
 class Unfinished:
     """A job, with the definitions of its local layers in case its project was never saved."""
@@ -30,6 +45,7 @@ class Unfinished:
     recipe: Recipe
     output: Path
     definitions: dict[str, str] = field(default_factory=dict)
+    replaces: Replaced | None = None
 
     @classmethod
     def all(cls) -> list[Unfinished]:
@@ -61,7 +77,9 @@ class Unfinished:
                 output = Path(record["output"])
                 # A path with no name is refused here, and not at every later click.
                 is_unfinished(output)
-                job = cls(Recipe.from_json(record["recipe"]), output, dict(record["layers"]))
+                recipe = Recipe.from_json(record["recipe"])
+                replaces = Replaced(**record["replaces"]) if record.get("replaces") else None
+                job = cls(recipe, output, dict(record["layers"]), replaces)
             if job:
                 yield job, file
 
@@ -75,6 +93,7 @@ class Unfinished:
         record = {
             "recipe": self.recipe.to_json(),
             "output": str(self.output),
+            **({"replaces": self.replaces._asdict()} if self.replaces else {}),
             "layers": self.definitions,
         }
         # A temporary file is readable by its owner alone.
