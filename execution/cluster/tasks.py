@@ -21,6 +21,8 @@ _FILES = tempfile.TemporaryDirectory(prefix="geotoon-")
 class Loaded:
     """The one engine of this process. A job with another style waits for its tiles to finish."""
 
+    _engine: Engine
+
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._request: dict[str, Any] | None = None
@@ -31,7 +33,9 @@ class Loaded:
         with self._changed:
             self._changed.wait_for(lambda: self._request == request or not self._users)
             if self._request != request:
-                self._request = None
+                if self._request is not None:
+                    self._request = None
+                    self._engine.close()
                 self._engine = Queued(open_local_engine(unpack_request(request, Path(_FILES.name))))
                 self._request = request
             self._users += 1

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from geotoon.api import stylize_file
-from geotoon.execution.cluster import cluster_engine, roster
+from geotoon.execution.cluster import cluster_engine, roster, tasks
 from geotoon.execution.cluster.travelling_files import Luggage
+from geotoon.execution.pipe.messages import pack_request
 from geotoon.execution.pipe.remote import open_in_own_worker
 from geotoon.files import read_picture
 from geotoon.stylize.engines.contract import EngineRequest, Tile
@@ -19,7 +20,7 @@ from geotoon.stylize.progress import quiet
 from geotoon.stylize.styles import DiffusionStyle, load_style
 from geotoon.tests.baked.helpers import write_baked_style
 from support.dask import Cluster
-from support.pictures import SAMPLE, noise
+from support.pictures import SAMPLE, Plain, noise
 from support.rasters import read, write
 
 
@@ -109,6 +110,21 @@ def test_the_plugins_worker_reaches_the_cluster(cluster):
     with closing(open_in_own_worker(sys.executable, None, request, quiet)) as remote:
         assert "a cluster of 1" in remote.info.device
         assert np.array_equal(remote.paint(tile), InkEngine(request.style).paint(tile))
+
+
+def test_a_worker_closes_its_engine_before_it_opens_another(monkeypatch):
+    engines = []
+
+    def open_plain(request):
+        assert all(engine.closed for engine in engines)
+        engines.append(Plain())
+        return engines[-1]
+
+    monkeypatch.setattr(tasks, "open_local_engine", open_plain)
+    monkeypatch.setattr(tasks, "_loaded", tasks.Loaded())
+    for name in ("comic", "comic", "poster"):
+        tasks.start(pack_request(EngineRequest(load_style(name))))
+    assert [engine.closed for engine in engines] == [True, False]
 
 
 def test_another_version_is_refused(cluster, source, tmp_path):
