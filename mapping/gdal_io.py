@@ -26,6 +26,10 @@ def gdal_errors() -> Iterator[list[str]]:
         yield errors
     except RuntimeError as error:
         errors.append(str(error))
+    except AttributeError:
+        # Without exceptions, a call that fails returns None, and the next line uses that.
+        if not errors:
+            raise
     finally:
         gdal.PopErrorHandler()
 

@@ -48,9 +48,10 @@ def own_file(name: str) -> Path | None:
 
 def new_style_file(name: str) -> Path:
     """A free place in the library."""
-    profile_folder(STYLES).mkdir(parents=True, exist_ok=True)
+    with saving(folder := profile_folder(STYLES)):
+        folder.mkdir(parents=True, exist_ok=True)
     # A cancelled bake must get the same name again, to find its teacher's tiles.
-    files = (profile_folder(STYLES) / f"{stem}.json" for stem in numbered(file_stem(name)))
+    files = (folder / f"{stem}.json" for stem in numbered(file_stem(name)))
     return next(f for f in files if not any(f.with_suffix(s).exists() for s in BAKED_FILES))
 
 
@@ -69,19 +70,14 @@ def keep(style: Style) -> Style:
     """Add a style to the library, under a name that no other has."""
     names = {other.name for other in library().values()}
     style = style.but(name=next(name for name in numbered(style.name) if name not in names))
-    save_style(with_own_weights(style, path := new_style_file(style.name)), path)
+    share(style, path := new_style_file(style.name))
     return load_style(path)
 
 
 def share(style: Style, path: Path) -> None:
-    """Write a style for a colleague."""
+    """Write a style's file. A baked style is useless without its weights, so they go beside it."""
     with saving(path):
-        save_style(with_own_weights(style, path), path)
-
-
-def with_own_weights(style: Style, path: Path) -> Style:
-    """A baked style is useless without its weights, so they are copied to lie beside its file."""
-    if not isinstance(style, BakedStyle):
-        return style
-    copy = shutil.copyfile(style.weights, free_name(path.with_suffix(".safetensors")))
-    return style.but(weights=str(copy))
+        if isinstance(style, BakedStyle):
+            copy = shutil.copyfile(style.weights, free_name(path.with_suffix(".safetensors")))
+            style = style.but(weights=str(copy))
+        save_style(style, path)

@@ -20,7 +20,11 @@ FREE_FORM = ("customproperties", "fieldConfiguration", "attributeactions", "edit
 def define(layer: QgsMapLayer) -> str:
     """A definition, or nothing if the layer can come back only from its project."""
     document = QgsLayerDefinition.exportLayerDefinitionLayers([layer], QgsReadWriteContext())
-    return without_secrets(document.toString())
+    try:
+        return without_secrets(document.toString())
+    except ElementTree.ParseError:
+        # Qt writes the control characters of a label or a category, which XML does not allow.
+        return ""
 
 
 def without_secrets(definition: str) -> str:

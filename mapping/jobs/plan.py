@@ -14,10 +14,11 @@ from qgis.core import (
 from qgis.PyQt.QtCore import Qt
 
 from ...stylize.errors import SourceError
+from ...stylize.guides.roles import HEIGHT
 from ...stylize.styles import Style
 from ..compat import POLYGON
 from ..i18n import tr
-from ..render.area import Shape, native_grid
+from ..render.area import Shape, native_grid, valid_polygons
 from ..render.frame import Frame
 from ..render.guides.assignment import chosen_role, hidden_heights, with_roles
 from ..render.recipe import Recipe
@@ -100,6 +101,12 @@ def as_things_are(recipe: Recipe, project: QgsProject) -> Recipe:
     # What Processing was told has no place in the project, so it stands until it is corrected.
     told = recipe.guidance.roles if recipe.guidance.required else ()
     given = [role for role in told if not chosen_role(project.mapLayer(role.layer))]
+    if recipe.scale is not None:
+        # A hidden raster belongs to a map for as long as it has the role of heights.
+        chosen = {r.layer for r in recipe.guidance.roles if r.role == HEIGHT and not r.guessed}
+        ticked = project.layerTreeRoot().checkedLayers()
+        layers = [layer for layer in layers if layer.id() not in chosen or layer in ticked]
+        layers += hidden_heights(layers, project)
     return with_corrections(with_roles(recipe, layers, project, given), project)
 
 
@@ -139,7 +146,7 @@ def _area(
     polygons = isinstance(layer, QgsVectorLayer) and layer.geometryType() == POLYGON
     if not polygons or not layer.selectedFeatureCount():
         raise SourceError(tr('Select some polygons in "{}" first.').format(layer.name()))
-    parts = [feature.geometry().makeValid() for feature in layer.getSelectedFeatures()]
+    parts = [valid_polygons(feature.geometry()) for feature in layer.getSelectedFeatures()]
     return Shape(QgsGeometry.unaryUnion(parts), layer.crs())
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from osgeo import gdal
+
 from qgis.core import (
     QgsFeedback,
     QgsLayoutExporter,

@@ -27,7 +27,14 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import Qt
 
-from ...stylize.errors import Cancelled, GeoToonError, ModelError, OutputError, StyleError
+from ...stylize.errors import (
+    Cancelled,
+    GeoToonError,
+    ModelError,
+    OutputError,
+    SourceError,
+    StyleError,
+)
 from ...stylize.progress import Report
 from ...stylize.styles import DEFAULT_STYLE, Style, builtin_styles, load_style
 from ..i18n import tr
@@ -101,6 +108,15 @@ class Algorithm(QgsProcessingAlgorithm):
         if not self.parameterAsBoolean(parameters, "DOWNLOAD_MODELS", context):
             _check_consent(style)
         return style
+
+    def listed_layers(
+        self, parameters: Parameters, name: str, context: QgsProcessingContext
+    ) -> list[QgsMapLayer]:
+        """The layers of a parameter. QGIS alone would leave out those that it cannot open."""
+        layers, asked = self.parameterAsLayerList(parameters, name, context), parameters.get(name)
+        if len(layers) < sum(map(bool, asked if isinstance(asked, list) else [asked])):
+            raise SourceError(tr("One of the layers in {} cannot be opened.").format(name))
+        return layers
 
     def like(self, parameters: Parameters, context: QgsProcessingContext) -> str:
         """The measurements of the cartoon to match, if there is one."""

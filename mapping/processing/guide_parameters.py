@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from qgis.core import (
     QgsMapLayer,
     QgsProcessing,
-    QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterString,
-    QgsProject,
     QgsProviderRegistry,
     QgsProviderSublayerDetails,
     QgsRasterLayer,
@@ -20,6 +18,7 @@ from qgis.core import (
 
 from ...stylize.errors import SourceError
 from ..i18n import tr
+from .algorithm import Algorithm, Parameters, project_of
 
 if TYPE_CHECKING:
     from ..render.guidance import LayerRole
@@ -43,19 +42,16 @@ def guides_help() -> str:
 
 
 def with_guides(
-    algorithm: QgsProcessingAlgorithm,
+    algorithm: Algorithm,
     recipe: Recipe,
     layer: QgsMapLayer,
-    parameters: dict[str, Any],
+    parameters: Parameters,
     context: QgsProcessingContext,
 ) -> tuple[Recipe, list[QgsMapLayer]]:
     """The recipe of a raster with its guides, and all its layers."""
     from ..render.guides.assignment import with_roles
 
-    named = algorithm.parameterAsLayerList(parameters, "GUIDES", context)
-    asked = parameters.get("GUIDES")
-    if len(named) < (len(asked) if isinstance(asked, list) else bool(asked)):
-        raise SourceError(tr("One of the guides cannot be opened as a layer."))
+    named = algorithm.listed_layers(parameters, "GUIDES", context)
     words = algorithm.parameterAsString(parameters, "ROLES", context).rstrip(", ")
     words = words.split(",") if words else []
     if len(words) > len(named):
@@ -70,8 +66,8 @@ def with_guides(
             text = tr('Nothing tells what "{}" is a guide to; give its role in ROLES.')
             raise SourceError(text.format(guide.name()))
         roles.update(found)
-    layers, project = [*roles, layer], context.project() or QgsProject.instance()
-    return with_roles(recipe, layers, project, list(roles.values())), layers
+    layers = [*roles, layer]
+    return with_roles(recipe, layers, project_of(context), list(roles.values())), layers
 
 
 def _tables(layer: QgsMapLayer, context: QgsProcessingContext) -> list[QgsMapLayer]:

@@ -107,9 +107,7 @@ class StylizeLayout(Algorithm):
             options = PosterOptions(
                 self.parameterAsDouble(parameters, "LINE_WEIGHT", context),
                 self.parameterAsDouble(parameters, "DPI", context),
-                tuple(
-                    layer.id() for layer in self.parameterAsLayerList(parameters, "CRISP", context)
-                ),
+                tuple(layer.id() for layer in self.listed_layers(parameters, "CRISP", context)),
                 self.like(parameters, context),
                 for_layout=self._output.suffix.lower() in PDF,
             )

@@ -64,17 +64,19 @@ class StylizeMap(StylizeAlgorithm):
     ) -> tuple[Recipe, list[QgsMapLayer]]:
         from ..jobs.plan import drawable
         from ..render.area import Shape
-        from ..render.guides.assignment import with_roles
+        from ..render.guides.assignment import hidden_heights, with_roles
         from ..render.recipe import Recipe
         from ..touch_up.recipes import with_corrections
 
         project = project_of(context)
         theme = self.parameterAsString(parameters, "MAP_THEME", context)
-        tree = project.layerTreeRoot()
-        visible = [layer for layer in tree.layerOrder() if layer in tree.checkedLayers()]
-        layers = self.parameterAsLayerList(parameters, "LAYERS", context)
-        layers = layers or drawable(visible, theme, project)
-        crisp = self.parameterAsLayerList(parameters, "CRISP", context)
+        layers, heights = self.listed_layers(parameters, "LAYERS", context), []
+        if not layers:
+            tree = project.layerTreeRoot()
+            ticked = set(tree.checkedLayers())
+            layers = drawable([one for one in tree.layerOrder() if one in ticked], theme, project)
+            heights = hidden_heights(layers, project)
+        crisp = self.listed_layers(parameters, "CRISP", context)
         layers = [layer for layer in crisp if layer not in layers] + layers
 
         given = self.parameterAsExtentCrs(parameters, "EXTENT", context)
@@ -93,4 +95,4 @@ class StylizeMap(StylizeAlgorithm):
             theme=theme,
             background=project.backgroundColor().name(),
         )
-        return with_corrections(with_roles(recipe, layers, project), project), layers
+        return with_corrections(with_roles(recipe, layers + heights, project), project), layers

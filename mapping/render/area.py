@@ -20,6 +20,7 @@ from qgis.core import (
 from ...stylize.errors import SourceError
 from ...stylize.pipeline.source import check_size
 from ...stylize.raster.grid import TILE
+from ..compat import POLYGON
 from ..i18n import tr
 from .frame import Frame, crs_text
 
@@ -60,6 +61,13 @@ class Shape:
         unit = QgsUnitTypes.toAbbreviatedString(frame.crs.mapUnits())
         check_size(frame.width, frame.height, frame.pixel_size, unit)
         return frame
+
+
+def valid_polygons(shape: QgsGeometry) -> QgsGeometry:
+    """A shape as a valid multipolygon. Repair turns a spike into a line, which is dropped."""
+    parts = [part for part in shape.makeValid().asGeometryCollection() if part.type() == POLYGON]
+    (joined := QgsGeometry.collectGeometry(parts)).convertToMultiType()
+    return joined
 
 
 def native_grid(layers: Iterable[QgsMapLayer], shape: Shape, project: QgsProject) -> Frame:

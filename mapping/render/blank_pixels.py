@@ -14,6 +14,7 @@ from typing import Callable
 
 import numpy as np
 from osgeo import gdal
+
 from qgis.core import (
     Qgis,
     QgsContrastEnhancement,

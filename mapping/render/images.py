@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
+
 from qgis.PyQt.QtGui import QImage, QPaintDevice, QPainter
 
 from ...stylize.raster.pixels import Pixels

@@ -11,10 +11,11 @@ from typing import Callable
 from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import QObject, QTimer
 
-from ...stylize.errors import GeoToonError, SourceError
+from ...stylize.errors import SourceError
 from ...stylize.guides.roles import CORRECTIONS, HEIGHT
 from ..i18n import tr
 from ..main_thread import on_main_thread
+from ..task import as_fault
 from .guidance import Guidance
 from .guides.map_guides import GuideCopy
 from .labels import has_labels, prepare_for_labelling
@@ -77,10 +78,9 @@ class LayerCopies(QObject):
         while self._waiting and time.monotonic() < deadline:
             try:
                 self._copy(*self._waiting[0])
-            except GeoToonError as error:
-                self._fault = str(error)
-            finally:
-                self._waiting.popleft()
+            except Exception as error:  # noqa: BLE001 - a timer's boundary: `wait` raises it
+                self._fault = str(as_fault(error))
+            self._waiting.popleft()
         if not self._waiting:
             self._timer.stop()
 

@@ -23,7 +23,6 @@ class GeoTiffSink:
         with gdal_faults():
             driver = gdal.GetDriverByName("GTiff")
             self._dataset = driver.Create(str(path), *self._size, 4, gdal.GDT_Byte, options)
-        with gdal_faults():
             self._dataset.SetGeoTransform(frame.geotransform)
             self._dataset.SetProjection(frame.wkt)
             self._dataset.SetMetadata(tags)

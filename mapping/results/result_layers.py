@@ -6,7 +6,6 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from osgeo import gdal
 from qgis.core import (
     QgsBilinearRasterResampler,
     QgsCubicRasterResampler,
@@ -24,7 +23,7 @@ from ...stylize.pipeline.geotiff import MARKER
 from ...stylize.pipeline.job import Result
 from ...stylize.pipeline.sidecars import Sidecars
 from .. import settings
-from ..gdal_io import gdal_errors
+from ..gdal_io import file_tags
 from ..i18n import tr
 from ..label_cover import HAS_LABELS
 from ..render.recipe import Recipe
@@ -49,9 +48,7 @@ def measurements_of(layer: QgsMapLayer | None) -> str:
     """What was measured for a result, as its file records it."""
     if layer is None or not is_result(layer):
         raise SourceError(tr("The layer to match is not a cartoon."))
-    with gdal_errors():
-        text = gdal.Open(layer.source()).GetMetadataItem(TAG)
-    return Measurements.from_json(text, layer.name()).to_json()
+    return Measurements.from_json(file_tags(layer.source()).get(TAG), layer.name()).to_json()
 
 
 def set_up_result_layer(layer: QgsRasterLayer, recipe: Recipe, has_labels: bool) -> None:

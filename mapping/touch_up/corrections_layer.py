@@ -27,6 +27,7 @@ from ...stylize.guides.roles import CORRECTIONS
 from ...stylize.pipeline.destination import free_name, saving
 from ..compat import POLYGON
 from ..i18n import tr
+from ..render.area import valid_polygons
 from ..render.guides.assignment import chosen_role
 from ..render.guides.guessing import role_by_name
 from ..render.snapshot import check_readable
@@ -99,7 +100,8 @@ def add(layer: QgsVectorLayer, shape: QgsGeometry, meaning: Meaning) -> int:
     """Add a touch-up over all others, as one step of QGIS's undo. Returns its id."""
     values = {**meaning._asdict(), STEP: max(map(_step, layer.getFeatures()), default=0) + 1}
     feature, ids = QgsFeature(layer.fields()), list[int]()
-    feature.setGeometry(_polygons(shape))
+    # As the file will give it back, so that saving changes no drawing.
+    feature.setGeometry(valid_polygons(shape))
     for name, value in values.items():
         if value != "" and (column := layer.fields().lookupField(name)) >= 0:
             feature[column] = value
@@ -115,7 +117,7 @@ def add(layer: QgsVectorLayer, shape: QgsGeometry, meaning: Meaning) -> int:
 def reshape(layer: QgsVectorLayer, feature: int, shape: QgsGeometry) -> None:
     """Give a touch-up another shape."""
     with _command(layer, tr("Reshape a touch-up")):
-        layer.changeGeometry(feature, _polygons(shape))
+        layer.changeGeometry(feature, valid_polygons(shape))
 
 
 def erase(layer: QgsVectorLayer, feature: int) -> None:
@@ -159,13 +161,6 @@ def _command(layer: QgsVectorLayer, text: str) -> Iterator[None]:
 def _step(feature: QgsFeature) -> float:
     step = feature[STEP] if feature.fieldNameIndex(STEP) >= 0 else 0
     return step if isinstance(step, (int, float)) else 0
-
-
-def _polygons(shape: QgsGeometry) -> QgsGeometry:
-    """As the file will give it back, so that saving changes no drawing."""
-    parts = [part for part in shape.makeValid().asGeometryCollection() if part.type() == POLYGON]
-    (joined := QgsGeometry.collectGeometry(parts)).convertToMultiType()
-    return joined
 
 
 def _new_layer(project: QgsProject, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:

@@ -201,6 +201,16 @@ def test_heights_lie_on_the_jobs_pixels_and_count_while_hidden(
     assert [layer.name() for layer in comic.layers()] == ["Ortho"]
 
 
+def test_drawing_again_follows_the_role_of_a_hidden_raster(project, recipe_of, ortho, tmp_path):
+    heights = add_raster(write(tmp_path / "h.tif", np.ones((9, 9), np.float32)), "Hidden")
+    project.layerTreeRoot().findLayer(heights).setItemVisibilityChecked(False)
+    flat = recipe_of(ortho)
+    choose_role(heights, "height", project)
+    assert roles(raised := as_things_are(flat, project), project) == {"Hidden": "height"}
+    choose_role(heights, "none", project)
+    assert as_things_are(raised, project) == flat
+
+
 def write_tiles(path, **layers):
     """Each layer is a list of shapes with their classes. The tiles are 45 m wide."""
     (crs := osr.SpatialReference()).SetFromUserInput(UTM)

@@ -1,6 +1,11 @@
 """Deleting a style deletes only what GeoToon made."""
 
+from pathlib import Path
+
+import pytest
+
 from geotoon.mapping.library import keep, new_style_file, own_file, remove
+from geotoon.stylize.errors import OutputError
 from geotoon.stylize.styles import DiffusionStyle, load_style, save_style
 from geotoon.tests.baked.helpers import write_baked_style
 
@@ -21,3 +26,11 @@ def test_baked_weights_go_with_their_style(tmp_path):
     remove(file := own_file(style.name))
     assert not list(file.parent.glob("Baked.*"))
     assert list(tmp_path.glob("*.safetensors"))
+
+
+def test_a_style_whose_weights_are_gone_is_refused_in_words(tmp_path):
+    style = load_style(write_baked_style(tmp_path / "baked.json")).but(name="Lost")
+    Path(style.weights).unlink()
+    with pytest.raises(OutputError, match="Cannot save"):
+        keep(style)
+    assert own_file("Lost") is None

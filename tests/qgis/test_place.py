@@ -136,6 +136,15 @@ def test_the_result_is_transparent_outside_the_selected_polygons(copy, ortho):
     assert (alpha.shape, alpha[10, 190], alpha[150, 10], alpha[30, 170]) == ((160, 200), 255, 0, 0)
 
 
+def test_the_spike_of_a_selected_polygon_is_no_part_of_the_area(copy, ortho):
+    top = "500000 6000000,500020 6000000,500090 6000000,500020 6000000"
+    shapes = add_vector(f"Polygon(({top},500020 5999990,500000 5999990,500000 6000000))")
+    shapes.selectAll()
+    choices = Choices(area="selection", area_layer=shapes.id(), resolution="native")
+    alpha = read(copy(view_of([ortho]), choices).path)[..., 3]
+    assert (alpha.shape, alpha.min()) == ((20, 40), 255)
+
+
 def test_an_area_with_nothing_in_it_is_refused(copy, ortho, tmp_path):
     with pytest.raises(SourceError, match="every pixel in the area is nodata"):
         copy(view_of([ortho], QgsRectangle(0, 0, 100, 100)))

@@ -44,6 +44,15 @@ def test_stylizelayer_takes_a_file_and_an_extent(run, plain_engine, tmp_path):
     assert not open_files(tmp_path)
 
 
+@pytest.mark.parametrize("parameter", ["LAYERS", "CRISP"])
+def test_a_listed_layer_that_cannot_be_opened_is_not_left_out(
+    run, plain_engine, tmp_path, parameter
+):
+    extent = add_raster(write(tmp_path / "in.tif", marked())).extent()
+    with pytest.raises(QgsProcessingException, match="cannot be opened"):
+        run("stylizemap", EXTENT=extent, PIXEL_SIZE=1, **{parameter: [str(tmp_path / "no.shp")]})
+
+
 def test_stylizemap_draws_the_visible_layers(run, project, plain_engine, tmp_path):
     ortho = add_raster(write(tmp_path / "in.tif", marked()))
     hidden = add_vector(f"{ortho.extent().asWktPolygon()}")

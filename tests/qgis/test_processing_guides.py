@@ -4,7 +4,10 @@ import pytest
 from osgeo import gdal, ogr
 from qgis.core import QgsProcessingException, QgsVectorFileWriter
 
-from support.maps import add_features, box, read, write
+from geotoon.mapping.jobs import job_queue
+from geotoon.mapping.render.guidance import LayerRole
+from geotoon.mapping.render.guides.assignment import choose_role
+from support.maps import add_features, add_raster, box, read, write
 from support.pictures import noise
 
 WATER, BUILDING = 3, 1
@@ -73,3 +76,13 @@ def test_the_map_is_drawn_by_its_layers_roles(run, project):
     assert gdal.Open(result).GetMetadataItem("GEOTOON_ENGINE") == "illustrator"
     red, _, blue, _ = read(result)[80, 80].astype(int)
     assert blue > red + 50
+
+
+def test_stylizemap_counts_heights_that_are_hidden(run, project, ortho, tmp_path, monkeypatch):
+    photo, heights = add_raster(ortho), add_raster(write(tmp_path / "h.tif", noise(9, 9)[..., 0]))
+    project.layerTreeRoot().findLayer(heights).setItemVisibilityChecked(False)
+    choose_role(heights, "height", project)
+    sources, draw_map = [], job_queue.draw_map
+    monkeypatch.setattr(job_queue, "draw_map", lambda s, *a: sources.append(s) or draw_map(s, *a))
+    run("stylizemap", EXTENT=photo.extent(), PIXEL_SIZE=2, STYLE="comic")
+    assert sources.pop().recipe.guidance.roles == (LayerRole(heights.id(), "height"),)

@@ -2,6 +2,8 @@
 
 import gc
 import threading
+import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,15 +17,23 @@ from geotoon.mapping.jobs.estimate import estimate, learn_speed
 from geotoon.mapping.jobs.job_queue import JobQueue
 from geotoon.mapping.jobs.plan import Choices, for_layer, plan
 from geotoon.mapping.jobs.swatch import Sampler
-from geotoon.mapping.results.result_layers import output_folder, recipe_of
+from geotoon.mapping.jobs.unfinished import Unfinished
+from geotoon.mapping.render import layer_copies
+from geotoon.mapping.render.map_source import MapSource
+from geotoon.mapping.results.result_layers import (
+    measurements_of,
+    output_folder,
+    point_at,
+    recipe_of,
+)
 from geotoon.stylize.engines.baked import BakedEngine
 from geotoon.stylize.engines.contract import Tile
-from geotoon.stylize.errors import Cancelled, EngineError, OutputError
+from geotoon.stylize.errors import Cancelled, EngineError, GeoToonError, OutputError, SourceError
 from geotoon.stylize.progress import quiet
 from geotoon.stylize.styles import DiffusionStyle, load_style
 from geotoon.tests.baked.helpers import write_baked_style
 from support.disks import fill, open_files, small_disk
-from support.maps import add_raster, read, view_of, write
+from support.maps import add_raster, add_vector, box, read, view_of, write
 from support.pictures import Plain, noise
 from support.waiting import wait_until
 
@@ -202,6 +212,73 @@ def test_a_cartoon_is_replaced_in_its_file_and_its_layer_once_the_new_one_is_who
     assert (layer.isValid(), layer.width(), layer.opacity()) == (True, PIXELS.shape[1], 0.5)
     assert (recipe_of(layer), project.count(), "Poster" in layer.name()) == (again, 2, True)
     assert [file.name for file in path.parent.iterdir()] == [path.name]
+
+
+@pytest.fixture
+def half_replaced(queue, recipe, project, gate):
+    """A cartoon 50 pixels wide, after a job to replace it was cancelled."""
+    queue.add(replace(recipe, frame=replace(recipe.frame, width=50)))
+    queue.drain()
+    queue.add(recipe, replaces=(layer := project.layerTreeRoot().layerOrder()[0]))
+    gate.reached()
+    queue.jobs[0].task.cancel()
+    gate.set()
+    assert isinstance(queue.drain(), Cancelled)
+    return layer
+
+
+def test_a_replacement_that_is_continued_in_the_reopened_project_replaces(
+    queue, half_replaced, project, tmp_path
+):
+    name, path = half_replaced.id(), Path(half_replaced.source())
+    assert project.write(str(tmp_path / "p.qgz")) and project.read(str(tmp_path / "p.qgz"))
+    Unfinished.tidy()
+    queue.resume(*queue.unfinished())
+    assert (queue.drain().path, list(path.parent.iterdir())) == (path, [path])
+    assert (project.count(), project.mapLayer(name).width()) == (2, PIXELS.shape[1])
+
+
+@pytest.mark.parametrize("meanwhile", ["keep both", "another file"])
+def test_a_replacement_that_is_continued_spares_what_was_not_agreed_to(
+    queue, recipe, half_replaced, project, tmp_path, meanwhile
+):
+    if meanwhile == "keep both":
+        queue.add(recipe)
+    else:
+        point_at(half_replaced, str(write(tmp_path / "mine.tif", noise(50, 20))))
+        queue.resume(*queue.unfinished())
+    assert queue.drain().reused_tiles
+    assert (project.count(), read(half_replaced.source()).shape[1]) == (3, 50)
+
+
+def test_a_job_that_is_added_as_another_ends_starts_once(queue, recipe, plain_engine):
+    small, started = replace(recipe, frame=replace(recipe.frame, width=50)), []
+    queue.started.connect(started.append)
+    queue.finished.connect(lambda *_: len(queue.outcomes) == 1 and queue.add(small))
+    queue.add(small)
+    queue.drain()
+    assert (len(started), len(queue.outcomes)) == (2, 2)
+
+
+def test_a_layer_that_fails_to_be_copied_later_is_not_left_out(recipe, project):
+    def observe(name, layer):
+        if name == recipe.layers[0]:
+            raise ValueError("unforeseen")
+        time.sleep(layer_copies.SLICE_SECONDS)
+
+    layers = add_vector(box(0, 0)).id(), *recipe.layers
+    source = MapSource(replace(recipe, layers=layers), project, observe=observe)
+    with suppress(ValueError):
+        source.copies.finish()
+    with pytest.raises(GeoToonError, match="unforeseen"):
+        source.layers()
+
+
+def test_a_cartoon_whose_file_is_gone_cannot_be_matched(queue, recipe, project, plain_engine):
+    queue.add(replace(recipe, frame=replace(recipe.frame, width=50)))
+    queue.drain().path.unlink()
+    with pytest.raises(SourceError):
+        measurements_of(project.layerTreeRoot().layerOrder()[0])
 
 
 def test_a_cartoon_whose_file_is_locked_gets_a_new_one(

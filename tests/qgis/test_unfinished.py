@@ -12,7 +12,7 @@ from geotoon.mapping.jobs.unfinished import Unfinished
 from geotoon.mapping.settings import UNFINISHED, profile_folder
 from geotoon.stylize.errors import EngineError, SourceError
 from geotoon.stylize.styles import load_style
-from support.maps import add_raster, view_of, write
+from support.maps import add_raster, add_vector, box, view_of, write
 from support.pictures import noise
 from support.tile_server import tile_server
 from support.waiting import wait_until
@@ -83,3 +83,11 @@ def test_a_bad_record_is_set_aside(folder, text):
     (folder / "a.json").write_text(text)
     assert Unfinished.all() == []
     assert [file.name for file in folder.iterdir()] == ["a.damaged"]
+
+
+def test_a_layer_whose_definition_is_not_valid_xml_is_drawn(project, plain_engine, tmp_path):
+    layer, queue = add_vector(box(0, 0), label="a\vb"), JobQueue(project)
+    queue.add(plan(Choices(), load_style("comic"), view_of([layer]), project))
+    wait_until(lambda: not queue.jobs)
+    queue.close()
+    assert project.count() == 2

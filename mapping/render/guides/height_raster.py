@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 from osgeo import gdal
+
 from qgis.core import QgsRasterLayer
 
 from ....stylize.errors import SourceError
