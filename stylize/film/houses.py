@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
-from shapely.geometry import Polygon
+from shapely.geometry import JOIN_STYLE, LinearRing, Polygon
 from shapely.geometry.polygon import orient
 
 from ..array_types import NDArray
+from ..guides.geometries import single_parts
+from ..vector.skeleton import straight_skeleton
 
 Ring = NDArray[np.float64]
 Face = list[Ring]
@@ -23,13 +25,15 @@ STOREY, BAY, WINDOW, PROUD = 3.2, 3.4, (0.6, 0.7), 0.08
 SLOPE, EAVES, MOST_RUN = 0.7, 0.35, 6.0
 """A building that is wider than twice the run gets a flat top inside its slopes."""
 
-SLACK, HAIR, HALVINGS = 0.25, 0.02, 6
+MITRE_LIMIT = 4
+"""At a sharp corner, the eaves reach out no more than so many times their width."""
+
+SLACK, SAME_POINT = 0.25, 0.01
 
 
 def rings_of(footprint: Polygon) -> list[Ring]:
     """Without needless corners, and with the building on their left."""
-    footprint = orient(footprint.simplify(SLACK))
-    return [np.array(ring.coords)[:-1, :2] for ring in (footprint.exterior, *footprint.interiors)]
+    return _oriented_rings(footprint.simplify(SLACK))
 
 
 def walls(rings: list[Ring], height: float) -> Iterator[Face]:
@@ -51,76 +55,39 @@ def windows(rings: list[Ring], height: float) -> Iterator[Face]:
 
 
 def roof(rings: list[Ring], height: float) -> Iterator[Face]:
-    """Every side moves inwards and upwards, until opposite ones meet. Short ones end on the way."""
-    fronts, run = [_Front(ring, height) for ring in rings], 0.0
-    while run < MOST_RUN - HAIR and min(front.alive.sum() for front in fronts) > 2:
-        step = wanted = min(MOST_RUN - run, *(front.next_end() for front in fronts))
-        if not _is_valid(fronts, wanted):
-            step = 0.0
-            for half in wanted / 2 ** np.arange(1, HALVINGS + 1):
-                step += half * _is_valid(fronts, step + half)
-        run += step
-        for front in fronts:
-            front.advance(step, height + SLOPE * run)
-        if step < wanted:
-            break
-    for front in fronts:
-        yield from front.slopes()
-    if len((top := [front.top() for front in fronts])[0]) > 2:
-        yield [ring for ring in top if len(ring) > 2]
+    """A slope from each side of the eaves, and any flat tops."""
+    footprint = Polygon(rings[0], rings[1:])
+    eaves = footprint.buffer(EAVES, join_style=JOIN_STYLE.mitre, mitre_limit=MITRE_LIMIT)
+    for _, part in single_parts(eaves):
+        yield from _hipped(_oriented_rings(part), height)
 
 
-class _Front:
-    """The corners of one ring, on their way up a roof."""
-
-    def __init__(self, ring: Ring, height: float) -> None:
-        edges = np.roll(ring, -1, 0) - ring
-        self._along = edges / np.hypot(*edges.T)[:, None]
-        self.alive, self.corners = np.ones(len(ring), bool), ring
-        eaves = ring - EAVES * self.speeds()
-        self._trails = [np.column_stack([eaves, np.full(len(ring), height - SLOPE * EAVES)])]
-
-    def speeds(self) -> Ring:
-        """How far each corner moves when the sides move by 1. Spikes are cut short."""
-        sides, inwards = np.flatnonzero(self.alive), self._along[:, ::-1] * (-1, 1)
-        place = np.searchsorted(sides, np.arange(len(inwards)))
-        before, after = inwards[sides[place - 1]], inwards[sides[place % len(sides)]]
-        return (before + after) / np.maximum(1 + (before * after).sum(1), 0.1)[:, None]
-
-    def next_end(self) -> float:
-        """The run after which the first side has shrunk to nothing."""
-        closing = -self._lengths(self.speeds())
-        ending = self.alive & (closing > 1e-9)
-        return float((self._lengths(self.corners)[ending] / closing[ending]).min(initial=np.inf))
-
-    def advance(self, step: float, z: float) -> None:
-        self.corners = self.corners + step * self.speeds()
-        self.alive &= self._lengths(self.corners) > HAIR
-        self._trails.append(np.column_stack([self.corners, np.full(len(self.corners), z)]))
-
-    def slopes(self) -> Iterator[Face]:
-        trails = np.stack(self._trails, 1)
-        for left, right in zip(trails, np.roll(trails, -1, 0)):
-            # Above the end of its side, the two trails are one.
-            steps = int((np.abs(left - right).sum(1) > 2 * HAIR).sum()) + 1
-            if len(face := _distinct(np.vstack([right[:steps], left[:steps][::-1]]))) > 2:
-                yield [face]
-
-    def top(self) -> Ring:
-        return self._trails[-1][self.alive] if len(self._trails) > 1 else self._trails[0]
-
-    def _lengths(self, corners: Ring) -> NDArray[np.float64]:
-        return ((np.roll(corners, -1, 0) - corners) * self._along).sum(1)
+def _hipped(eaves: list[Ring], height: float) -> Iterator[Face]:
+    """Where no skeleton is found, the roof is flat."""
+    corners = [(ring @ (1, 1j)).tolist() for ring in eaves]
+    if not (skeleton := straight_skeleton(corners, EAVES + MOST_RUN)):
+        yield [np.column_stack([ring, np.full(len(ring), height)]) for ring in eaves]
+        return
+    nodes, runs = np.array(skeleton.nodes), np.array(skeleton.times) - EAVES
+    points = np.column_stack([nodes.real, nodes.imag, height + SLOPE * runs])
+    yield from ([slope] for slope in _distinct_rings(points, skeleton.facets))
+    tops = [(ring, LinearRing(ring)) for ring in _distinct_rings(points, skeleton.decks)]
+    holes = [(ring, outline) for ring, outline in tops if not outline.is_ccw]
+    for ring, outline in tops:
+        if outline.is_ccw:
+            yield [ring, *(hole for hole, own in holes if Polygon(outline).contains(own))]
 
 
-def _is_valid(fronts: list[_Front], step: float) -> bool:
-    """Just short of the step, since sides may end exactly there."""
-    outer, *inner = ((f.corners + (step - HAIR / 4) * f.speeds())[f.alive] for f in fronts)
-    return bool(Polygon(outer, inner).is_valid)
+def _oriented_rings(polygon: Polygon) -> list[Ring]:
+    polygon = orient(polygon)
+    return [np.array(ring.coords)[:-1, :2] for ring in (polygon.exterior, *polygon.interiors)]
 
 
-def _distinct(ring: Ring) -> Ring:
-    return ring[np.abs(ring - np.roll(ring, 1, 0)).sum(1) > 2 * HAIR]
+def _distinct_rings(points: Ring, rings: list[list[int]]) -> Iterator[Ring]:
+    """Where several sides end at once, a skeleton has nodes that all but coincide."""
+    for ring in (points[nodes] for nodes in rings):
+        if len(kept := ring[np.abs(ring - np.roll(ring, 1, 0)).sum(1) > SAME_POINT]) > 2:
+            yield kept
 
 
 def _sides(rings: list[Ring]) -> Iterator[tuple[Ring, Ring]]:

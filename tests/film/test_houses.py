@@ -24,10 +24,16 @@ def footprints():
 def test_a_plain_house_has_a_ridge():
     faces = list(houses.roof(houses.rings_of(box(0, 0, 12, 8)), 6))
     assert sorted(len(outer) for (outer,) in faces) == [3, 3, 4, 4]
-    assert np.vstack([outer for (outer,) in faces])[:, 2].max() == pytest.approx(6 + 4 * 0.7)
+    assert np.vstack([outer for (outer,) in faces])[:, 2].max() == pytest.approx(8.8, abs=1e-3)
 
 
-@pytest.mark.parametrize("footprint", footprints())
+def test_a_narrow_wing_does_not_flatten_the_rest_of_the_roof():
+    footprint = box(0, 0, 30, 30) - box(2, 12, 18, 28)
+    faces = houses.roof(houses.rings_of(footprint), 6)
+    assert max(outer[:, 2].max() for outer, *_ in faces) == pytest.approx(6 + 6 * 0.7, abs=1e-3)
+
+
+@pytest.mark.parametrize("footprint", list(footprints()))
 def test_a_roof_covers_its_house_and_no_more(footprint):
     faces = list(houses.roof(houses.rings_of(footprint), 6))
     cover = unary_union([Polygon(outer, inner).buffer(0.03) for outer, *inner in faces])
