@@ -125,13 +125,13 @@ def _fonts() -> Iterator[str]:
 @cache
 def _system_fonts() -> list[str]:
     # Late, as it lists every font when it is first imported.
-    from matplotlib.font_manager import fontManager
+    from matplotlib.font_manager import FontManager
 
-    upright = (font for font in fontManager.ttflist if font.style == "normal")
+    # Matplotlib's own list is kept on disk, and never learns that a font was installed or removed.
+    upright = (font for font in FontManager().ttflist if font.style == "normal")
     usable = (font for font in upright if "LastResort" not in Path(font.fname).name)
     ranked = sorted(usable, key=lambda f: ("Sans" not in f.name, f.weight != 700, f.fname))
-    # Matplotlib's list is a cache, which outlives a font that is uninstalled.
-    return [font.fname for font in ranked if Path(font.fname).is_file()]
+    return [font.fname for font in ranked]
 
 
 @cache

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from matplotlib.font_manager import FontEntry, fontManager
+from matplotlib import font_manager
 from shapely import LineString, MultiPolygon, Point, Polygon, box, force_3d
 
 from geotoon.stylize.analysis.scene import Trees
@@ -189,11 +189,12 @@ def test_a_wall_that_just_faces_the_reader_does_so_in_every_sheet():
     assert all(np.abs(part - whole).max() <= 1 for part in parts)
 
 
-def test_a_font_that_was_uninstalled_is_passed_over(monkeypatch):
-    gone = FontEntry("/no/such/font.ttf", "Gone Sans", weight=700)
-    monkeypatch.setattr(fontManager, "ttflist", [gone])
-    monkeypatch.setattr(lettering, "_system_fonts", lettering._system_fonts.__wrapped__)
-    assert lettering.font_for("東京") is None
+def test_the_fonts_are_those_that_are_installed_now(tmp_path, monkeypatch):
+    (added := tmp_path / "added.ttf").write_bytes(lettering.FONT.read_bytes())
+    gone = font_manager.FontEntry("/no/such/font.ttf", "Gone Sans", weight=700)
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", [gone])
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda *paths, **options: [str(added)])
+    assert set(lettering._system_fonts.__wrapped__()) == {str(added)}
 
 
 def test_the_swatch_of_streets_is_the_colour_that_a_map_has():
