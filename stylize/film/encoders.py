@@ -25,7 +25,7 @@ PACKAGE_FOLDERS = "/opt/homebrew/bin", "/usr/local/bin"
 """A program that macOS starts from the Dock has neither on its path."""
 
 MOST_GIF_PIXELS = 1_000_000_000
-"""Pillow holds all of a GIF in memory, at a byte for each pixel."""
+"""Older versions of Pillow hold all of a GIF in memory, at a byte for each pixel."""
 
 XMP = (
     '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
@@ -156,15 +156,16 @@ def _gif(reel: Reel, path: Path) -> None:
     numbers = np.unique(np.linspace(0, reel.frames - 1, PALETTE_FRAMES).astype(int)).tolist()
     samples = np.concatenate([np.asarray(reel.image(number))[::4, ::4] for number in numbers])
     palette = Image.fromarray(samples).quantize(255, kmeans=3)
-    first, *rest = (
+    # No list, as Pillow takes its own copy of each frame.
+    frames = (
         reel.image(number).quantize(palette=palette, dither=NO_DITHER)
         for number in range(reel.frames)
     )
-    first.save(
+    next(frames).save(
         path,
         "GIF",
         save_all=True,
-        append_images=rest,
+        append_images=frames,
         duration=reel.milliseconds(10),
         loop=0,
         optimize=False,
