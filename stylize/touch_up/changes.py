@@ -48,10 +48,11 @@ def changed_windows(before: Drawing, after: Drawing, touched: Sequence[Window]) 
         boxes = [own]
         for cell in new.cells.touching(place.covering(max(new.reach, math.ceil(reach)))):
             was, now = _things(old.scene(cell)), _things(new.scene(cell))
-            boxes.append(np.array([{**was, **now}[key] for key in was.keys() ^ now.keys()]))
+            boxes.append(np.array([now.get(key) or was[key] for key in was.keys() ^ now.keys()]))
             # A highlight changes the things in it, though the scene keeps them as they were.
-            all_ = np.array([*now.values()]).reshape(-1, 5)
-            boxes.append(all_[((all_[:, 2:4] > own[:, :2]) & (all_[:, :2] < own[:, 2:4])).all(1)])
+            things = np.array([*now.values()]).reshape(-1, 5)
+            overlaps = (things[:, 2:4] > own[:, :2]) & (things[:, :2] < own[:, 2:4])
+            boxes.append(things[overlaps.all(1)])
         joined = np.concatenate([found.reshape(-1, 5) for found in boxes])
         margin = reach + rise * np.minimum(joined[:, 4:], MOST_RAISED) / new.metres
         low = np.floor((joined[:, :2] - margin).min(0)).astype(int) - new.cells.corner
