@@ -23,7 +23,7 @@ from ..raster.pixels import Pixels
 from ..raster.planes import Floats, mix, ramp
 from ..styles import InkStyle
 from ..vector.shapes import Shapes
-from .tracing.lines import NO_DOTS, Dots, joined, numbers
+from .tracing.lines import NO_DOTS, Dots, joined, pixel_numbers
 
 USUAL_LIGHT = 0.72
 """Of the plain sheet on which the grain is measured."""
@@ -86,12 +86,12 @@ class Medium:
         waver = 0.5 * Paper(tile).clouds(*WAVER)[down + top, across + left]
         depth = ramp(light[down, across], *(HATCHED if slant > 0 else CROSSHATCHED))
         x, y = across + left + tile.x, down + top + tile.y
-        ends = [slant * numbers(x + step, y - slant * step) for step in (-1, 1)]
+        ends = [slant * pixel_numbers(x + step, y - slant * step) for step in (-1, 1)]
         # Across a stripe the ink falls off evenly, so its amount goes with the square of its depth.
         width = depth**2 * self.style.hatching
         place = x + 0.5 + 1j * (y + 0.5 - waver)
         return Dots(
-            slant * numbers(x, y), np.column_stack(ends), place, width, pixels[down, across]
+            slant * pixel_numbers(x, y), np.column_stack(ends), place, width, pixels[down, across]
         )
 
 

@@ -1,4 +1,4 @@
-"""Works out the points of many shapes at once, and spells them as SVG or PDF does."""
+"""Works out the points of many shapes at once, and writes them as path data for SVG or PDF."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ ORDER[[Path.CURVE3, Path.CURVE4]] = 2, 3
 
 
 def rows(shapes: Shapes, wanted: np.ndarray | slice) -> Shapes:
-    """Some of the shapes."""
+    """The shapes that a mask, an index or a slice selects."""
     return Shapes(*(column[wanted] for column in shapes))
 
 
@@ -70,7 +70,7 @@ class PlacedPaths:
         kind = np.where(self._repeats | (self._step > 0), 0, self.codes)
         kind[self.codes == Path.MOVETO], kind[self.codes == Path.CLOSEPOLY] = Path.MOVETO, 5
         words = [*(f"{letter}%.8g %.8g" for letter in " Mlqc"), "z"]
-        text = self._spelt(words, kind, points[kind != 5].round(digits))
+        text = self._formatted(words, kind, points[kind != 5].round(digits))
         for long, short in (" -", "-"), (" 0.", " ."), ("-0.", "-."):
             text = text.replace(long, short)
         return text.split("|")[1:]
@@ -87,9 +87,9 @@ class PlacedPaths:
         drawn = np.insert(kind != 5, quadratic + 1, True)
         points = np.insert(points, quadratic + 1, second, 0)[drawn]
         words = [f"%.12g %.12g {operator}" for operator in ("", "m ", "l ", "c ", "c ")]
-        return self._spelt([*words, "h ", 2 * words[0]], kind, points.round(2)).split("|")[1:]
+        return self._formatted([*words, "h ", 2 * words[0]], kind, points.round(2)).split("|")[1:]
 
-    def _spelt(self, words: list[str], kind: np.ndarray, points: np.ndarray) -> str:
+    def _formatted(self, words: list[str], kind: np.ndarray, points: np.ndarray) -> str:
         kind = kind.astype(np.intp)
         kind[self.starts] += len(words)
         table = np.array([*words, *(f"|{word}" for word in words)], object)

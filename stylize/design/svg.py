@@ -146,7 +146,7 @@ class _Svg:
         yield from ["</g>"] * bool(own)
 
     def _define(self, templates: np.ndarray) -> None:
-        for path in {id(path): path for path in templates}.values():
+        for path in templates:
             if id(path) not in self._symbols:
                 name = self._symbols[id(path)] = f"s{next(self._numbers)}"
                 (data,) = PlacedPaths.one(Path(path.vertices * SYMBOL_SIZE, path.codes)).for_svg(1)

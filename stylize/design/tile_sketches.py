@@ -22,7 +22,7 @@ from ..styles import InkStyle
 from ..vector.shapes import Layer, Shapes, Sheet
 from .medium import Medium
 from .placed_paths import rows
-from .tracing.lines import NO_DOTS, Dots, numbers
+from .tracing.lines import NO_DOTS, Dots, pixel_numbers
 
 FAINT = 0.02
 """How much the colour matters where it is covered."""
@@ -110,7 +110,7 @@ def _begun(tile: Tile, colours: Floats, lines: Floats, covered: Floats, medium: 
 def _dots(tile: Tile, strokes: Strokes, free: Floats, colours: Pixels) -> Dots:
     """The points of ink that lie in the canvas. `free` is 0 where something covers them."""
     (row, column), count = strokes.edges.place, len(strokes.edges)
-    number = numbers(column + tile.x, row + tile.y)
+    number = pixel_numbers(column + tile.x, row + tile.y)
     neighbours = np.concatenate([number, number, [-1]])[strokes.edges.links[:-1]]
     left, top, width, height = tile.canvas.covering()
     own = (column >= left) & (column < left + width) & (row >= top) & (row < top + height)

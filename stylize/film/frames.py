@@ -13,7 +13,7 @@ from ..raster.grid import Window
 from ..raster.pixels import Pixels
 from .flight import Flight, Pose, motion
 from .shot import Depth, Shot
-from .shot_artist import ShotArtist, as_it_is
+from .shot_artist import ShotArtist, with_sky_and_haze
 from .steady import Frame, Key, softness_for
 
 KEY_SECONDS, KEY_RADIANS = 0.48, 0.11
@@ -39,10 +39,11 @@ class Renderer(Protocol):
 def key_frames(flight: Flight, rate: int) -> list[int]:
     """The frames that are drawn. A loop ends on the frame after its last, which is its first."""
     poses = flight.poses + flight.poses[:1] * flight.loops
-    wear = np.maximum(motion(poses) / KEY_RADIANS, 1 / (KEY_SECONDS * rate)).clip(None, 1)
-    worn = np.append(0, wear.cumsum())
-    marks = np.linspace(0, worn[-1], int(np.ceil(worn[-1] - 1e-6)) + 1)
-    return np.unique(np.interp(marks, worn, np.arange(len(poses))).round().astype(int)).tolist()
+    # The share of the way to the next key frame that each step takes.
+    steps = np.maximum(motion(poses) / KEY_RADIANS, 1 / (KEY_SECONDS * rate)).clip(None, 1)
+    progress = np.append(0, steps.cumsum())
+    marks = np.linspace(0, progress[-1], int(np.ceil(progress[-1] - 1e-6)) + 1)
+    return np.unique(np.interp(marks, progress, np.arange(len(poses))).round().astype(int)).tolist()
 
 
 def drawn_frames(
@@ -93,4 +94,4 @@ def plain_frames(
 ) -> Iterator[tuple[int, Pixels]]:
     """The scene as it is, under a sky."""
     for number in wanted:
-        yield number, as_it_is(renderer.shot(flight.poses[number], report).cropped(window))
+        yield number, with_sky_and_haze(renderer.shot(flight.poses[number], report).cropped(window))

@@ -21,12 +21,12 @@ class Places(NamedTuple):
 
     @classmethod
     def of(cls, depth: Depth) -> Places:
-        """All of them."""
+        """Every pixel of a view."""
         y, x = (np.arange(side, dtype=np.float32) for side in depth.nearness.shape)
         return cls(x, y[:, None], depth.nearness, depth.projection)
 
     def at(self, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> Places:
-        """Some of all of them."""
+        """Some pixels, if these are the whole view."""
         x, y = columns.astype(np.float32), rows.astype(np.float32)
         return Places(x, y, self.nearness[rows, columns], self.projection)
 

@@ -22,7 +22,7 @@ from ..raster.pixels import Pixels, with_alpha
 from ..raster.planes import TINY, Floats, blur, extreme, mix, ramp
 from ..styles import InkStyle, Style
 from .shot import Shot
-from .sky import HAZE, before, haze, under_sky
+from .sky import HAZE, before_tone, haze, under_sky
 
 LEAST_IMAGERY, MOST_BLACK = 0.05, 0.25
 """The share of a scene from which a tone is taken, and the most haze that it removes."""
@@ -79,7 +79,7 @@ class ShotArtist:
         if isinstance(style, InkStyle):
             ink = style.but(recogniser="none")
             cartoon, tags = self._in_ink(shot, ink, report)
-            patch = with_alpha(np.full((16, 16, 3), before(self.measured.tone, HAZE)))
+            patch = with_alpha(np.full((16, 16, 3), before_tone(self.measured.tone, HAZE)))
             air = self._draw(patch, ink, report)[0][..., :3].mean((0, 1), np.float32)
         else:
             cartoon, tags = self._draw(under_sky(shot), style, report)
@@ -114,7 +114,7 @@ class ShotArtist:
         return draw_in_memory(drawing), provenance(drawing)
 
 
-def as_it_is(shot: Shot) -> Pixels:
+def with_sky_and_haze(shot: Shot) -> Pixels:
     """RGB with only a sky and haze added, for a scene that is a cartoon already."""
     picture = under_sky(shot)[..., :3].copy()
     _mix(picture, np.array(HAZE, np.float32), haze(shot))

@@ -65,7 +65,7 @@ def haze(shot: Shot) -> Floats:
     return MOST_HAZE * (1 - np.exp((CLEAR - distance).clip(None, 0) / HAZY)) * (nearness > 0)
 
 
-def before(tone: Tone | None, colour: tuple[int, int, int]) -> Floats:
+def before_tone(tone: Tone | None, colour: tuple[int, int, int]) -> Floats:
     """The colour that a tone turns into this one."""
     if tone is None:
         return np.array(colour, np.float32)
@@ -83,7 +83,7 @@ def _sky(shot: Shot, tone: Tone | None) -> Floats:
     to_ray = _compass(shot.up) @ np.linalg.inv(shot.depth.projection)[:3, [0, 1, 3]]
     east, north, up = _on_pixels(to_ray, slice(0, height), slice(0, width))
     sky = _gradient(np.degrees(np.arctan2(up, np.sqrt(east * east + north * north))), tone)
-    colours = np.array([before(tone, CLOUD_SHADE), before(tone, CLOUD)])[..., None, None]
+    colours = np.array([before_tone(tone, CLOUD_SHADE), before_tone(tone, CLOUD)])[..., None, None]
     for cloud in _clouds():
         to_card = cloud.axes @ to_ray
         if place := _place(to_card, width, height):
@@ -104,7 +104,7 @@ def _on_pixels(matrix: Matrix, rows: slice, columns: slice) -> Iterator[Floats]:
 
 
 def _gradient(degrees: Floats, tone: Tone | None) -> Floats:
-    steps, colours = np.arange(-900, 901) / 10, [before(tone, c) for c in GRADIENT.values()]
+    steps, colours = np.arange(-900, 901) / 10, [before_tone(tone, c) for c in GRADIENT.values()]
     table = [np.interp(steps, list(GRADIENT), band) for band in zip(*colours)]
     return np.array(table, np.float32).take((degrees * 10 + 900.5).astype(np.intp), 1)
 
@@ -136,18 +136,18 @@ def _paint(
 @lru_cache(maxsize=1)
 def _clouds() -> list[Cloud]:
     """Spread over the sphere as a sunflower's seeds are, so that none touch."""
-    dice, clouds = np.random.RandomState(7), []
+    random, clouds = np.random.RandomState(7), []
     for number in range(CLOUDS):
-        rise = math.asin(1 - (2 * number + 1) / CLOUDS) + dice.uniform(-0.03, 0.03)
-        turn = number * math.pi * (3 - math.sqrt(5)) + dice.uniform(-0.05, 0.05)
-        if abs(math.degrees(rise)) > -LOWEST_CLOUD or dice.rand() < 0.25:
+        rise = math.asin(1 - (2 * number + 1) / CLOUDS) + random.uniform(-0.03, 0.03)
+        turn = number * math.pi * (3 - math.sqrt(5)) + random.uniform(-0.05, 0.05)
+        if abs(math.degrees(rise)) > -LOWEST_CLOUD or random.rand() < 0.25:
             continue
-        size = dice.uniform(*CLOUD_SIZES)
+        size = random.uniform(*CLOUD_SIZES)
         across = np.array([math.cos(turn), -math.sin(turn), 0])
         towards = np.array([math.sin(turn), math.cos(turn), math.tan(rise)]) * math.cos(rise)
-        x = np.linspace(-0.72, 0.72, dice.randint(4, 6))
-        height = 1 - np.abs(x / 0.72) * dice.uniform(0.8, 1, len(x))
-        height *= dice.uniform(0.6, 1, len(x))
+        x = np.linspace(-0.72, 0.72, random.randint(4, 6))
+        height = 1 - np.abs(x / 0.72) * random.uniform(0.8, 1, len(x))
+        height *= random.uniform(0.6, 1, len(x))
         puffs = np.column_stack([x, 0.17 + 0.38 * height, 0.22 + 0.16 * height])
         # Low puffs keep the base whole under the high ones.
         base = np.column_stack([np.linspace(-0.55, 0.55, 6), np.full(6, 0.12), np.full(6, 0.24)])

@@ -37,7 +37,9 @@ Directory = dict[int, Entry]
 """The tags of the picture, or of one overview."""
 
 
-class _Flavour(NamedTuple):
+class _Variant(NamedTuple):
+    """The sizes in which TIFF and BigTIFF differ."""
+
     start: bytes
     """The header, up to the place of the first directory."""
     length: Struct
@@ -46,9 +48,9 @@ class _Flavour(NamedTuple):
     place_type: int
 
 
-FLAVOURS = (
-    _Flavour(b"II*\0", Struct("<H"), Struct("<I"), Struct("<HHI4s"), LONG),
-    _Flavour(b"II+\0\10\0\0\0", Struct("<Q"), Struct("<Q"), Struct("<HHQ8s"), LONG8),
+VARIANTS = (
+    _Variant(b"II*\0", Struct("<H"), Struct("<I"), Struct("<HHI4s"), LONG),
+    _Variant(b"II+\0\10\0\0\0", Struct("<Q"), Struct("<Q"), Struct("<HHQ8s"), LONG8),
 )
 
 
@@ -58,11 +60,11 @@ class TiffBlocks:
     def __init__(self, file: BinaryIO) -> None:
         self._file, self.size = file, file.seek(0, os.SEEK_END)
         header = self._read(0, 16)
-        if not (known := [found for found in FLAVOURS if header.startswith(found.start)]):
+        if not (known := [found for found in VARIANTS if header.startswith(found.start)]):
             raise UnknownLayoutError("no little-endian TIFF")
-        self._flavour = known[0]
+        self._variant = known[0]
         self.directories: list[Directory] = []
-        (place,) = self._flavour.pointer.unpack_from(header, len(self._flavour.start))
+        (place,) = self._variant.pointer.unpack_from(header, len(self._variant.start))
         while place:
             place = self._read_directory(place)
 
@@ -91,7 +93,7 @@ class TiffBlocks:
 
     def copy_to(self, target: BinaryIO) -> None:
         """Write the file anew, without what was replaced."""
-        _write(target, self._flavour.start + self._flavour.pointer.pack(0))
+        _write(target, self._variant.start + self._variant.pointer.pack(0))
         directories = [dict(tags) for tags in self.directories]
         for level, tags in enumerate(directories):
             for tag in (OFFSETS, BYTE_COUNTS):
@@ -108,7 +110,7 @@ class TiffBlocks:
 
     def _read_directory(self, place: int) -> int:
         """Returns the place of the next."""
-        _, count, pointer, entry, place_type = self._flavour
+        _, count, pointer, entry, place_type = self._variant
         (length,) = count.unpack(self._read(place, count.size))
         data = self._read(place + count.size, length * entry.size + pointer.size)
         tags = {}
@@ -131,7 +133,7 @@ class TiffBlocks:
 
     def _append_directories(self, file: BinaryIO, directories: list[Directory]) -> int:
         """The last goes first, as each holds the place of the next. Returns that of the first."""
-        (_, count, pointer, entry, _), following = self._flavour, 0
+        (_, count, pointer, entry, _), following = self._variant, 0
         for tags in reversed(directories):
             rows = [count.pack(len(tags))]
             for tag, (kind, values) in sorted(tags.items()):
@@ -145,15 +147,15 @@ class TiffBlocks:
         """Returns its place, which TIFF wants even."""
         padding = bytes(file.tell() % 2)
         place = file.tell() + len(padding)
-        if place + len(data) >= 256**self._flavour.pointer.size:
+        if place + len(data) >= 256**self._variant.pointer.size:
             raise UnknownLayoutError("past 4 GB")
         _write(file, padding + data)
         return place
 
     def _point_to(self, file: BinaryIO, first: int) -> None:
         os.fsync(file.fileno())
-        file.seek(len(self._flavour.start))
-        _write(file, self._flavour.pointer.pack(first))
+        file.seek(len(self._variant.start))
+        _write(file, self._variant.pointer.pack(first))
         os.fsync(file.fileno())
 
 

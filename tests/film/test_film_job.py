@@ -11,7 +11,7 @@ from geotoon.stylize.errors import Cancelled, OutputError, StyleError
 from geotoon.stylize.film import encoders
 from geotoon.stylize.film.film_job import Film, make_film
 from geotoon.stylize.film.flight import Flight, orbit
-from geotoon.stylize.film.shot_artist import as_it_is
+from geotoon.stylize.film.shot_artist import with_sky_and_haze
 from geotoon.stylize.styles import load_style
 from support.pictures import Plain
 from support.stage import START, Stage
@@ -42,7 +42,9 @@ def stop_at(where, share):
 
 
 def expected():
-    return np.array([as_it_is(Stage(*SIZE, block=False).shot(pose)) for pose in FLIGHT.poses], int)
+    return np.array(
+        [with_sky_and_haze(Stage(*SIZE, block=False).shot(pose)) for pose in FLIGHT.poses], int
+    )
 
 
 @pytest.mark.parametrize("suffix", [".gif", ".WEBP"])

@@ -8,7 +8,7 @@ from geotoon.stylize.engines.contract import EngineRequest
 from geotoon.stylize.engines.registry import start_in_numpy
 from geotoon.stylize.errors import SourceError
 from geotoon.stylize.film.shot import BARE_GROUND, Depth
-from geotoon.stylize.film.shot_artist import ShotArtist, as_it_is, measure_shots
+from geotoon.stylize.film.shot_artist import ShotArtist, measure_shots, with_sky_and_haze
 from geotoon.stylize.film.sky import under_sky
 from geotoon.stylize.progress import quiet
 from geotoon.stylize.raster.grid import Window
@@ -54,7 +54,7 @@ def test_a_parallel_projection_gets_a_sky_and_no_haze():
     buffer[10:] = 0.01
     pixels = np.dstack([buffer > 0] * 4) * np.uint8([90, 90, 90, 255])
     shot = replace(Stage(8, 8).shot(START), pixels=pixels)
-    picture = as_it_is(replace(shot, depth=Depth.from_opengl(buffer, lens, np.eye(4))))
+    picture = with_sky_and_haze(replace(shot, depth=Depth.from_opengl(buffer, lens, np.eye(4))))
     assert (picture[10:] == 90).all()
     assert (picture[:10, :, 2] > 230).all()
 
@@ -62,7 +62,7 @@ def test_a_parallel_projection_gets_a_sky_and_no_haze():
 def test_what_is_far_fades_into_the_sky():
     shot = Stage(block=False, ground=np.full_like(PHOTO, 60)).shot(replace(START, distance=50))
     solid = shot.pixels[:, 128, 3] > 0
-    far, *_, near = as_it_is(shot)[solid, 128].tolist()
+    far, *_, near = with_sky_and_haze(shot)[solid, 128].tolist()
     assert near == [60, 60, 60]
     assert far[2] > far[0] > 110
 

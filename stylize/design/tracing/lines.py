@@ -46,13 +46,13 @@ NO_DOTS = Dots(
 )
 
 
-def numbers(column: np.ndarray, row: np.ndarray) -> np.ndarray:
+def pixel_numbers(column: np.ndarray, row: np.ndarray) -> np.ndarray:
     """One for each pixel, which is the same in every tile, and above 1."""
     return (row.astype(np.int64) + 2) * 2**26 + column
 
 
 def joined(parts: Sequence[Dots]) -> Dots:
-    """All of them."""
+    """The points of several parts, one after another."""
     return Dots(*map(np.concatenate, zip(NO_DOTS, *parts)))
 
 
@@ -81,9 +81,9 @@ def trace_lines(dots: Dots, overshoot: float) -> tuple[np.ndarray, np.ndarray, n
     pieces = _of_even_width(chains, dots.width)
     width, colour = pieces.sums(dots.width) / pieces.sizes, pieces.sums(dots.colour.astype(float))
     # Each piece runs on to the start of the next.
-    joined = Chains(pieces.sizes + ~np.isin(pieces.ends, chains.ends), False)
-    points = points[pieces.starts[joined.owner] + joined.steps]
-    paths = fit_curves(points, joined, TOLERANCE, np.arange(len(joined)))
+    extended = Chains(pieces.sizes + ~np.isin(pieces.ends, chains.ends), False)
+    points = points[pieces.starts[extended.owner] + extended.steps]
+    paths = fit_curves(points, extended, TOLERANCE, np.arange(len(extended)))
     width = WIDTH_STEP ** np.rint(np.log(width) / np.log(WIDTH_STEP))
     return paths, width, colour / pieces.sizes[:, None]
 
