@@ -71,6 +71,16 @@ def test_a_street_stands_out_from_a_yard_and_a_car_stays(page):
     assert red > green + 100
 
 
+def test_a_marking_in_the_shade_is_light_and_not_sky_blue():
+    plan = Plan()
+    plan.pen.rectangle((40, 40, 260, 220), YARD)
+    plan.pen.rectangle((100, 80, 220, 180), (44, 52, 70))
+    plan.pen.rectangle((130, 128, 190, 131), (95, 112, 150))
+    red, _, blue = colour(drawn(pixels=plan.pixels), 160, 130, 0)
+    assert red > 210
+    assert blue < red + 15
+
+
 def test_a_field_keeps_its_border_and_gets_a_pattern(page):
     assert np.abs(colour(page, 320, 230) - colour(page, 300, 230)).max() > 30
     assert np.ptp(page[200:270, 330:390, 1]) > 12

@@ -156,8 +156,8 @@ def _thinned(strokes: Strokes, light: Floats, land: Land, stamped: bool) -> Stro
     weights = {**LINES, Cover.TREE: 0 if stamped else 0.45}
     kept = sum(weight * land.odds[cover] for cover, weight in weights.items()) * (1 - land.claimed)
     if stamped:
-        kept *= ramp(np.abs(land.street - 0.5), 0.3, 0.45) * ramp(land.odds[Cover.TREE], 0.4, 0.15)
-        kept *= 1 - STREET_THINNING * land.street
+        kept *= land.off_kerb * ramp(land.odds[Cover.TREE], 0.4, 0.15)
+        kept *= 1 - STREET_THINNING * ramp(land.street, 0.4, 0.6)
     row, column = strokes.edges.place
     # The edge of a shadow is not drawn on land from which the shadow is lifted.
     built = land.odds[[Cover.BUILDING, Cover.PAVED]].sum(0)[row // 2, column // 2]

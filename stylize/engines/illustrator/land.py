@@ -8,6 +8,7 @@ from ...analysis.cover import CLASSES, CLEARED, STREET, Cover
 from ...raster.planes import Floats, blur, clamp, double, halve, in_strips, mix, norm, ramp
 from ..ink.colour import greenness
 from .paints import Paints, working
+from .paving import narrow_detail, off_kerb
 from .straightening import straightened
 
 WOOD, SOIL, SAND = "#4a9a55", "#c99868", "#f0dc9c"
@@ -26,7 +27,12 @@ SKY_BLUE = 0.45, 0.35
 """The sky colours a shadow, up to this chroma."""
 
 VIVID, DAZZLING = (0.04, 0.1), (0.82, 0.9)
-SUNLIT, DIM = (0.15, 0.5), (0.6, 0.45)
+SUNLIT, DIM, PALE_SHADE = (0.15, 0.5), (0.6, 0.45), (0.75, 0.68)
+
+DETAIL, DARK_DETAIL, PAINTED = (0.07, 0.1), 0.7, (0.1, 0.16)
+"""The contrast at which a narrow thing shows, how much a dark one's counts, and a car's chroma."""
+
+DETAIL_GAIN, DETAIL_RANGE = 1.2, (-0.15, 0.35)
 
 DARKEST, SHADOW_LIFT = 0.34, 0.2
 """What keeps its ink is lifted to this lightness at least."""
@@ -63,7 +69,7 @@ class Land:
         odds *= 1 - veiled
         odds[Cover.BUILDING] += veiled
         self.under_roofs, self._is_far = roofs[0], not stamped and metres > FAR_METRES
-        self.claimed, self._paints, self._stamped = claimed, paints, stamped
+        self.claimed, self._paints, self._stamped, self._metres = claimed, paints, stamped, metres
         # Under nodata all odds are 0, and what is beside it must not fade.
         self.odds = blur(odds[:CLASSES], 1, 1)
         known = self.odds.sum(0) + 1e-4
@@ -71,6 +77,7 @@ class Land:
         self.water = straightened(self.odds[Cover.WATER], SHORE_METRES / (2 * metres))
         street = blur(odds[STREET], 1, 1, 1, 1, 2) / blur(known, 1, 1, 2)
         self.street = straightened(street, STREET_METRES / (2 * metres)) if stamped else street
+        self.off_kerb = off_kerb(self.street)
         self.odds[Cover.BUILDING] *= 1 - claimed
         self.odds[Cover.WATER] = 0
         self.odds += 0.15 * claimed * blur(self.odds, 2, 4) + np.float32(1e-4)
@@ -87,11 +94,29 @@ class Land:
         around = blur(halve(np.concatenate([small * weight, weight[None]])), 1, 1, 2, 4)
         usual = double(around[:3] / around[3], small.shape)
         odds = np.stack([building, paved + building, tree, grass - bare, self.claimed])
-        result = in_strips(self._recolour, 0, ink, double(np.concatenate([odds, usual]), ink.shape))
+        planes = double(np.concatenate([usual, odds]), ink.shape)
+        result = in_strips(self._recolour, 0, ink, planes)
+        if self._stamped:
+            detail = narrow_detail(ink[0], planes[0], self._metres)
+            streets = double(np.stack([ramp(self.street, 0.45, 0.55), self.off_kerb]), ink.shape)
+            result = in_strips(self._with_detail, 0, result, detail, streets)
         return result[:3], result[3]
 
+    def _with_detail(self, ground: Floats, detail: Floats, streets: Floats) -> Floats:
+        """Lay the narrow things on the paving's new colour, with the contrast that they had."""
+        (kept, room), (street, away_from_kerb) = ground[3:], streets
+        # On a street, what is dark and narrow is mostly the shadow of a pole or a hedge.
+        shown = ramp(np.maximum(detail, -DARK_DETAIL * (1 - street) * detail), *DETAIL)
+        shown *= room * away_from_kerb
+        yard, asphalt = (working(self._paints.colour(role=role)) for role in ("ground", "roads"))
+        own = mix(yard, asphalt, street)
+        own[0] += clamp(DETAIL_GAIN * detail, *DETAIL_RANGE)
+        own[1:] *= ramp(detail, 0.2, 0)
+        return np.concatenate([mix(ground[:3], own, shown), np.maximum(kept, shown)[None]])
+
     def _recolour(self, ink: Floats, planes: Floats) -> Floats:
-        (building, paved, tree, grassy, claimed), usual = planes[:5], planes[5:]
+        """Five planes: the colours, how far they are ink's, and where detail may be laid."""
+        usual, (building, paved, tree, grassy, claimed) = planes[:3], planes[3:]
         free, chroma, apart = 1 - claimed, norm(ink[1:]), ink - usual
         green = greenness(ink, 0.3) * ramp(chroma, *VIVID)
         skylit = ramp(ink[0], *DIM) * ramp(ink[2], 0, -0.04)
@@ -115,10 +140,16 @@ class Land:
         if not self._stamped:
             kept = np.maximum(kept, UNSTAMPED * is_paved)
         floor = DARKEST + SHADOW_LIFT * shadow * self._stamped + 0.4 * ink[0]
+        if self._stamped:
+            # On white gravel or concrete, a shadow is light and still blue.
+            pale = ramp(ink[0], *PALE_SHADE) * ramp(ink[2], 0, -0.04) * ramp(chroma, *SKY_BLUE)
+            skylit = np.maximum(skylit, pale * ramp(building, 0.8, 0.6))
         lifted = np.concatenate([np.maximum(ink[0], floor)[None], ink[1:] * (1 - 0.8 * skylit)])
         if self._is_far:
             lifted = self._town_from_afar(ink, lifted, apart, building, paved)
-        return np.concatenate([mix(mix(land, paving, is_paved), lifted, kept), kept[None]])
+        painted = stands_out * ramp(norm(apart[1:]), *PAINTED) * (1 - skylit)
+        room = is_paved * free * (1 - green) * (1 - may_be_roof) * (1 - painted)
+        return np.concatenate([mix(mix(land, paving, is_paved), lifted, kept), [kept, room]])
 
     def _town_from_afar(
         self, ink: Floats, lifted: Floats, apart: Floats, building: Floats, paved: Floats
