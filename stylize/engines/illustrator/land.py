@@ -33,6 +33,8 @@ DETAIL, DARK_DETAIL, PAINTED = (0.07, 0.1), 0.7, (0.1, 0.16)
 """The contrast at which a narrow thing shows, how much a dark one's counts, and a car's chroma."""
 
 DETAIL_GAIN, DETAIL_RANGE = 1.2, (-0.15, 0.35)
+SHADED_PAVING = -0.03, -0.08
+"""Where the paving around is this blue, a white car is blue too."""
 
 DARKEST, SHADOW_LIFT = 0.34, 0.2
 """What keeps its ink is lifted to this lightness at least."""
@@ -120,7 +122,8 @@ class Land:
         free, chroma, apart = 1 - claimed, norm(ink[1:]), ink - usual
         green = greenness(ink, 0.3) * ramp(chroma, *VIVID)
         skylit = ramp(ink[0], *DIM) * ramp(ink[2], 0, -0.04)
-        shadow = np.maximum(ramp(chroma, *COLOURLESS), skylit * ramp(chroma, *SKY_BLUE))
+        bluish = ramp(ink[2], 0, -0.04) * ramp(chroma, *SKY_BLUE)
+        shadow = np.maximum(ramp(chroma, *COLOURLESS), bluish * ramp(ink[0], *DIM))
         shadow *= ramp(apart[0], *DARKER) * ramp(ink[1], *NOT_RED)
         is_paved = ramp(paved - GREEN_SAY * green * free, 0.37, 0.41)
 
@@ -142,12 +145,13 @@ class Land:
         floor = DARKEST + SHADOW_LIFT * shadow * self._stamped + 0.4 * ink[0]
         if self._stamped:
             # On white gravel or concrete, a shadow is light and still blue.
-            pale = ramp(ink[0], *PALE_SHADE) * ramp(ink[2], 0, -0.04) * ramp(chroma, *SKY_BLUE)
+            pale = bluish * ramp(ink[0], *PALE_SHADE)
             skylit = np.maximum(skylit, pale * ramp(building, 0.8, 0.6))
         lifted = np.concatenate([np.maximum(ink[0], floor)[None], ink[1:] * (1 - 0.8 * skylit)])
         if self._is_far:
             lifted = self._town_from_afar(ink, lifted, apart, building, paved)
-        painted = stands_out * ramp(norm(apart[1:]), *PAINTED) * (1 - skylit)
+        in_shade = np.maximum(skylit, ramp(np.maximum(ink[2], usual[2]), *SHADED_PAVING))
+        painted = stands_out * ramp(norm(apart[1:]), *PAINTED) * (1 - in_shade)
         room = is_paved * free * (1 - green) * (1 - may_be_roof) * (1 - painted)
         return np.concatenate([mix(mix(land, paving, is_paved), lifted, kept), [kept, room]])
 
