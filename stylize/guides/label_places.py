@@ -19,7 +19,7 @@ from ..raster.resampling import Grid
 from ..styles import InkStyle
 from .geometries import coordinates, polygon_of, single_parts
 from .index import FeatureIndex
-from .lettering import Label, font_for, text_width
+from .lettering import Label, Lettering, font_for, text_width
 from .roles import LINES, POLYGONS, Role
 from .tags import Kind, folded
 
@@ -82,7 +82,7 @@ class _Candidate(NamedTuple):
 
 def place_labels(
     index: FeatureIndex, grid: Grid, zoom: float, metres: float, style: InkStyle
-) -> list[Label]:
+) -> Lettering:
     """The labels on a grid, which has `zoom` pixels for each drawn one, of `metres`."""
     size = np.divide(grid.whole[2:], zoom)
     corner = np.array([grid.columns.first - grid.columns.phase, grid.rows.first - grid.rows.phase])
@@ -105,7 +105,7 @@ def place_labels(
             Label(text, x * zoom, y * zoom, angle, manner.size * zoom, colour, style.paper, font)
             for text, x, y, angle, font in room.take(candidate)
         ]
-    return labels
+    return Lettering(labels, room.without_font)
 
 
 def _candidates(
@@ -187,6 +187,7 @@ class _Room:
 
     def __init__(self, size: np.ndarray) -> None:
         self._size = size
+        self.without_font: set[str] = set()
         self._taken: set[complex] = set()
         self._named: dict[str, list[tuple[float, float]]] = defaultdict(list)
         self._widths: dict[tuple[str, float], float] = {}
@@ -197,7 +198,10 @@ class _Room:
         apart = REPEAT if along else AREA_REPEAT
         if any(math.dist(middle, other) < apart for other in self._named[name]):
             return []
-        if complex(*np.floor_divide(middle, SQUARE)) in self._taken or not (font := font_for(name)):
+        if complex(*np.floor_divide(middle, SQUARE)) in self._taken:
+            return []
+        if not (font := font_for(name)):
+            self.without_font.add(name)
             return []
         lines = [name] if along else textwrap.wrap(name, LINE_LETTERS, break_long_words=False)
         width = max(self._width(line, manner.size, font) for line in lines)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,6 +37,17 @@ AFFINE: Any = 0
 BILINEAR: Any = 2
 """Pillow's numbers for these, whose names differ between its versions."""
 
+NO_FONT = (
+    "Some names are left out, as no font on this computer has their letters. Install one that "
+    "does, such as Noto Sans CJK for Chinese, Japanese and Korean, restart QGIS if it is open, "
+    "and draw again."
+)
+NO_RAQM = (
+    "Names in scripts such as Arabic and Thai are left out, as this Pillow cannot join their "
+    "letters. Install FriBiDi, or a Pillow that has Raqm, and draw again."
+)
+"""Neither gives a name or a count, so that all zooms or pages of a job say it once."""
+
 _FREETYPE = threading.Lock()
 
 
@@ -57,9 +68,9 @@ class Label(NamedTuple):
 
 def font_for(text: str) -> str | None:
     """GeoToon's own font, or another that has the letters. None if the text cannot be set."""
-    codes = {ord(letter) for letter in text if unicodedata.category(letter)[0] != "C"}
-    if any(code in script for code in codes for script in SHAPED) and not features.check("raqm"):
+    if _lacks_shaping(text):
         return None
+    codes = {ord(letter) for letter in text if unicodedata.category(letter)[0] != "C"}
     return next((font for font in _fonts() if codes <= _letters(font)), None)
 
 
@@ -72,8 +83,9 @@ def text_width(text: str, size: float, font: str) -> float:
 class Lettering:
     """Labels that were placed for a whole job, so that no tile's border cuts or repeats one."""
 
-    def __init__(self, labels: Sequence[Label]) -> None:
+    def __init__(self, labels: Sequence[Label], without_font: Iterable[str]) -> None:
         self.labels = labels
+        self.notices = sorted({NO_RAQM if _lacks_shaping(n) else NO_FONT for n in without_font})
         self._places = np.array([label[1:3] for label in labels]).reshape(-1, 2)
         self._reach = np.array([(len(label.text) + 2) * label.size for label in labels])
 
@@ -113,6 +125,11 @@ def _set(label: Label) -> tuple[tuple[int, int], list[Image.Image]]:
         turned = line.transform(canvas, AFFINE, turning, BILINEAR)
         masks.append(turned.reduce(fine))
     return corner, masks
+
+
+def _lacks_shaping(text: str) -> bool:
+    is_shaped = any(ord(letter) in script for letter in text for script in SHAPED)
+    return is_shaped and not features.check("raqm")
 
 
 def _fonts() -> Iterator[str]:

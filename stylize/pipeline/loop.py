@@ -150,7 +150,9 @@ class Drawing:
             return None
         if style.labels == "auto" and self.source.has_imagery:
             return None
-        return scene.lettering(drawing._recognised.as_understood(self.output), style)
+        lettering = scene.lettering(drawing._recognised.as_understood(self.output), style)
+        self.notices += lettering.notices if lettering else []
+        return lettering
 
     @property
     def reused(self) -> list[Window]:

@@ -130,7 +130,7 @@ class SceneCells:
         if not self.index:
             return None
         zoom = output.columns.zoom / self._drawn.columns.zoom
-        return Lettering(place_labels(self.index, output, zoom, self.drawn_metres, style))
+        return place_labels(self.index, output, zoom, self.drawn_metres, style)
 
     @property
     def _tallest(self) -> float:

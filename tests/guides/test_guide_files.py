@@ -13,6 +13,7 @@ import shapely
 
 from geotoon.cli.main import main
 from geotoon.files import guide_files, open_guided, vector_layers
+from geotoon.stylize.guides import lettering
 from support.pictures import ROOT
 
 EAST, NORTH, UTM = 385_000, 6_672_000, "EPSG:32635"
@@ -299,3 +300,25 @@ def test_a_shapefile_keeps_its_names(tmp_path, name, encoding, has_cpg, language
     with open_guided(path) as source:
         ((_, fields),) = source.guides.layers[0].records()
     assert fields == {"name": name}
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "output", "options", "told"),
+    [
+        ("東京", "stylize", "map.tif", ["--pixel-size", 0.5], (1, 0)),
+        ("東京", "stylize", "map.svg", ["--pixel-size", 0.5], (1, 0)),
+        ("東京", "tiles", "map.pmtiles", ["--zooms", "16-17"], (1, 0)),
+        ("بحيرة", "stylize", "map.tif", ["--pixel-size", 0.5], (0, 1)),
+        ("Töölö", "stylize", "map.tif", ["--pixel-size", 0.5], (0, 0)),
+    ],
+)
+def test_names_that_cannot_be_set_are_reported_once(
+    tmp_path, capsys, monkeypatch, name, command, output, options, told
+):
+    monkeypatch.setattr(lettering, "_system_fonts", list)
+    monkeypatch.setattr(lettering.features, "check", lambda feature: feature != "raqm")
+    ponds = (shapely.box(x, 60, x + 0.002, 60.001) for x in (25, 25.003))
+    ponds = geojson(tmp_path / "ponds.geojson", *ponds, name=name)
+    assert run(command, ponds, tmp_path / output, *options) == 0
+    said = capsys.readouterr().err
+    assert (said.count("Noto Sans CJK"), said.count("Raqm")) == told
