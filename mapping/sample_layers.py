@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 
 from osgeo import gdal
-
 from qgis.core import QgsMapLayer, QgsRasterLayer, QgsVectorLayer
 
 from ..stylize.pipeline.destination import saving

@@ -7,7 +7,6 @@ import struct
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-
 from qgis.core import QgsGeometry, QgsLineString, QgsPolygon
 
 from ...stylize.film.houses import Face, Ring

@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 from osgeo import gdal, ogr, osr
+from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsProject
 from shapely.geometry import Point, Polygon
 from shapely.prepared import prep
-
-from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsProject
 
 from ...stylize.engines.registry import recogniser_of
 from ...stylize.film import houses

@@ -6,7 +6,6 @@ import time
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-
 from qgis.core import QgsGeometry, QgsProject
 from qgis.PyQt.QtGui import QImage
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from osgeo import gdal
-
 from qgis.core import (
     QgsFeedback,
     QgsLayoutExporter,

@@ -14,7 +14,6 @@ from typing import Callable
 
 import numpy as np
 from osgeo import gdal
-
 from qgis.core import (
     Qgis,
     QgsContrastEnhancement,

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-
 from qgis.PyQt.QtGui import QImage, QPaintDevice, QPainter
 
 from ...stylize.raster.pixels import Pixels

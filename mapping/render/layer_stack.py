@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
-
 from qgis.core import (
     QgsHeatmapRenderer,
     QgsMapLayer,

@@ -7,7 +7,6 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
-
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import (
     QFont,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-
 from qgis.PyQt.QtGui import QColor, QImage
 
 from ...stylize.array_types import NDArray

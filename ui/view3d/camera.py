@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-
 from qgis.core import QgsCoordinateReferenceSystem, QgsRectangle, QgsVector3D
 
 from ...mapping.render.frame import crs_text

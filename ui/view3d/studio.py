@@ -8,7 +8,6 @@ import time
 from typing import Any, Callable, TypeVar
 
 import numpy as np
-
 from qgis.core import QgsLayout, QgsProject
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, QRectF, QSize, QTimer

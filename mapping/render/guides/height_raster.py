@@ -6,7 +6,6 @@ import math
 
 import numpy as np
 from osgeo import gdal
-
 from qgis.core import QgsRasterLayer
 
 from ....stylize.errors import SourceError
