@@ -81,7 +81,7 @@ def _classes(
     """The flat colours that are sharp peaks of the histogram, commonest first."""
     classes, left = [], colours[:, flat]
     for _ in range(CLASSES):
-        if left.shape[1] < least:
+        if left.shape[1] < max(least, 1):
             break
         keys = left[0].astype(np.int32) << 16 | left[1].astype(np.int32) << 8 | left[2]
         _, first, counts = np.unique(keys, return_index=True, return_counts=True)

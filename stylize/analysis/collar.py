@@ -122,7 +122,8 @@ def _is_paper(overview: np.ndarray, collar: np.ndarray, blank: np.ndarray, white
     area = np.count_nonzero(picture)
     solid = np.count_nonzero(dilate(erode(picture, 3), 3)) / area
     enclosed = np.count_nonzero(blank & picture) / area
-    light = overview.sum(axis=0, dtype=np.float64)
+    with np.errstate(over="ignore"):  # The collar may be the lowest float64.
+        light = overview.sum(axis=0, dtype=np.float64)
     flat = (light[:, 1:] == light[:, :-1])[picture[:, 1:]].sum() / area
     # A map that was warped has a black collar too, but a mask or a stencil has none.
     stencil = len(np.unique(light[picture])) < 3

@@ -66,9 +66,10 @@ class Measurements:
                 raise SourceError(f"{name} is from a newer GeoToon; upgrade to match it.")
             tone, value_range = Tone(**data.pop("tone")), tuple(data.pop("value_range", ()))
             found = cls(tone, value_range=value_range, **data)
-            sizes = found.aspect, found.magnification, found.boldness, found.tone.block
-            numbers = *asdict(found.tone).values(), found.metres, *sizes, *found.value_range
-            if not all(map(math.isfinite, numbers)) or min(sizes) <= 0 or found.metres < 0:
+            sizes = found.aspect, found.magnification, found.boldness, tone.block
+            numbers = *asdict(tone).values(), found.metres, *sizes, *value_range
+            least = min(*sizes, tone.gamma, tone.white - tone.black)
+            if not all(map(math.isfinite, numbers)) or least <= 0 or found.metres < 0:
                 raise ValueError("a number is out of range")
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise SourceError(f"The measurements in {name} are damaged.") from error

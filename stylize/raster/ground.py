@@ -38,7 +38,7 @@ def ground_of(
     """Place a raster. `to_degrees` gives a longitude and latitude, or NaN if there are none."""
     left, a, b, top, d, e = geotransform
     area = a * e - b * d
-    if not area:
+    if not (area and all(map(math.isfinite, geotransform))):
         return Ground()
     column, row = (e * left - b * top) / area, (a * top - d * left) / area
     x, y = left + (a * width + b * height) / 2, top + (d * width + e * height) / 2

@@ -23,11 +23,13 @@ SLACK = 1e-6
 
 
 def pixel_aspect(geotransform: Sequence[float], width: int, height: int, degrees: bool) -> float:
-    """A pixel's height over its width on the ground, at the middle of a raster."""
+    """A pixel's height over its width on the ground, at a raster's middle; 1 if it has no area."""
     _, x_by_column, x_by_row, top, y_by_column, y_by_row = geotransform
     latitude = top + y_by_column * width / 2 + y_by_row * height / 2
     east = max(math.cos(math.radians(latitude)), 1e-6) if degrees else 1.0
-    return math.hypot(x_by_row * east, y_by_row) / math.hypot(x_by_column * east, y_by_column)
+    down = math.hypot(x_by_row * east, y_by_row)
+    across = math.hypot(x_by_column * east, y_by_column)
+    return down / across if 0 < down * across < math.inf else 1.0
 
 
 def squaring(aspect: float) -> tuple[float, float]:
@@ -86,12 +88,7 @@ class Grid:
     def finer(self, other: Grid) -> Grid:
         """Along each axis, this grid unless the other has smaller pixels."""
         pairs = (self.columns, other.columns), (self.rows, other.rows)
-        return Grid(
-            *(
-                max(pair, key=lambda ruler: ruler.zoom + SLACK * (ruler is pair[0]))
-                for pair in pairs
-            )
-        )
+        return Grid(*(its if its.zoom > own.zoom + SLACK else own for own, its in pairs))
 
     def canvas(self, window: Window, other: Grid) -> Canvas:
         """A window of this grid, in the pixels of another."""
@@ -131,7 +128,7 @@ class Resampler:
             part = self._read_piece(read, piece.moved(window.x, window.y))
             if result is None:
                 result = np.empty((window.height, window.width, part.shape[2]), np.uint8)
-            result[piece.within(window._replace(x=0, y=0))] = part
+            result[piece.slices] = part
         return cast(Pixels, result)
 
     def _read_piece(self, read: Reader, window: Window) -> Pixels:

@@ -13,7 +13,7 @@ from geotoon.stylize.analysis.measurements import Measurements, measure
 from geotoon.stylize.errors import SourceError, StyleError
 from geotoon.stylize.raster.grid import Window
 from geotoon.stylize.raster.ground import Ground, ground_of
-from geotoon.stylize.raster.resampling import Grid, Resampler, Ruler
+from geotoon.stylize.raster.resampling import Grid, Resampler, Ruler, pixel_aspect
 from geotoon.stylize.styles import load_style
 from support.pictures import ROOT, Plain, noise
 from support.sheets import cartoon, drawing_of, sheet, town
@@ -147,6 +147,8 @@ def test_a_match_on_other_pixels_is_as_bold_on_the_ground():
         ('{"format": 2}', "newer"),
         ('{"format": 1, "tone": {"gamma": NaN}}', "damaged"),
         ('{"format": 1, "tone": {}, "boldness": 0}', "damaged"),
+        ('{"format": 1, "tone": {"gamma": 0}}', "damaged"),
+        ('{"format": 1, "tone": {"black": 1}}', "damaged"),
     ],
 )
 def test_unusable_measurements_are_refused(text, message):
@@ -166,3 +168,12 @@ def test_a_tile_knows_its_place():
     assert {tile.ground for tile in engine.tiles} == {
         Ground(5000 + x, -70, 0.5) for x in (0, 1024, 2048)
     }
+
+
+@pytest.mark.parametrize(
+    "geotransform",
+    [(5, 1, 0, 5, 0, 0), (5, 0, 0, 5, 0, -1), (5, np.nan, 0, 5, 0, -1), (np.inf, 1, 0, 5, 0, -1)],
+)
+def test_a_degenerate_geotransform_gives_no_scale_and_square_pixels(geotransform):
+    assert ground_of(geotransform, 9, 9, lambda point: point).metres == 0
+    assert pixel_aspect(geotransform, 9, 9, degrees=False) == 1

@@ -108,3 +108,9 @@ def test_tone_travels_as_json(town):
 
 def test_the_default_tone_changes_nothing():
     assert (Tone().curves() == np.arange(256)).all()
+
+
+def test_stripes_of_nodata_that_every_probe_falls_in():
+    pixels = picture(128 + 30 * ripples(2))
+    pixels[::2, :, 3] = 0
+    assert not measure_tone([pixels] * 4).artwork
