@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-from functools import lru_cache, partial
-from pathlib import Path
+from functools import partial
 
 import torch
 from transformers import Dinov2Model, Sam2Model
-from transformers.utils import logging
 
 from ...analysis.recognisers.fine.dino import HEAD, DinoNetwork
 from ...analysis.recognisers.fine.sam import Tracer
 from ...analysis.recognisers.models import DINO, SAM
 from ...analysis.recognisers.odds import CELL, REACH, fingerprint, recognise
-from ...errors import ModelError
 from ...progress import Report, quiet
 from ...raster.grid import Layout
 from ...raster.pixels import Pixels
 from ...raster.planes import Floats
-from ...styles.diffusion import Model
 from ..contract import EngineInfo, EngineRequest, Tile
 from ..diffusion.devices import choose_runtime
-from ..diffusion.models.hub import HubRepository
+from .pretrained import load_pretrained
 
 TRACED_METRES = 0.49
 """In coarser pixels a house is too small for SAM to improve on."""
@@ -34,8 +30,8 @@ class FineEngine:
         runtime = choose_runtime(request.device)
         # Both networks can overflow in float16, and are quick enough on a GPU without it.
         dtype = torch.float32 if runtime.dtype == torch.float16 else runtime.dtype
-        folders = (_fetch(model, report) for model in (DINO, SAM))
-        self._dino, self._tracer = _load(*folders, runtime.device, dtype)
+        self._dino = DinoNetwork(load_pretrained(Dinov2Model, DINO, runtime.device, dtype, report))
+        self._tracer = Tracer(load_pretrained(Sam2Model, SAM, runtime.device, dtype, report))
         self.info = EngineInfo(Layout(CELL, reach=REACH), 1, str(runtime.device), fingerprint(HEAD))
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
@@ -49,23 +45,3 @@ class FineEngine:
 
     def close(self) -> None:
         """There is nothing to release."""
-
-
-def _fetch(model: Model, report: Report) -> Path:
-    repository = HubRepository(model, report)
-    config, weights = map(repository.find, ("config.json", "model.safetensors"))
-    if not (config and weights):
-        raise ModelError(f"{model.path} lacks its config.json or its model.safetensors.")
-    return config.parent
-
-
-@lru_cache(maxsize=1)
-def _load(
-    dino: Path, sam: Path, device: torch.device, dtype: torch.dtype
-) -> tuple[DinoNetwork, Tracer]:
-    logging.disable_progress_bar()
-    # SAM's file also holds the parts for video, of which transformers would warn.
-    logging.set_verbosity_error()
-    backbone = Dinov2Model.from_pretrained(dino, dtype=dtype, local_files_only=True)  # nosec B615
-    tracer = Sam2Model.from_pretrained(sam, dtype=dtype, local_files_only=True)  # nosec B615
-    return DinoNetwork(backbone.to(device)), Tracer(tracer.to(device))

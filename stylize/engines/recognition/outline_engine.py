@@ -8,24 +8,23 @@ from typing import Any
 import torch
 from torch.nn import functional
 from transformers import Sam2Model
-from transformers.utils import logging
 
 from ...analysis.recognisers.fine.sam import MEAN, SIDE, SPREAD
 from ...analysis.recognisers.models import SAM
-from ...errors import ModelError
 from ...progress import Report, quiet
 from ...raster.grid import Layout
 from ...raster.pixels import Pixels
 from ..contract import EngineInfo, EngineRequest, Tile
 from ..diffusion.devices import choose_runtime
-from ..diffusion.models.hub import HubRepository
+from .pretrained import load_pretrained
 
 
 class OutlineEngine:
     """The network and the latest pictures stay warm for the next click."""
 
     def __init__(self, request: EngineRequest, report: Report = quiet) -> None:
-        self._model = _warm_model(choose_runtime(request.device).device, report)
+        device = choose_runtime(request.device).device
+        self._model = load_pretrained(Sam2Model, SAM, device, torch.float32, report)
         self.info = EngineInfo(Layout(SIDE), 1, str(self._model.device))
 
     @torch.inference_mode()
@@ -44,22 +43,6 @@ class OutlineEngine:
 
     def close(self) -> None:
         """There is nothing to release."""
-
-
-_models: dict[torch.device, Any] = {}
-
-
-def _warm_model(device: torch.device, report: Report) -> Any:
-    """The hub is asked only once, as a click must not wait for it."""
-    if device not in _models:
-        config, weights = map(HubRepository(SAM, report).find, ("config.json", "model.safetensors"))
-        if not (config and weights):
-            raise ModelError(f"{SAM.path} lacks its config.json or its model.safetensors.")
-        logging.disable_progress_bar()
-        logging.set_verbosity_error()
-        model = Sam2Model.from_pretrained(config.parent, local_files_only=True)  # nosec B615
-        _models[device] = model.to(device)
-    return _models[device]
 
 
 @lru_cache(maxsize=4)
