@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import IO
 
-from ..stylize.engines.contract import Engine, Queued
+from ..stylize.engines.contract import Engine
+from ..stylize.engines.lanes import Queued
 from ..stylize.progress import Report
 from .local import describe_installation
 from .opener import open_engine

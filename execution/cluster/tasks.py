@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ...stylize.engines.contract import Engine, EngineInfo, Queued, Tile
+from ...stylize.engines.contract import Engine, EngineInfo, Tile
+from ...stylize.engines.lanes import Queued
 from ...stylize.raster.pixels import Pixels
 from ..local import open_local_engine
 from ..pipe.messages import unpack_request

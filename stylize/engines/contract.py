@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Callable, Protocol
 
 from ..analysis.tone import Tone
@@ -82,24 +81,3 @@ class Engine(Protocol):
 
 
 EngineOpener = Callable[[EngineRequest, Report], Engine]
-
-
-class Queued:
-    """An engine with a waiting lane, so that a tile is ready the moment one is finished."""
-
-    def __init__(self, engine: Engine) -> None:
-        self.info = replace(engine.info, lanes=engine.info.lanes + 1)
-        self._engine = engine
-        # Each thread that paints keeps its peak of memory, so only these few ever do.
-        self._lanes = ThreadPoolExecutor(engine.info.lanes, "geotoon-lane")
-
-    def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
-        def paint_unless_cancelled() -> Pixels:
-            report("Drawing", 0.0)
-            return self._engine.paint(tile, report)
-
-        return self._lanes.submit(paint_unless_cancelled).result()
-
-    def close(self) -> None:
-        self._lanes.shutdown()
-        self._engine.close()

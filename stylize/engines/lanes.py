@@ -1,4 +1,4 @@
-"""How many tiles an engine in NumPy paints at once: one to a core, as far as memory allows."""
+"""The lanes in which an engine paints tiles at once: how many fit, and the queue for them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,13 @@ import ctypes
 import os
 import re
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
+
+from ..progress import Report, quiet
+from ..raster.pixels import Pixels
+from .contract import Engine, Tile
 
 MEMORY_SHARE = 1 / 3
 """Of what is free. The rest is for the job's caches, and for the user's other work."""
@@ -17,8 +23,29 @@ MOST_LANES = 16
 MEMINFO, CGROUP = Path("/proc/meminfo"), Path("/sys/fs/cgroup")
 
 
+class Queued:
+    """An engine with a waiting lane, so that a tile is ready the moment one is finished."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.info = replace(engine.info, lanes=engine.info.lanes + 1)
+        self._engine = engine
+        # Each thread that paints keeps its peak of memory, so only these few ever do.
+        self._lanes = ThreadPoolExecutor(engine.info.lanes, "geotoon-lane")
+
+    def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
+        def paint_unless_cancelled() -> Pixels:
+            report("Drawing", 0.0)
+            return self._engine.paint(tile, report)
+
+        return self._lanes.submit(paint_unless_cancelled).result()
+
+    def close(self) -> None:
+        self._lanes.shutdown()
+        self._engine.close()
+
+
 def count_lanes(megabytes: int) -> int:
-    """For an engine whose every lane takes so much memory at its peak."""
+    """One to a core, as far as memory allows, if each takes so much at its peak."""
     return max(min(_cores(), int(MEMORY_SHARE * _free_bytes() / megabytes / 1e6), MOST_LANES), 1)
 
 

@@ -20,6 +20,8 @@ GPU_MEGAPIXELS = 16
 MAP_STYLE = "comic"
 """Draws flat artwork for the engines that cannot."""
 
+MAP_NOTICE = "This is flat artwork, so the ink engine drew it as a map."
+
 DEBIAN_PACKAGES = {"PIL": "python3-pil"}
 
 
@@ -43,11 +45,6 @@ class Abilities:
     @property
     def needs_worker(self) -> bool:
         return not self.numpy
-
-    @property
-    def interactive(self) -> bool:
-        """Whether it is quick enough to follow a slider, or a pan."""
-        return not self.needs_worker
 
 
 class Contents(NamedTuple):
@@ -99,7 +96,8 @@ def downloads(style: Style) -> list[Model]:
 
 def is_interactive(style: Style) -> bool:
     """Whether a style, with its recogniser, is quick enough to follow a slider or a pan."""
-    return all(ENGINES[name].interactive for name in (style.engine, recogniser_of(style)) if name)
+    names = filter(None, (style.engine, recogniser_of(style)))
+    return not any(ENGINES[name].needs_worker for name in names)
 
 
 def underpainting(style: Style, contents: Contents = IMAGERY) -> Style | None:
@@ -131,10 +129,8 @@ def style_that_runs(style: Style, artwork: bool, contents: Contents = IMAGERY) -
             f"{DEFAULT_STYLE}, or give a diffusion style that as its underpainting."
         )
     if artwork and not abilities(style).draws_maps:
-        return load_style(MAP_STYLE).but(boldness=style.boldness), (
-            f"This is flat artwork, so the ink engine drew it as a map. To draw it with "
-            f'{style.name} instead, set the treatment to "photo".'
-        )
+        notice = f'{MAP_NOTICE} To draw it with {style.name} instead, set the treatment to "photo".'
+        return load_style(MAP_STYLE).but(boldness=style.boldness), notice
     return style, ""
 
 
@@ -144,15 +140,13 @@ def _ink_or_illustrator(style: InkStyle, artwork: bool, contents: Contents) -> t
     if contents.guides:
         keys["recogniser"] = (asked or RECOGNISERS[0]) if is_photo else "none"
         notice = f"The {RECOGNISERS[0]} recogniser found what the guides leave out."
-        return IllustratorStyle(**keys), notice * (is_photo and not asked)
+        return IllustratorStyle(**keys), notice if is_photo and not asked else ""
     ran = (IllustratorStyle if asked and is_photo else InkStyle)(**keys)
-    return ran, "This is flat artwork, so the ink engine drew it as a map." * bool(
-        asked and artwork
-    )
+    return ran, MAP_NOTICE if asked and artwork else ""
 
 
 def needs_torch(request: EngineRequest, has_gpu: Callable[[], bool]) -> bool:
-    """Whether a request is one for the engine's form in torch."""
+    """Whether a request runs in torch. An engine that has both forms uses it only for a GPU."""
     engine = ENGINES[request.engine]
     if not (engine.numpy and engine.torch):
         return engine.needs_worker

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from typing import Callable
 
-from ..engines.contract import Engine, Queued, Tile
+from ..engines.contract import Engine, Tile
+from ..engines.lanes import Queued
 from ..errors import Cancelled
 from ..progress import Report
 from ..raster.grid import Window

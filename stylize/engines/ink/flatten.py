@@ -60,7 +60,7 @@ class EdgeStoppingDiffusion:
         # The end of one line is no neighbour of the start of the next.
         self._gates[1][1][width - 1 :: width] = 0
 
-    def diffuse(self, tolerance: float, *steps: int) -> EdgeStoppingDiffusion:
+    def diffuse(self, tolerance: float, *steps: int) -> None:
         """Even out differences below the tolerance."""
         for step in steps:
             for jump, flux, weight in self._pairs(step, tolerance):
@@ -69,9 +69,8 @@ class EdgeStoppingDiffusion:
                 flux *= weight
                 self._row[:, :-jump] += flux
                 self._row[:, jump:] -= flux
-        return self
 
-    def shock(self, tolerance: float, *steps: int) -> EdgeStoppingDiffusion:
+    def shock(self, tolerance: float, *steps: int) -> None:
         """A shock filter: flat colours take over sloping ones, until a smear is a crisp border."""
         for step in steps:
             variation = blur(self._variation(), 1, 1).ravel()
@@ -82,7 +81,6 @@ class EdgeStoppingDiffusion:
                 self._row[:, :-jump] += flux * clamp(weight, 0, 0.9)
                 flux *= clamp(weight, -0.9, 0, weight)
                 self._row[:, jump:] += flux
-        return self
 
     def _variation(self) -> Floats:
         """How much each pixel differs from the neighbours that no edge hides."""

@@ -67,11 +67,9 @@ def grade_classes(colours: Floats, style: InkStyle) -> Floats:
     if style.greens:
         hue = mix(hue, _gradient(style.greens).take(level, 1), MAP_TOWARDS_GREENS * green)
     graded = np.concatenate([light[None], hue * vividness(style)])
-    return (
-        mix(graded, repaint(graded, style.palette, 0), MAP_TOWARDS_PALETTE)
-        if style.palette
-        else graded
-    )
+    if not style.palette:
+        return graded
+    return mix(graded, repaint(graded, style.palette, 0), MAP_TOWARDS_PALETTE)
 
 
 def towards_greens(colours: Floats, style: InkStyle, share: float) -> Floats:

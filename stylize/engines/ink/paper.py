@@ -55,10 +55,8 @@ class Paper:
 
     def __init__(self, tile: Tile) -> None:
         height, width = tile.pixels.shape[:2]
-        self._rows, self._columns = (
-            tile.ground.y + np.arange(height),
-            tile.ground.x + np.arange(width),
-        )
+        self._rows = tile.ground.y + np.arange(height)
+        self._columns = tile.ground.x + np.arange(width)
 
     def clouds(self, finest: float, coarsest: float, period: int = PERIOD) -> Floats:
         """Noise of deviation 1 with features between two sizes, in pixels."""

@@ -68,10 +68,8 @@ class Strokes:
         size = np.array([canvas.width, canvas.height])
         seen = (nearest >= -reach[:, None]) & (nearest < (size + reach)[:, None])
         kept = np.flatnonzero(seen.all(0) & (self.opacity > 0))
-        offset, normal = (
-            (centre - nearest).astype(np.float32).take(kept, 1),
-            self.normal.take(kept, 1),
-        )
+        offset = (centre - nearest).astype(np.float32).take(kept, 1)
+        normal = self.normal.take(kept, 1)
         # A line under one pixel wide is drawn fainter instead, which keeps it from breaking up.
         width, tangent = self.width[kept] * zoom, turn(normal)
         opacity = self.opacity[kept] * width.clip(0, 1)

@@ -62,7 +62,7 @@ def sketch_photo(tile: Tile, style: InkStyle, margin: int = 96) -> tuple[Floats,
     The colours are made flat only as far as `margin` around the canvas.
     """
     colours, foliage, contrast = _simplify(tile)
-    edges, salience = _survey(tile, colours, style.detail)
+    edges, salience = _judged_edges(tile, colours, style.detail)
 
     colours[0] += contrast
     colours = in_strips(lambda part: grade(part, style, tile.tone), 0, colours)
@@ -90,7 +90,7 @@ def _simplify(tile: Tile) -> tuple[Floats, Foliage, Floats]:
     return colours, foliage, double(_local_contrast(small[0]), colours.shape)
 
 
-def _survey(tile: Tile, colours: Floats, detail: float) -> tuple[Edges, Salience]:
+def _judged_edges(tile: Tile, colours: Floats, detail: float) -> tuple[Edges, Salience]:
     """Find and judge the edges. With less detail, they are sought in a softer picture."""
     passes = 2 + 2 * round(max(2.4 - 6 * detail, 0))
     smooth = in_strips(lambda part: blur(part, *[1] * passes) * EMPHASIS, passes // 2, colours)
