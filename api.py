@@ -96,7 +96,8 @@ def stylize_file(
         like, files = read_measurements(like)
         inputs += files
     with open_guided(source, guides, _checked(pixel_size), bands, nodata, progress) as picture:
-        if (needed := _apply_pixel_size(picture, pixel_size)) != 1 != enlarge:
+        needed = _apply_pixel_size(picture, pixel_size)
+        if needed != 1 and enlarge != 1:
             raise SourceError("Give an enlargement or a pixel size, and not both.")
         job = Job(request, output, overwrite, tuple(inputs), like, enlarge * needed)
         if is_design:
@@ -197,7 +198,7 @@ def recognise_file(
 
 def _apply_pixel_size(source: PlacedSource, size: float) -> float:
     """Give a scale to a source that has none. For another, return the enlargement that is asked."""
-    if not _checked(size):
+    if not size:
         return 1.0
     if not source.ground.metres:
         source.ground = replace(source.ground, metres=size)

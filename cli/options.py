@@ -9,7 +9,7 @@ from typing import Any
 
 from ..stylize.errors import StyleError
 from ..stylize.guides.roles import LAYER_ROLES
-from ..stylize.styles import Style, load_style
+from ..stylize.styles import DEFAULT_STYLE, Style, load_style
 from ..stylize.styles.ink import RECOGNISERS
 
 
@@ -73,6 +73,22 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--overwrite", action="store_true", help="replace OUTPUT if it exists")
     parser.add_argument("--scheduler", default="", metavar="ADDRESS", help="run on a Dask cluster")
+
+
+def add_drawing_options(parser: argparse.ArgumentParser, enlarge_help: str) -> None:
+    """Add the options that `drawing_options` reads."""
+    add_style_options(parser, DEFAULT_STYLE)
+    add_input_options(parser)
+    parser.add_argument(
+        "--like", metavar="RESULT", help="match the tone and boldness of an earlier result"
+    )
+    parser.add_argument("--enlarge", type=float, default=1.0, metavar="K", help=enlarge_help)
+
+
+def drawing_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords that `stylize_file` and `tile_file` share."""
+    look = {"style": chosen_style(args), "like": args.like, "enlarge": args.enlarge}
+    return {**input_options(args), **look, "also_read": files_of_options(args)}
 
 
 def band_numbers(text: str) -> tuple[int, ...]:

@@ -5,14 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 
-from ..stylize.styles import DEFAULT_STYLE
-from .options import (
-    add_input_options,
-    add_style_options,
-    chosen_style,
-    files_of_options,
-    input_options,
-)
+from .options import add_drawing_options, drawing_options
 from .progress_bar import progress_bar
 
 
@@ -37,27 +30,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         dest="original",
         help="publish no tiles of the input, and so no curtain",
     )
-    add_style_options(parser, DEFAULT_STYLE)
-    add_input_options(parser)
-    parser.add_argument(
-        "--like", metavar="RESULT", help="match the tone and boldness of an earlier result"
-    )
-    parser.add_argument(
-        "--enlarge",
-        type=float,
-        default=1.0,
-        metavar="K",
-        help="2 gives tiles of 512 pixels, for high-density screens",
-    )
+    add_drawing_options(parser, "2 gives tiles of 512 pixels, for high-density screens")
 
 
 def run(args: argparse.Namespace) -> None:
     """Run the job, and say what ran."""
     from ..web_api import tile_file
 
-    own = "zooms", "format", "title", "credit", "original", "like", "enlarge"
-    options = {**input_options(args), **{name: getattr(args, name) for name in own}}
-    options.update(style=chosen_style(args), also_read=files_of_options(args))
+    own = "zooms", "format", "title", "credit", "original"
+    options = {**drawing_options(args), **{name: getattr(args, name) for name in own}}
     with progress_bar() as report:
         result = tile_file(args.input, args.output, progress=report, **options)
     for notice in result.notices:

@@ -7,10 +7,11 @@ from qgis.core import (
     QgsMapLayer,
     QgsMapSettings,
     QgsNullSymbolRenderer,
-    QgsRasterDataProvider,
     QgsRenderContext,
+    QgsTileMatrix,
     QgsVectorLayer,
     QgsVectorTileBasicRenderer,
+    QgsVectorTileLayer,
     QgsWkbTypes,
 )
 
@@ -19,7 +20,6 @@ VERSION = Qgis.versionInt()
 POLYGON = (
     Qgis.GeometryType.Polygon if VERSION >= 33000 else QgsWkbTypes.GeometryType.PolygonGeometry
 )
-SMOOTH = QgsRasterDataProvider.ResamplingMethod.Cubic
 
 
 def draw_only_labels(settings: QgsMapSettings, layers: list[QgsMapLayer]) -> None:
@@ -43,3 +43,10 @@ def draw_only_labels(settings: QgsMapSettings, layers: list[QgsMapLayer]) -> Non
 def server_attribution(layer: QgsMapLayer) -> str:
     """The attribution on a layer's server tab, where basemap plugins put it."""
     return (layer.serverProperties() if VERSION >= 33800 else layer).attribution()
+
+
+def tile_matrix(layer: QgsVectorTileLayer, zoom: int) -> QgsTileMatrix:
+    """Before 3.26, vector tiles are always those of Web Mercator."""
+    if VERSION < 32600:
+        return QgsTileMatrix.fromWebMercator(zoom)
+    return layer.tileMatrixSet().tileMatrix(zoom)

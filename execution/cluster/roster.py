@@ -17,7 +17,7 @@ from ...stylize.progress import Report
 from ...stylize.version import VERSION
 from ..pipe.messages import pack_request
 from . import tasks
-from .travelling_files import Luggage
+from .model_upload import ModelUpload
 
 DASK_VERSION = "distributed:__version__"
 CHUNK = 2**25
@@ -32,9 +32,9 @@ class Roster:
 
     def __init__(self, client: Client, request: EngineRequest) -> None:
         self._client = client
-        luggage = Luggage(request.style)
-        self._files = luggage.files
-        self.request = {**pack_request(replace(request, scheduler="")), "style": luggage.style}
+        upload = ModelUpload(request.style)
+        self._files = upload.files
+        self.request = {**pack_request(replace(request, scheduler="")), "style": upload.style}
         self._check_dask(
             "the scheduler", client.run_on_scheduler(pkgutil.resolve_name, DASK_VERSION)
         )

@@ -39,8 +39,7 @@ class WorkerHost:
 
     @contextmanager
     def borrow(self, report: Report = quiet) -> Iterator[WorkerProcess]:
-        while not self._lent.acquire(timeout=POLL_SECONDS):
-            report(tr("Waiting for the engine"), 0.0)
+        self._take_turn(report)
         try:
             self._idle.cancel()
             if self.worker is None or not self.worker.ready(report):
@@ -56,6 +55,16 @@ class WorkerHost:
         self._idle.cancel()
         if self.worker is not None:
             self.worker.stop()
+
+    def stop_when_free(self, report: Report) -> None:
+        """Let a running job finish first."""
+        self._take_turn(report)
+        self.stop()
+        self._lent.release()
+
+    def _take_turn(self, report: Report) -> None:
+        while not self._lent.acquire(timeout=POLL_SECONDS):
+            report(tr("Waiting for the engine"), 0.0)
 
 
 HOST = WorkerHost()

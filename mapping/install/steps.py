@@ -39,7 +39,7 @@ def install(folder: str, machine: Machine, report: Report, afresh: bool = False)
     """Build the private environment, or continue to. `afresh` keeps nothing but the models."""
     check_prerequisites(machine)
     home = Home(folder)
-    with _exclusively(report):
+    with _without_worker(report):
         home.claim()
         FOLDER.set(folder)
         OWN_PYTHON.set("")
@@ -59,7 +59,7 @@ def adopt(python: Path, report: Report) -> None:
         raise EngineError(
             tr("{} is part of QGIS; choose the python of a separate environment.").format(python)
         )
-    with _exclusively(report):
+    with _without_worker(report):
         _verify(python, report)
         OWN_PYTHON.set(str(python))
 
@@ -76,7 +76,7 @@ def fetch_models(style: Style, report: Report) -> None:
 
 def remove(report: Report) -> None:
     """Delete the private environment and its models."""
-    with _exclusively(report):
+    with _without_worker(report):
         report(tr("Removing the engine"), 0.0)
         if home := private_home():
             home.remove()
@@ -100,10 +100,9 @@ def _verify(python: Path, report: Report) -> None:
 
 
 @contextmanager
-def _exclusively(report: Report) -> Iterator[None]:
+def _without_worker(report: Report) -> Iterator[None]:
     """Let a running job finish and stop its worker, as Windows cannot change files in use."""
-    with suppress(EngineError), host.HOST.borrow(report):
-        host.HOST.stop()
+    host.HOST.stop_when_free(report)
     try:
         yield
     except OSError as error:

@@ -30,6 +30,9 @@ FIRST_PIXELS, LEAST_PIXELS = 256**2, TILE**2 // 2
 SCENE_MEGAPIXELS = 2.0
 """Opening a scene takes about as long as drawing this many, whatever the size of the job."""
 
+GUIDED_STEP = 1.6
+"""The cost of a step with classifier-free guidance, against one without."""
+
 ILLUSTRATOR_OVER_INK = 4
 """A guess for the first job, as the recogniser takes too long to start to be tried."""
 
@@ -84,9 +87,8 @@ def _work(style: Style) -> tuple[str, float]:
     if not isinstance(style, DiffusionStyle):
         return recogniser_of(style) or style.engine, 1.0
     where = settings.SCHEDULER.get() or settings.DEVICE.get()
-    return f"{style.base.path} {style.preset} {where}", style.steps * (
-        1.6 if style.guidance > 1 else 1
-    )
+    effort = style.steps * (GUIDED_STEP if style.guidance > 1 else 1)
+    return f"{style.base.path} {style.preset} {where}", effort
 
 
 def _try_out(style: Style, side: int = 256) -> None:

@@ -10,7 +10,6 @@ from pathlib import Path
 from qgis.core import QgsMapLayer, QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...stylize.analysis.measurements import Measurements
 from ...stylize.errors import GeoToonError
 from ...stylize.pipeline.destination import free_name, saving
 from ...stylize.pipeline.job import Job, Result, Watcher, run_job, unwatched
@@ -39,8 +38,7 @@ def draw_map(
 ) -> Result:
     """Run the job loop from a map to a GeoTIFF. `watch` sees each finished tile."""
     recipe = source.recipe
-    like = Measurements.from_json(recipe.like, tr("The cartoon to match")) if recipe.like else None
-    job = Job(request_for(recipe.style), output, overwrite, like=like)
+    job = Job(request_for(recipe.style), output, overwrite, like=recipe.to_match)
     with bounded_memory() as tidy:
 
         def after_tile(window: Window, pixels: Pixels) -> None:

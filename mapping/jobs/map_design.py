@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from qgis.core import Qgis, QgsMapLayer, QgsProject
 from qgis.PyQt.QtGui import QPicture
 
-from ...stylize.analysis.measurements import Measurements
 from ...stylize.design.design_job import run_design
 from ...stylize.pipeline.job import Job, Result
 from ...stylize.progress import Report
@@ -59,6 +58,5 @@ def save_design(
             picture = vectors.record_labels(list(source.copies.labelled), recipe.frame)
             yield Group("", design_parts(picture, canvas))
 
-    like = Measurements.from_json(recipe.like, tr("The cartoon to match")) if recipe.like else None
-    job = Job(request_for(recipe.style), output, overwrite, like=like)
+    job = Job(request_for(recipe.style), output, overwrite, like=recipe.to_match)
     return run_design(job, source, open_engine, report, overlays)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from qgis.core import QgsApplication
 
 from ...stylize.errors import SourceError
+from ...stylize.pipeline.line_weight import MILLIMETRES_PER_INCH
 from ..i18n import tr
 from ..render.area import Shape
 from ..render.frame import Frame
@@ -16,8 +17,6 @@ DPIS = (150, 300, 600)
 LINE_DPI = 150
 """At a boldness of 1, lines have a good weight on paper at this resolution."""
 
-INCH = 25.4
-
 
 def grid_for_paper(shape: Shape, rotation: float, paper: str, dpi: int) -> Frame:
     """The finest grid on which a shape fits a sheet, upright or on its side."""
@@ -27,5 +26,7 @@ def grid_for_paper(shape: Shape, rotation: float, paper: str, dpi: int) -> Frame
     unit = shape.grid(1, rotation)
     columns, rows = zip(*(unit.to_pixel(v.x(), v.y()) for v in shape.geometry.vertices()))
     sides = sorted((max(columns) - min(columns), max(rows) - min(rows)))
-    size = max(side / int(length / INCH * dpi) for side, length in zip(sides, sheet))
+    size = max(
+        side / int(length / MILLIMETRES_PER_INCH * dpi) for side, length in zip(sides, sheet)
+    )
     return shape.grid(size, rotation)

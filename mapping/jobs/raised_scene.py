@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from osgeo import gdal, ogr, osr
+from osgeo import gdal
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsProject
 from shapely.geometry import Point, Polygon
 from shapely.prepared import prep
@@ -26,16 +26,16 @@ from ..gdal_io import gdal_faults
 from ..install.host import open_engine, request_for
 from ..render.frame import crs_text
 from ..render.map_source import MapSource
-from ..results.cover_output import FIELD_TYPES
+from ..results.geopackage import Feature, Schema, write_geopackage
 from .faces_on_map import Placing, triangles
 from .job_queue import draw_map
 from .memory import bounded_memory
 
-LAYERS: dict[str, tuple[int, dict[str, type]]] = {
-    "houses": (ogr.wkbMultiPolygon25D, {"colour": str}),
-    "ink": (ogr.wkbMultiLineString25D, {}),
-    "windows": (ogr.wkbMultiPolygon25D, {}),
-    "trees": (ogr.wkbPoint25D, {"radius": float}),
+LAYERS: Schema = {
+    "houses": ("MultiPolygon25D", {"colour": str}),
+    "ink": ("MultiLineString25D", {}),
+    "windows": ("MultiPolygon25D", {}),
+    "trees": ("Point25D", {"radius": float}),
 }
 """Heights and radii are in the units of the layers' CRS. A tree's point is its crown's middle."""
 
@@ -91,49 +91,32 @@ class RaisedScene:
                 grid_of(self._source).zoomed(zoom, zoom),
                 style if isinstance(style, InkStyle) else InkStyle(),
             )
-            package = gdal.GetDriverByName("GPKG").Create(str(path), 0, 0, 0, gdal.GDT_Unknown)
-            try:
-                self._fill(package, cartoon, land, report)
-            finally:
-                del package
+            write_geopackage(path, self._wkt, LAYERS, [self._features(cartoon, land, report)])
 
-    def _fill(
-        self, package: gdal.Dataset, cartoon: gdal.Dataset, land: LandCover, report: Report
-    ) -> None:
-        layers = {}
-        for name, (kind, fields) in LAYERS.items():
-            layers[name] = package.CreateLayer(name, osr.SpatialReference(self._wkt), kind)
-            layers[name].CreateFields([ogr.FieldDefn(f, FIELD_TYPES[t]) for f, t in fields.items()])
-        ground, panes = self._source.ground.metres, 0
+    def _features(
+        self, cartoon: gdal.Dataset, land: LandCover, report: Report
+    ) -> Iterator[Feature]:
+        ground = self._source.ground.metres
         metres = np.array([ground, -ground * self._source.aspect])
-
-        def add(name: str, wkb: bytes, *values: Any) -> None:
-            feature = ogr.Feature(layers[name].GetLayerDefn())
-            feature.SetGeometry(ogr.CreateGeometryFromWkb(wkb))
-            for index, value in enumerate(values):
-                feature.SetField(index, value)
-            layers[name].CreateFeature(feature)
-
-        package.StartTransaction()
+        windows, panes = list[Feature](), 0
         for features in scene_features(land, PIXELS, lambda classes: (), report):
             for name, shape, values in features:
                 place = self._placing(shape.centroid.x, shape.centroid.y, metres)
                 if name == "trees":
                     radius, height = values
                     middle = *shape.coords[0] * metres, max(height - radius, radius)
-                    add("trees", place.point(*middle), radius * place.metre)
+                    yield "trees", place.point(*middle), [radius * place.metre]
                 for part in shape.geoms if name == "buildings" else ():
                     rings, height = houses.rings_of(_scaled(part, metres)), values[1]
                     walls, roof = [*houses.walls(rings, height)], [*houses.roof(rings, height)]
-                    add("houses", place.polygons(walls), WALLS[int(part.area) % len(WALLS)])
-                    add("houses", place.polygons(triangles(roof)), _colour(cartoon, part))
-                    add("ink", place.outlines(walls + roof))
+                    yield "houses", place.polygons(walls), [WALLS[int(part.area) % len(WALLS)]]
+                    yield "houses", place.polygons(triangles(roof)), [_colour(cartoon, part)]
+                    yield "ink", place.outlines(walls + roof), []
                     if panes <= MOST_WINDOWS and (found := [*houses.windows(rings, height)]):
-                        add("windows", place.polygons(found))
+                        windows.append(("windows", place.polygons(found), []))
                         panes += len(found)
-        if panes > MOST_WINDOWS:
-            package.ExecuteSQL("DELETE FROM windows")
-        package.CommitTransaction()
+        if panes <= MOST_WINDOWS:
+            yield from windows
 
     def _placing(self, column: float, row: float, metres: np.ndarray) -> Placing:
         frame = self._source.recipe.frame

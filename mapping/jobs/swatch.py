@@ -29,10 +29,10 @@ from ..render.map_source import MapSource
 from ..render.recipe import Recipe
 from .estimate import learn_speed
 from .held_guides import cropped, held
-from .telling_part import telling_part
+from .varied_window import most_varied_window
 
 SIDE = 512
-TELLING = 256, 128
+FOCUS = 256, 128
 """The size of the part in its middle that is chosen for what it shows."""
 
 CONTEXT = 2048
@@ -60,13 +60,13 @@ class Sampler:
         self._sources = [MapSource(one, project) for one in (recipe.as_shown, *guided)]
 
     def capture(self, report: Report) -> Swatch:
-        """Render the job's most telling part. Call it on any thread."""
+        """Render the job's most varied part. Call it on any thread."""
         swatches, window = [], None
         for source in self._sources:
             mosaic, whole = Mosaic.of(source), Window(0, 0, source.width, source.height)
             measured = survey(source, mosaic, report)
             if window is None:
-                x, y, width, height = telling_part(mosaic.read(whole), *TELLING)
+                x, y, width, height = most_varied_window(mosaic.read(whole), *FOCUS)
                 window = _around(x + width / 2, y + height / 2, SIDE, SIDE, *whole[2:])
                 focus = x + width / 2 - window.x, y + height / 2 - window.y
             ground, guides = source.ground.moved(*window[:2]), source.guides_around(window)

@@ -16,7 +16,6 @@ from qgis.core import (
     QgsRectangle,
 )
 
-from ...stylize.analysis.measurements import Measurements
 from ...stylize.errors import SourceError
 from ...stylize.pipeline.job import Job
 from ...stylize.progress import Report
@@ -97,9 +96,7 @@ class WebMapJob:
             source.cancel()
 
     def run(self, output: Path, overwrite: bool, report: Report) -> WebMapResult:
-        text = self.recipe.like
-        like = Measurements.from_json(text, tr("The cartoon to match")) if text else None
-        job = Job(request_for(self.recipe.style), output, overwrite, like=like)
+        job = Job(request_for(self.recipe.style), output, overwrite, like=self.recipe.to_match)
         with bounded_memory() as tidy:
             return draw_web_map(
                 job,

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import json
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Callable
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
-    QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingParameterBoolean,
@@ -25,11 +23,8 @@ from qgis.core import (
     QgsProcessingParameterString,
     QgsProject,
 )
-from qgis.PyQt.QtCore import Qt
 
 from ...stylize.errors import (
-    Cancelled,
-    GeoToonError,
     ModelError,
     OutputError,
     SourceError,
@@ -38,6 +33,7 @@ from ...stylize.errors import (
 from ...stylize.progress import Report
 from ...stylize.styles import DEFAULT_STYLE, Style, builtin_styles, load_style
 from ..i18n import tr
+from .feedback import as_processing_fault, reporting_to, tell_outcome
 
 if TYPE_CHECKING:
     from ..render.recipe import Recipe
@@ -108,6 +104,9 @@ class Algorithm(QgsProcessingAlgorithm):
         if not self.parameterAsBoolean(parameters, "DOWNLOAD_MODELS", context):
             _check_consent(style)
         return style
+
+    def output_file(self, parameters: Parameters, context: QgsProcessingContext) -> Path:
+        return Path(self.parameterAsFileOutput(parameters, "OUTPUT", context)).absolute()
 
     def listed_layers(
         self, parameters: Parameters, name: str, context: QgsProcessingContext
@@ -187,9 +186,7 @@ class StylizeAlgorithm(Algorithm):
             if Path(output).suffix.lower() not in (".tif", ".tiff"):
                 raise OutputError(tr("The result is a GeoTIFF, so its name must end in .tif."))
             result = draw_map(self._source, Path(output).absolute(), report, overwrite)
-        for notice in result.notices:
-            feedback.pushWarning(notice)
-        feedback.pushInfo(result.summary())
+        tell_outcome(feedback, result.notices, result.summary())
         if context.willLoadLayerOnCompletion(output):
             loads = context.layersToLoadOnCompletion()
             loads[str(result.path)] = loads.pop(output)
@@ -245,32 +242,3 @@ def _check_consent(style: Style) -> None:
 def project_of(context: QgsProcessingContext) -> QgsProject:
     """`qgis_process` may run without a project."""
     return context.project() or QgsProject.instance()
-
-
-@contextmanager
-def reporting_to(feedback: QgsProcessingFeedback, cancel: Callable[[], None]) -> Iterator[Report]:
-    """Tell progress, take cancelling, and show faults."""
-
-    def report(stage: str, fraction: float) -> None:
-        if feedback.isCanceled():
-            raise Cancelled(tr("Cancelled."))
-        feedback.setProgress(100 * fraction)
-
-    feedback.canceled.connect(cancel, Qt.ConnectionType.DirectConnection)
-    try:
-        with as_processing_fault():
-            yield report
-    finally:
-        feedback.canceled.disconnect(cancel)
-        # A fault keeps this frame, which would keep the job's layers.
-        del cancel
-
-
-@contextmanager
-def as_processing_fault() -> Iterator[None]:
-    """Show a fault as Processing does, without a traceback."""
-    try:
-        yield
-    except GeoToonError as error:
-        traceback.clear_frames(error.__traceback__)
-        raise QgsProcessingException(str(error)) from None

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeedback,
@@ -12,6 +10,7 @@ from qgis.core import (
 
 from ..i18n import tr
 from .algorithm import Parameters, project_of
+from .feedback import tell_outcome
 from .map import AUTOMATIC_SIDE, StylizeMap
 
 
@@ -56,11 +55,9 @@ class DesignFile(StylizeMap):
     ) -> Parameters:
         from ..jobs.map_design import save_design
 
-        output = Path(self.parameterAsFileOutput(parameters, "OUTPUT", context)).absolute()
+        output = self.output_file(parameters, context)
         overwrite = self.parameterAsBoolean(parameters, "OVERWRITE", context)
         with self.running(feedback) as report:
             result = save_design(self._source, self._vectors, output, overwrite, report)
-        for notice in result.notices:
-            feedback.pushWarning(notice)
-        feedback.pushInfo(result.summary())
+        tell_outcome(feedback, result.notices, result.summary())
         return {"OUTPUT": str(result.path)}

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from qgis.core import (
+    QgsLayoutItemMap,
     QgsLayoutItemRegistry,
     QgsProcessing,
     QgsProcessingContext,
@@ -21,7 +22,8 @@ from qgis.core import (
 from ...stylize.errors import OutputError, SourceError
 from ...stylize.progress import Report
 from ..i18n import tr
-from .algorithm import Algorithm, Parameters, as_processing_fault, reporting_to
+from .algorithm import Algorithm, Parameters
+from .feedback import as_processing_fault, reporting_to, tell_outcome
 
 PDF, GEOTIFF = (".pdf",), (".tif", ".tiff")
 
@@ -83,36 +85,24 @@ class StylizeLayout(Algorithm):
     def prepareAlgorithm(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> bool:
-        from ..layouts.layout_pages import copy_of, maps_of
+        from ..layouts.layout_pages import copy_of
         from ..layouts.poster_job import PosterJob, PosterOptions
 
         with as_processing_fault():
-            self._output = Path(
-                self.parameterAsFileOutput(parameters, "OUTPUT", context)
-            ).absolute()
+            self._output = self.output_file(parameters, context)
             if self._output.suffix.lower() not in PDF + GEOTIFF:
                 raise OutputError(tr("The result's name must end in .pdf or .tif."))
-            if (layout := self.parameterAsLayout(parameters, "LAYOUT", context)) is None:
-                text = tr('The project has no print layout "{}".')
-                raise SourceError(
-                    text.format(self.parameterAsString(parameters, "LAYOUT", context))
-                )
-            maps = maps_of(layout)
-            if name := self.parameterAsString(parameters, "MAP", context):
-                maps = [
-                    item for item in maps if name in (item.uuid(), item.id(), item.displayName())
-                ]
-            if not maps:
-                raise SourceError(tr('The layout has no map "{}".').format(name))
+            item = self._map(parameters, context)
+            crisp = self.listed_layers(parameters, "CRISP", context)
             options = PosterOptions(
                 self.parameterAsDouble(parameters, "LINE_WEIGHT", context),
                 self.parameterAsDouble(parameters, "DPI", context),
-                tuple(layer.id() for layer in self.listed_layers(parameters, "CRISP", context)),
+                tuple(layer.id() for layer in crisp),
                 self.like(parameters, context),
                 for_layout=self._output.suffix.lower() in PDF,
             )
-            self._job = PosterJob(maps[0], self.agreed_style(parameters, context), options)
-            self._copy = copy_of(maps[0])
+            self._job = PosterJob(item, self.agreed_style(parameters, context), options)
+            self._copy = copy_of(item)
         return True
 
     def processAlgorithm(
@@ -128,10 +118,20 @@ class StylizeLayout(Algorithm):
                     files = [str(page.path) for page in job.save_maps(output, overwrite, report)]
         finally:
             del self._job, self._copy
-        for notice in job.notices:
-            feedback.pushWarning(notice)
-        feedback.pushInfo(job.summary())
+        tell_outcome(feedback, job.notices, job.summary())
         return {"OUTPUT": files[0] if files else str(output), "PAGES": files}
+
+    def _map(self, parameters: Parameters, context: QgsProcessingContext) -> QgsLayoutItemMap:
+        from ..layouts.layout_pages import maps_of
+
+        if (layout := self.parameterAsLayout(parameters, "LAYOUT", context)) is None:
+            text = tr('The project has no print layout "{}".')
+            raise SourceError(text.format(self.parameterAsString(parameters, "LAYOUT", context)))
+        name = self.parameterAsString(parameters, "MAP", context)
+        for item in maps_of(layout):
+            if name in ("", item.uuid(), item.id(), item.displayName()):
+                return item
+        raise SourceError(tr('The layout has no map "{}".').format(name))
 
     def _print(self, overwrite: bool, report: Report, feedback: QgsProcessingFeedback) -> Path:
         from ..layouts.cartoon_in_layout import print_to_pdf

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from pathlib import Path
 
 from qgis.core import (
     QgsProcessingContext,
@@ -62,7 +61,7 @@ class RecogniseLayer(StylizeLayer):
     def processAlgorithm(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Parameters:
-        output = Path(self.parameterAsFileOutput(parameters, "OUTPUT", context)).absolute()
+        output = self.output_file(parameters, context)
         overwrite = self.parameterAsBoolean(parameters, "OVERWRITE", context)
         with self.running(feedback) as report:
             from ...stylize.pipeline.job import Job

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
 
 from qgis.core import (
     QgsProcessingContext,
@@ -19,7 +18,8 @@ from qgis.core import (
 
 from ...stylize.errors import SourceError
 from ..i18n import tr
-from .algorithm import Algorithm, Parameters, as_processing_fault, project_of, reporting_to
+from .algorithm import Algorithm, Parameters, project_of
+from .feedback import as_processing_fault, reporting_to, tell_outcome
 from .layer import StylizeLayer
 from .map import StylizeMap
 
@@ -101,15 +101,13 @@ class WebTiles(Algorithm):
     ) -> Parameters:
         from ...stylize.webmap.site import PAGE
 
-        output = Path(self.parameterAsFileOutput(parameters, "OUTPUT", context)).absolute()
+        output = self.output_file(parameters, context)
         overwrite = self.parameterAsBoolean(parameters, "OVERWRITE", context)
         try:
             with reporting_to(feedback, self._job.cancel) as report:
                 result = self._job.run(output, overwrite, report)
         finally:
             del self._job
-        for notice in result.notices:
-            feedback.pushWarning(notice)
-        feedback.pushInfo(result.summary())
+        tell_outcome(feedback, result.notices, result.summary())
         page = str(result.path / PAGE) if result.path.is_dir() else ""
         return {"OUTPUT": str(result.path), "PAGE": page, "TILES": result.tiles}

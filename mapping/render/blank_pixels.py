@@ -27,7 +27,7 @@ from ...stylize.analysis.binary_morphology import dilate
 from ...stylize.analysis.collar import MARGIN, Fill, filled
 from ...stylize.raster.pixels import Pixels
 from .gdal_file import GdalFile
-from .snapshot import MAGNIFIED
+from .photo_resampling import MAGNIFIED
 
 MOST_ZOOM = 6
 MIDDLE = 127

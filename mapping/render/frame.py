@@ -117,6 +117,11 @@ class Frame:
             self, left=corner.x(), top=corner.y(), width=window.width, height=window.height
         )
 
+    def grown(self, margin: int) -> Frame:
+        return self.crop(
+            Window(-margin, -margin, self.width + 2 * margin, self.height + 2 * margin)
+        )
+
     def covering(self, shape: QgsGeometry) -> Frame:
         """The least part of this grid, extended without end, that holds a shape."""
         columns, rows = zip(*(self.to_pixel(v.x(), v.y()) for v in shape.vertices()))

@@ -99,9 +99,7 @@ class LayerStack:
             return self._whole_picture(layer)
         blanks = self._blanks.get(layer, ())
         margin = MARGIN * max((blank.zoom for blank in blanks), default=1)
-        place = frame.crop(
-            Window(-margin, -margin, frame.width + 2 * margin, frame.height + 2 * margin)
-        )
+        place = frame.grown(margin)
         if frame.rotation:
             place = replace(frame, rotation=0).covering(place.outline())
         else:

@@ -22,10 +22,10 @@ from .images import blank_image, painting, to_image, to_pixels
 from .layer_copies import LayerCopies, Observer
 from .layer_facts import attribution, files_of
 from .layer_stack import LayerStack
+from .photo_resampling import magnification, magnify_smoothly
 from .raster_judgement import judge
 from .recipe import Recipe
 from .renderer import Renderer
-from .snapshot import magnification, magnify_smoothly
 
 FINER = 0.85
 """A raster whose pixels span less than this share of the frame's has more to show."""

@@ -23,8 +23,8 @@ from ...stylize.progress import Report
 from ..i18n import tr
 from .blank_pixels import BlankPixels, ignore_declared_nodata, show_bands, stretch_bands
 from .gdal_file import GdalFile
+from .photo_resampling import magnification
 from .recipe import Recipe
-from .snapshot import magnification
 
 REMEMBERED = 64
 
@@ -67,7 +67,7 @@ def judge(layer: QgsMapLayer, recipe: Recipe, view: QgsMapSettings, report: Repo
     if nodata is not None:
         ignore_declared_nodata(layer)
         fills = reading.declared
-    elif _is_picture(layer) and not _user_has_spoken(layer):
+    elif _is_picture(layer) and not _has_user_nodata(layer):
         found = remembered("fills") if restyled else reading.declared + remembered("collars")
         # In one band, QGIS's own rule for the declared value is the same as ours.
         colour = len(set(reading.bands)) == 3 or reading.first.dtype == "uint8"
@@ -99,7 +99,7 @@ def _shown_bands(layer: QgsRasterLayer, file: GdalFile) -> list[int]:
     return bands if len(bands) == 3 else bands[:1] or [1]
 
 
-def _user_has_spoken(layer: QgsRasterLayer) -> bool:
+def _has_user_nodata(layer: QgsRasterLayer) -> bool:
     """Whether anything on the layer's Transparency tab says what is nodata."""
     provider, listed = layer.dataProvider(), layer.renderer().rasterTransparency()
     return (listed is not None and not listed.isEmpty()) or any(

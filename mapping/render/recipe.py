@@ -6,6 +6,7 @@ import json
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from ...stylize.analysis.measurements import Measurements
 from ...stylize.engines.registry import IMAGERY, Contents, style_that_runs
 from ...stylize.errors import SourceError
 from ...stylize.styles import InkStyle, Style, style_from_dict
@@ -74,6 +75,11 @@ class Recipe:
     def as_shown(self) -> Recipe:
         """For a source that reads the map in its own symbology, guides included."""
         return replace(self, style=InkStyle(treatment="map"))
+
+    @property
+    def to_match(self) -> Measurements | None:
+        """The measurements in `like`."""
+        return Measurements.from_json(self.like, tr("The cartoon to match")) if self.like else None
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self), "style": self.style.to_dict()})

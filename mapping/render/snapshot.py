@@ -5,13 +5,10 @@ from __future__ import annotations
 import re
 
 from qgis.core import (
-    Qgis,
     QgsFeature,
     QgsFeatureRequest,
     QgsMapLayer,
     QgsMapLayerStyle,
-    QgsMapSettings,
-    QgsMultiBandColorRenderer,
     QgsRasterLayer,
     QgsRasterMinMaxOrigin,
     QgsReadWriteContext,
@@ -20,10 +17,9 @@ from qgis.core import (
 from qgis.PyQt.QtXml import QDomDocument
 
 from ...stylize.errors import SourceError
-from ..compat import SMOOTH, server_attribution
+from ..compat import server_attribution
 from ..i18n import tr
 
-MAGNIFIED = 1.05
 FEATURE_ID, KEPT_ID = re.compile(r"[$@]id\b"), "geotoon_feature_id"
 
 
@@ -55,25 +51,6 @@ def check_readable(layer: QgsMapLayer) -> None:
     if not layer.isValid():
         text = tr('The layer "{}" cannot be read; repair or hide it.')
         raise SourceError(text.format(layer.name()))
-
-
-def magnify_smoothly(layer: QgsMapLayer, view: QgsMapSettings) -> None:
-    """Zoomed in, QGIS shows a photo's pixels as squares, which an engine would take for shapes."""
-    if layer.providerType() != "gdal" or not isinstance(
-        layer.renderer(), QgsMultiBandColorRenderer
-    ):
-        return
-    provider = layer.dataProvider()
-    chosen = layer.resampleFilter().zoomedInResampler() or provider.isProviderResamplingEnabled()
-    if not chosen and magnification(layer, view) > MAGNIFIED:
-        provider.setZoomedInResamplingMethod(SMOOTH)
-        layer.setResamplingStage(Qgis.RasterResamplingStage.Provider)
-
-
-def magnification(layer: QgsRasterLayer, view: QgsMapSettings) -> float:
-    """How many pixels of a view one pixel of a raster file spans."""
-    shown = view.layerExtentToOutputExtent(layer, layer.extent()).width() / view.mapUnitsPerPixel()
-    return shown / max(layer.width(), 1)
 
 
 def _saved_and_opened(layer: QgsRasterLayer) -> QgsRasterLayer:

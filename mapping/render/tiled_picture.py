@@ -7,10 +7,12 @@ from typing import Any, Callable
 
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import (
+    QBrush,
     QImage,
     QPaintEngine,
     QPainter,
     QPainterPath,
+    QPen,
     QPicture,
     QPolygonF,
 )
@@ -67,11 +69,7 @@ class _Sorter(PictureReader):
 
     def _keep(self, bounds: QRectF, draw: Stroke) -> None:
         now = self.painter()
-        pen, brush, transform = (
-            type(now.pen())(now.pen()),
-            type(now.brush())(now.brush()),
-            now.combinedTransform(),
-        )
+        pen, brush, transform = QPen(now.pen()), QBrush(now.brush()), now.combinedTransform()
         opacity, hints, mode = now.opacity(), now.renderHints(), now.compositionMode()
         clip = now.clipPath() if now.hasClipping() else None
 

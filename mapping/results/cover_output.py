@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import shapely.wkb
-from osgeo import gdal, ogr, osr
+from osgeo import gdal, ogr
 from shapely.geometry.base import BaseGeometry
 
 from ...stylize.pipeline.land_cover import CREATION_OPTIONS, LEGEND, LandCover
@@ -15,8 +15,7 @@ from ...stylize.progress import Report
 from ...stylize.raster.pixels import Pixels
 from ..gdal_io import as_options, gdal_faults
 from ..render.frame import Frame
-
-FIELD_TYPES = {str: ogr.OFTString, float: ogr.OFTReal}
+from .geopackage import write_geopackage
 
 
 def write_classes(frame: Frame, land: LandCover, path: Path, report: Report) -> None:
@@ -42,27 +41,12 @@ def write_classes(frame: Frame, land: LandCover, path: Path, report: Report) -> 
 
 
 def write_layers(frame: Frame, land: LandCover, path: Path, report: Report) -> None:
-    """Every layer, even an empty one."""
-    with gdal_faults():
-        package = gdal.GetDriverByName("GPKG").Create(str(path), 0, 0, 0, gdal.GDT_Unknown)
-        try:
-            for name, (kind, fields) in LAYERS.items():
-                layer = package.CreateLayer(
-                    name, osr.SpatialReference(frame.wkt), getattr(ogr, f"wkb{kind}")
-                )
-                layer.CreateFields([ogr.FieldDefn(f, FIELD_TYPES[t]) for f, t in fields.items()])
-            for features in scene_features(land, frame.geotransform, _polygons, report):
-                package.StartTransaction()
-                for name, geometry, values in features:
-                    layer = package.GetLayerByName(name)
-                    feature = ogr.Feature(layer.GetLayerDefn())
-                    feature.SetGeometry(ogr.CreateGeometryFromWkb(geometry.wkb))
-                    for index, value in enumerate(values):
-                        feature.SetField(index, value)
-                    layer.CreateFeature(feature)
-                package.CommitTransaction()
-        finally:
-            del package
+    """The things and the ground, as layers."""
+    batches = (
+        ((name, geometry.wkb, values) for name, geometry, values in features)
+        for features in scene_features(land, frame.geotransform, _polygons, report)
+    )
+    write_geopackage(path, frame.wkt, LAYERS, batches)
 
 
 def _polygons(classes: Pixels) -> Iterator[tuple[BaseGeometry, int]]:

@@ -9,7 +9,7 @@ import pytest
 
 from geotoon.api import stylize_file
 from geotoon.execution.cluster import cluster_engine, roster, tasks
-from geotoon.execution.cluster.travelling_files import Luggage
+from geotoon.execution.cluster.model_upload import ModelUpload
 from geotoon.execution.pipe.messages import pack_request
 from geotoon.execution.pipe.remote import open_in_own_worker
 from geotoon.files import read_picture
@@ -174,9 +174,9 @@ def test_of_a_folder_only_the_model_travels(tmp_path, file):
     (folder := tmp_path / "models").mkdir()
     for name in ("x.safetensors", "passwords.txt", "config.json"):
         (folder / name).touch()
-    luggage = Luggage(DiffusionStyle().but(loras=[{"path": str(folder), "file": file}]))
-    assert luggage.files == {luggage.style["loras"][0]["path"]: folder / "x.safetensors"}
-    assert str(tmp_path) not in str(luggage.style)
+    upload = ModelUpload(DiffusionStyle().but(loras=[{"path": str(folder), "file": file}]))
+    assert upload.files == {upload.style["loras"][0]["path"]: folder / "x.safetensors"}
+    assert str(tmp_path) not in str(upload.style)
 
 
 def test_the_weights_that_travel_are_those_that_are_loaded(trained_style, tmp_path):
@@ -187,6 +187,6 @@ def test_the_weights_that_travel_are_those_that_are_loaded(trained_style, tmp_pa
         (folder / "private.txt").touch()
     style = load_style(pack / trained_style.name)
     loaded = {*locate_networks(style, quiet).paths(), locate_lora(style.loras[0], quiet).weights}
-    sent = set(Luggage(style).files.values())
+    sent = set(ModelUpload(style).files.values())
     assert loaded <= sent
     assert all(file.parent.name == "tokenizer" and file.suffix == ".json" for file in sent - loaded)

@@ -11,7 +11,6 @@ from qgis.core import QgsMapLayer, QgsMapSettings, QgsVectorTileLayer
 
 from ....stylize.guides.guide_layers import MARGIN_METRES, GuideLayer, Guides, Record
 from ....stylize.guides.roles import HEIGHT
-from ....stylize.raster.grid import Window
 from ..frame import Frame
 from ..guidance import LayerRole
 from ..renderer import Renderer
@@ -34,10 +33,7 @@ class GuideCopy(NamedTuple):
 def map_guides(copies: Sequence[GuideCopy], frame: Frame, renderer: Renderer) -> Guides:
     """Call it in the task: vector tiles are fetched here. Of heights, the topmost layer counts."""
     metres = frame.ground.metres or frame.pixel_size
-    margin = min(math.ceil(MARGIN_METRES / metres), MOST_MARGIN)
-    around = frame.crop(
-        Window(-margin, -margin, frame.width + 2 * margin, frame.height + 2 * margin)
-    )
+    around = frame.grown(min(math.ceil(MARGIN_METRES / metres), MOST_MARGIN))
     layers, heights = [], None
     for layer, role, labelled in copies:
         if role.role == HEIGHT:

@@ -18,7 +18,6 @@ from qgis.core import (
     QgsGeometry,
     QgsMapSettings,
     QgsRenderContext,
-    QgsTileMatrix,
     QgsVectorTileBasicRenderer,
     QgsVectorTileLayer,
     QgsVectorTileRendererData,
@@ -30,7 +29,7 @@ from ....stylize.guides.guide_layers import GuideLayer, Record
 from ....stylize.guides.roles import LINES, POLYGONS, TAGGED, guess_role
 from ....stylize.guides.tags import KEYS_READ
 from ....stylize.raster.grid import Layout, Tiling
-from ...compat import VERSION
+from ...compat import tile_matrix
 from ...i18n import tr
 from ..area import Shape
 from ..frame import Frame
@@ -116,7 +115,7 @@ class TileGuides:
         if place.toString() in self._seen:
             return
         self._seen.add(place.toString())
-        extent = _tile_matrix(self._layer, place.zoomLevel()).tileExtent(place)
+        extent = tile_matrix(self._layer, place.zoomLevel()).tileExtent(place)
         for name in tile.layers():
             shown = self._filters(name, place.zoomLevel())
             for feature in tile.layerFeatures(name):
@@ -152,15 +151,7 @@ def _is_shown(
 def _in_own_crs(layer: QgsVectorTileLayer, frame: Frame, view: QgsMapSettings) -> Frame:
     """A frame on which tiles are square, and which is no finer than it takes to get the finest."""
     extent = view.outputExtentToLayerExtent(layer, view.visibleExtent())
-    finest = (
-        _tile_matrix(layer, layer.sourceMaxZoom()).extent().width() / 2 ** layer.sourceMaxZoom()
-    )
+    finest = tile_matrix(layer, layer.sourceMaxZoom()).extent().width() / 2 ** layer.sourceMaxZoom()
     size = max(extent.width() / view.visibleExtent().width() * frame.pixel_size, finest / SIDE)
     shape = Shape(QgsGeometry.fromRect(extent), layer.crs())
     return shape.grid(size).covering(shape.geometry)
-
-
-def _tile_matrix(layer: QgsVectorTileLayer, zoom: int) -> QgsTileMatrix:
-    if VERSION < 32600:
-        return QgsTileMatrix.fromWebMercator(zoom)
-    return layer.tileMatrixSet().tileMatrix(zoom)

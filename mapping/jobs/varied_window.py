@@ -17,7 +17,7 @@ OFF_CENTRE = 0.15
 """The share of its score that a window loses at the picture's edge."""
 
 
-def telling_part(pixels: Pixels, width: int, height: int) -> Window:
+def most_varied_window(pixels: Pixels, width: int, height: int) -> Window:
     """The window with the greatest variety of colours, and the least nodata."""
     rows, columns = pixels.shape[:2]
     width, height = min(width, columns), min(height, rows)

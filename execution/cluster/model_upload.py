@@ -34,7 +34,7 @@ WEIGHTS = ("diffusion_pytorch_model", "model", "pytorch_model")
 """The stems of a network's weights, of which the loader takes the first in `ENDINGS`."""
 
 
-class Luggage:
+class ModelUpload:
     """`style` is as workers know it, and `files` are its local files by their names there."""
 
     def __init__(self, style: Style) -> None:
