@@ -96,12 +96,12 @@ def measure():
     from geotoon.stylize.film.shot_artist import ShotArtist, measure_shots
     from geotoon.stylize.raster.grid import Window
     from geotoon.stylize.styles import load_style
-    from geotoon.ui.view3d.studio import Studio
+    from geotoon.ui.view3d.offscreen_scene import OffscreenScene
 
     desktop, margin = Desktop(Path(os.environ[INSIDE])), round(MARGIN * max(SIZE))
     view, start = open_scene(desktop, SCENES[0])
     flight, window = Flight(orbit(start, TURN).poses[:FRAMES], False), Window(margin, margin, *SIZE)
-    studio = Studio(view, QSize(*SIZE), margin)
+    studio = OffscreenScene(view, QSize(*SIZE), margin)
 
     def work(report):
         recording = Recording(studio, flight.poses, report)

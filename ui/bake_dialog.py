@@ -6,8 +6,6 @@ from functools import partial
 
 from qgis.core import QgsProject
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QUrl
-from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QInputDialog
 
 from ..mapping.i18n import tr
@@ -18,9 +16,9 @@ from ..mapping.task import Task
 from ..stylize.baking import DEFAULT_MINUTES, BakeResult, bake
 from ..stylize.errors import SourceError
 from ..stylize.styles import load_style
-from .job_view import TaskBar
-from .message_bar import tell, tell_fault
+from .message_bar import opener, tell
 from .state import State
+from .task_bar import start_task
 
 MOST_MINUTES = 600
 
@@ -44,16 +42,12 @@ def bake_style(iface: QgisInterface, state: State) -> None:
         state.set_style(load_style(result.path))
         state.library_changed.emit()
         text = tr("Baked. On tiles it has not seen: SSIM {:.2f}, edge sharpness {:.0%}.")
-        show = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(str(result.picture)))
-        tell(bar, text.format(result.ssim, result.sharpness), buttons={tr("Show picture"): show})
+        buttons = {tr("Show picture"): opener(result.picture)}
+        tell(bar, text.format(result.ssim, result.sharpness), buttons=buttons)
 
     source = MapSource(recipe, QgsProject.instance())
     output = new_style_file(tr("{} baked").format(recipe.style.name))
     request = request_for(recipe.style)
     work = partial(bake, [source], request, output, open_engine, train_in_worker, minutes, False)
     task = Task(tr("GeoToon: baking"), work)
-    TaskBar(iface, task, tr("Baking {}").format(recipe.style.name))
-    task.cancelling.connect(source.cancel)
-    task.succeeded.connect(adopt)
-    task.failed.connect(partial(tell_fault, bar))
-    task.start()
+    start_task(iface, task, tr("Baking {}").format(recipe.style.name), adopt, source.cancel)

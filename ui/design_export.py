@@ -7,8 +7,6 @@ from pathlib import Path
 
 from qgis.core import QgsProject
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QUrl
-from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QFileDialog
 
 from ..mapping.file_names import file_stem, with_suffix
@@ -20,8 +18,8 @@ from ..mapping.results.result_layers import output_folder
 from ..mapping.task import Task
 from ..stylize.pipeline.destination import free_name
 from ..stylize.pipeline.job import Result
-from .job_view import TaskBar
-from .message_bar import Level, tell, tell_fault
+from .message_bar import opener, tell_saved
+from .task_bar import start_task
 from .words import duration
 
 KINDS = {
@@ -47,22 +45,11 @@ def export_design(iface: QgisInterface, recipe: Recipe) -> None:
         text = tr("Saved {}: {:.1f} MB, {}.").format(
             result.path.name, result.path.stat().st_size / 1e6, duration(result.seconds)
         )
-        places = {tr("Open"): result.path, tr("Show folder"): result.path.parent}
-        buttons = {
-            label: partial(QDesktopServices.openUrl, QUrl.fromLocalFile(str(path)))
-            for label, path in places.items()
-        }
-        for notice in result.notices:
-            tell(bar, notice, Level.Warning)
-        tell(bar, text, Level.Success, buttons)
+        buttons = {tr("Open"): opener(result.path), tr("Show folder"): opener(result.path.parent)}
+        tell_saved(bar, text, buttons, result.notices)
 
     source, vectors = MapSource(recipe, project), VectorRenderer(recipe, project)
     # The dialog has asked before replacing a file, but not about one that appears later.
     work = partial(save_design, source, vectors, output, output.exists())
     task = Task(tr("GeoToon: designer's file"), work)
-    TaskBar(iface, task, output.name)
-    task.cancelling.connect(source.cancel)
-    task.cancelling.connect(vectors.cancel)
-    task.succeeded.connect(report)
-    task.failed.connect(partial(tell_fault, bar))
-    task.start()
+    start_task(iface, task, output.name, report, source.cancel, vectors.cancel)

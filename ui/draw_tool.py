@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsGeometry, QgsPointXY
 from qgis.gui import QgsMapCanvas, QgsMapMouseEvent, QgsMapTool, QgsRubberBand
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QPoint, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QKeyEvent
 
@@ -23,6 +24,21 @@ def outline_band(canvas: QgsMapCanvas) -> QgsRubberBand:
     band.setWidth(2)
     band.setZValue(40)
     return band
+
+
+def polygon_through(corners: list[QgsPointXY]) -> QgsGeometry | None:
+    """None if they enclose nothing."""
+    # Buffering by nothing keeps only the polygons of an outline that crossed itself.
+    polygon = QgsGeometry.fromPolygonXY([corners]).makeValid().buffer(0, 1)
+    return polygon if len(corners) > 2 and polygon.area() > 0 else None
+
+
+def hand_back(tool: QgsMapTool, before: QgsMapTool | None) -> None:
+    """If a tool has the canvas, give that to the tool before it, unless that is gone."""
+    if (canvas := tool.canvas()).mapTool() is tool:
+        canvas.unsetMapTool(tool)
+        if before is not None and not sip.isdeleted(before):
+            canvas.setMapTool(before)
 
 
 class DrawTool(QgsMapTool):
@@ -53,20 +69,15 @@ class DrawTool(QgsMapTool):
             self.leave()
 
     def leave(self) -> None:
-        if self.canvas().mapTool() is self:
-            self.canvas().unsetMapTool(self)
-            if self._before is not None:
-                self.canvas().setMapTool(self._before)
+        hand_back(self, self._before)
 
     def _show(self, points: list[QgsPointXY]) -> None:
         if self._band is not None:
             self._band.setToGeometry(QgsGeometry.fromPolygonXY([points]), None)
 
     def _finish(self, points: list[QgsPointXY]) -> None:
-        # Buffering by nothing keeps only the polygons of an outline that crossed itself.
-        polygon = QgsGeometry.fromPolygonXY([points]).makeValid().buffer(0, 1)
         self.leave()
-        if polygon.area() > 0:
+        if (polygon := polygon_through(points)) is not None:
             self.drawn.emit(Shape(polygon, self.canvas().mapSettings().destinationCrs()))
 
 

@@ -24,10 +24,10 @@ from ..mapping.results.result_layers import measurements_of, recipe_of
 from ..mapping.task import Task
 from ..stylize.errors import SourceError
 from ..stylize.progress import Report
-from .job_view import TaskBar
-from .message_bar import Level, tell, tell_fault
+from .message_bar import Level, tell, tell_saved
 from .setup import ensure_engine
 from .state import State
+from .task_bar import start_task
 from .web_map_export import CONTAINERS, start_web_map
 
 
@@ -72,10 +72,7 @@ def export_result(iface: QgisInterface, state: State, layer: QgsRasterLayer) -> 
             )
             tell(bar, text, Level.Warning)
     task = Task(tr("GeoToon: export"), work)
-    TaskBar(iface, task, tr("Export"))
-    task.succeeded.connect(lambda saved: tell(bar, tr("Saved {}").format(saved), Level.Success))
-    task.failed.connect(partial(tell_fault, bar))
-    task.start()
+    start_task(iface, task, tr("Export"), lambda file: tell_saved(bar, tr("Saved {}").format(file)))
 
 
 def _recipe_to_redraw(layer: QgsRasterLayer) -> Recipe | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from operator import attrgetter
 
 from qgis.core import QgsProject
 from qgis.gui import QgsMapCanvas
@@ -18,7 +19,7 @@ from ..stylize.engines.registry import is_interactive
 from ..stylize.errors import GeoToonError
 from ..stylize.pipeline.loop import Drawing, draw_in_memory
 from ..stylize.progress import Report
-from .latest import Latest
+from .latest_work import LatestWork
 from .map_picture import MapPicture
 from .state import State
 
@@ -33,12 +34,10 @@ class LiveView(QObject):
         self._state = state
         self.picture = MapPicture(canvas, z=10)
         self._measured: tuple[Recipe, Measurements] | None = None
-        self._latest = Latest()
+        self._latest = LatestWork()
         self._latest.done.connect(self._show)
         self._latest.failed.connect(self._clear)
-        self._settle = QTimer(self)
-        self._settle.setSingleShot(True)
-        self._settle.setInterval(SETTLE_MILLISECONDS)
+        self._settle = QTimer(self, singleShot=True, interval=SETTLE_MILLISECONDS)
         self._settle.timeout.connect(self._redraw)
         self._causes = canvas.renderStarting, state.style_changed, state.choices_changed
         for signal in self._causes:
@@ -74,14 +73,10 @@ class LiveView(QObject):
         if self._measured is None:
             return None
         before, measured = self._measured
-        same = (before.layers, before.guidance, before.guided) == (
-            recipe.layers,
-            recipe.guidance,
-            recipe.guided,
-        )
+        keys = attrgetter("layers", "guidance", "guided")
         zoom = recipe.frame.pixel_size / before.frame.pixel_size
         near = 0.8 <= zoom <= 1.25 and before.frame.outline().intersects(recipe.frame.outline())
-        return measured if same and near else None
+        return measured if near and keys(before) == keys(recipe) else None
 
     def _show(self, drawn: tuple[Recipe, Measurements, QImage]) -> None:
         recipe, measured, image = drawn

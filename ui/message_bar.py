@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Callable
 
 from qgis.core import Qgis
 from qgis.gui import QgsMessageBar, QgsMessageBarItem
+from qgis.PyQt.QtCore import QUrl
+from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QPushButton
 
 from ..stylize.errors import Cancelled, GeoToonError
@@ -37,6 +41,20 @@ def tell(
         item.layout().addWidget(button)
     bar.pushWidget(item, level, 0 if buttons and level == Level.Info else SECONDS.get(level, 0))
     return item
+
+
+def tell_saved(
+    bar: QgsMessageBar, text: str, buttons: Buttons | None = None, notices: Iterable[str] = ()
+) -> None:
+    """Show a success, with any warnings over it."""
+    tell(bar, text, Level.Success, buttons)
+    for notice in notices:
+        tell(bar, notice, Level.Warning)
+
+
+def opener(path: Path) -> Callable[[], object]:
+    """What a button does to open a file or a folder in its usual program."""
+    return partial(QDesktopServices.openUrl, QUrl.fromLocalFile(str(path)))
 
 
 def withdraw_all(bar: QgsMessageBar) -> None:

@@ -7,9 +7,8 @@ from typing import Callable
 
 from qgis.core import QgsMapLayer, QgsProject
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QObject, QUrl, pyqtSignal
-from qgis.PyQt.QtGui import QDesktopServices
-from qgis.PyQt.QtWidgets import QMessageBox, QWidget
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+from qgis.PyQt.QtWidgets import QWidget
 
 from ..mapping.i18n import tr
 from ..mapping.jobs.estimate import estimate
@@ -20,13 +19,15 @@ from ..mapping.render.stretch import straighter_crs
 from ..stylize.errors import GeoToonError
 from ..stylize.pipeline.job import Result
 from ..stylize.styles import Style
-from .job_view import TaskBar, TilesSoFar
-from .message_bar import Buttons, Level, faults_shown, tell, tell_fault
+from .message_bar import Buttons, faults_shown, opener, tell, tell_fault, tell_saved
+from .task_bar import TaskBar
+from .tiles_so_far import TilesSoFar
+from .widgets import confirm
 from .words import cost, duration, engine_name
 
 
 class Runner(QObject):
-    """Owns the queue."""
+    """Owns the queue of jobs, and offers the set-up that a style needs."""
 
     compare_requested = pyqtSignal()
 
@@ -50,13 +51,10 @@ class Runner(QObject):
         if not self.ready_for(recipe.style):
             return
         size = estimate(recipe)
-        if size.long:
-            question = tr("This is a long job: {}.\nYou can stop it and continue later. Start it?")
-            answer = QMessageBox.question(
-                self._iface.mainWindow(), "GeoToon", question.format(cost(recipe, size))
-            )
-            if answer != QMessageBox.StandardButton.Yes:
-                return
+        question = tr("This is a long job: {}.\nYou can stop it and continue later. Start it?")
+        window = self._iface.mainWindow()
+        if size.long and not confirm(window, "GeoToon", question.format(cost(recipe, size))):
+            return
         self.queue.add(recipe, replaces)
         if (ahead := len(self.queue.jobs) - 1) > 0:
             tell(self._bar, tr("Queued. Jobs ahead of it: {}.").format(ahead))
@@ -107,17 +105,12 @@ class Runner(QObject):
         text = tr("Saved {}: {} engine, {}.").format(
             outcome.path.name, engine_name(outcome.style.engine), duration(outcome.seconds)
         )
-        folder = QUrl.fromLocalFile(str(outcome.path.parent))
         buttons = {
             tr("Compare"): self.compare_requested.emit,
-            tr("Show folder"): partial(QDesktopServices.openUrl, folder),
+            tr("Show folder"): opener(outcome.path.parent),
         }
-        tell(self._bar, text, Level.Success, buttons)
         if not job.orphaned and (crs := straighter_crs(job.recipe.frame, QgsProject.instance())):
-            text = tr("The map is in degrees, which stretch it sideways.")
             straighten = partial(QgsProject.instance().setCrs, crs)
-            tell(
-                self._bar, text, buttons={tr("Show it in {}").format(crs.description()): straighten}
-            )
-        for notice in outcome.notices:
-            tell(self._bar, notice, Level.Warning)
+            offer = {tr("Show it in {}").format(crs.description()): straighten}
+            tell(self._bar, tr("The map is in degrees, which stretch it sideways."), buttons=offer)
+        tell_saved(self._bar, text, buttons, outcome.notices)

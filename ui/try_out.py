@@ -24,10 +24,11 @@ from ..mapping.jobs.swatch import Sampler, Swatch
 from ..stylize.errors import GeoToonError
 from ..stylize.progress import Report
 from ..stylize.styles import Style
-from .latest import Latest
+from .latest_work import LatestWork
 from .runner import Runner
 from .setup import is_ready
 from .state import State
+from .widgets import note
 
 PICTURE = QSize(240, 240)
 STRENGTHS, BOLDNESSES = (0.6, 1.0, 1.4), ("auto", 2, 3)
@@ -55,7 +56,7 @@ class TryOutSheet(QDialog):
         self._state, self._runner, self._sampler = state, runner, sampler
         self._swatch: Swatch | None = None
         self.cells: list[tuple[QToolButton, Style]] = []
-        self.status = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self.status = note()
         sheet, scroll = QWidget(), QScrollArea(widgetResizable=True)
         grid = QGridLayout(sheet)
         for row, style in enumerate(styles):
@@ -68,7 +69,7 @@ class TryOutSheet(QDialog):
             (sheet.sizeHint() + QSize(50, 70)).boundedTo(self.screen().availableSize() * 0.9)
         )
 
-        self._work = Latest()
+        self._work = LatestWork()
         self._work.done.connect(
             lambda _: self.status.setText(tr("Click a picture to make it your style."))
         )

@@ -6,16 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from qgis.core import QgsProject
-from qgis.gui import QgisInterface, QgsFileWidget
-from qgis.PyQt.QtCore import Qt, QUrl
-from qgis.PyQt.QtGui import QDesktopServices
+from qgis.gui import QgisInterface
 from qgis.PyQt.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QDialog,
     QDialogButtonBox,
     QFormLayout,
-    QHBoxLayout,
     QLabel,
     QLineEdit,
     QSpinBox,
@@ -33,8 +29,9 @@ from ..stylize.pipeline.destination import numbered
 from ..stylize.webmap.mercator import LAST_ZOOM
 from ..stylize.webmap.pyramid import WebMapResult
 from ..stylize.webmap.site import PAGE
-from .job_view import TaskBar
-from .message_bar import Level, tell, tell_fault
+from .message_bar import opener, tell_saved
+from .task_bar import start_task
+from .widgets import folder_box, note, ok_or_cancel, options, row
 from .words import duration, engine_name
 
 CONTAINERS = {
@@ -57,40 +54,27 @@ class WebMapDialog(QDialog):
         self._recipe = recipe
         self.name, self.credit = QLineEdit(recipe.title), QLineEdit()
         self.credit.setPlaceholderText(tr("Shown after those of the layers"))
-        self.first, self.last, zooms = QSpinBox(), QSpinBox(), QHBoxLayout()
+        self.first, self.last = QSpinBox(), QSpinBox()
         for box, level in ((self.first, levels[0]), (self.last, levels[-1])):
             box.setRange(0, LAST_ZOOM)
             box.setValue(level.zoom)
             box.valueChanged.connect(self._update)
-        for widget in (self.first, QLabel(tr("to")), self.last):
-            zooms.addWidget(widget)
-        zooms.addStretch()
-        self.cost = QLabel()
-        self.cost.setTextFormat(Qt.TextFormat.PlainText)
-        self.cost.setWordWrap(True)
-        self.container, self.encoding = QComboBox(), QComboBox()
-        for suffix, label in CONTAINERS.items():
-            self.container.addItem(label, suffix)
+        self.cost, self.container = note(), options(CONTAINERS)
         self.container.currentIndexChanged.connect(self._update)
-        self.encoding.addItem(tr("PNG: exact, and read by everything"), "png")
-        self.encoding.addItem(tr("WebP: far smaller"), "webp")
+        self.encoding = options(
+            {"png": tr("PNG: exact, and read by everything"), "webp": tr("WebP: far smaller")}
+        )
         self.original = QCheckBox(tr("Publish the original too, behind a curtain"))
         self.original.setChecked(True)
-        self.folder = QgsFileWidget()
-        self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
-        self.folder.setFilePath(str(output_folder(project)))
+        self.folder = folder_box(output_folder(project))
         self.folder.fileChanged.connect(self._update)
-        kinds = QDialogButtonBox.StandardButton
-        buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        self.draw = buttons.button(kinds.Ok)
-        self.draw.setText(tr("Draw"))
+        buttons = ok_or_cancel(self, tr("Draw"))
+        self.draw = buttons.button(QDialogButtonBox.StandardButton.Ok)
 
         form = QFormLayout(self)
         form.addRow(tr("Title"), self.name)
         form.addRow(tr("Credits"), self.credit)
-        form.addRow(tr("Zooms"), zooms)
+        form.addRow(tr("Zooms"), row(self.first, QLabel(tr("to")), self.last, None))
         form.addRow("", self.cost)
         form.addRow(tr("Save as"), self.container)
         form.addRow("", self.original)
@@ -155,19 +139,10 @@ def start_web_map(
             engine_name(result.style.engine),
             duration(result.seconds),
         )
-        places = {tr("Open the page"): result.path / PAGE} if result.path.is_dir() else {}
-        places[tr("Show folder")] = result.path.parent
-        buttons = {
-            label: partial(QDesktopServices.openUrl, QUrl.fromLocalFile(str(path)))
-            for label, path in places.items()
-        }
-        tell(bar, text, Level.Success, buttons)
-        for notice in result.notices:
-            tell(bar, notice, Level.Warning)
+        buttons = {tr("Open the page"): opener(result.path / PAGE)} if result.path.is_dir() else {}
+        buttons[tr("Show folder")] = opener(result.path.parent)
+        tell_saved(bar, text, buttons, result.notices)
 
     task = Task(tr("GeoToon: web map"), partial(job.run, output, overwrite))
-    TaskBar(iface, task, tr("Web map, zooms {} to {}").format(zooms[0], zooms[-1]))
-    task.cancelling.connect(job.cancel)
-    task.succeeded.connect(report)
-    task.failed.connect(partial(tell_fault, bar))
-    task.start()
+    title = tr("Web map, zooms {} to {}").format(zooms[0], zooms[-1])
+    start_task(iface, task, title, report, job.cancel)

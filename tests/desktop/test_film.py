@@ -112,7 +112,7 @@ def test_the_dock_previews_the_view_in_use_and_diffusion_is_filmed_through_its_s
 def test_the_scene_of_a_cartoon_stands_up_and_is_filmed_as_it_is(desktop):
     from geotoon.mapping import settings
     from geotoon.stylize.styles import load_style
-    from geotoon.ui.view3d.studio import Studio
+    from geotoon.ui.view3d.offscreen_scene import OffscreenScene
 
     house = QgsRectangle(2776000, 8438000, 2776040, 8438024).asWktPolygon()
     layer = add_vector(house, crs="EPSG:3857", name="buildings")
@@ -131,8 +131,10 @@ def test_the_scene_of_a_cartoon_stands_up_and_is_filmed_as_it_is(desktop):
     (ground,) = desktop.project.mapLayersByName("Ground")
     assert json.loads(gdal.Open(ground.source()).GetMetadataItem("GEOTOON_SETTINGS"))["rise"] == 0
 
-    studio = Studio(scene.view, QSize(120, 120))
-    depth = in_a_task(desktop, studio, lambda r: studio.depth(replace(scene.camera, pitch=0), r))
+    offscreen = OffscreenScene(scene.view, QSize(120, 120))
+    depth = in_a_task(
+        desktop, offscreen, lambda r: offscreen.depth(replace(scene.camera, pitch=0), r)
+    )
     # Web Mercator doubles every length in Helsinki, and heights must follow.
     assert 12 < scene.camera.distance - 1 / depth.nearness[60, 60] < 40
 
@@ -179,8 +181,8 @@ def test_untextured_3d_tiles_are_light(desktop):
     assert np.percentile(cartoon[black].min(1), 20) > 110
 
 
-def in_a_task(desktop, studio, work):
-    task, ends = studio.task("test", work), []
+def in_a_task(desktop, offscreen, work):
+    task, ends = offscreen.task("test", work), []
     task.succeeded.connect(ends.append)
     task.start()
     return desktop.wait_until(lambda: ends)[0]

@@ -113,7 +113,7 @@ def open_again_and_change_the_style(desktop):
     assert not [text for text in desktop.messages() if "whole" in text]
     size = Path(first.source()).stat().st_size
     tool.press(tool.panel.done)
-    desktop.wait_until(lambda: not tool.handle.followers)
+    desktop.wait_until(lambda: not tool.handle.updaters)
     assert not tool.layer.isEditable() and first.isValid()
     assert Path(first.source()).stat().st_size < 0.7 * size
     assert {file.suffix for file in Path(first.source()).parent.iterdir() if file.is_dir()} == set()

@@ -15,7 +15,7 @@ class Tool:
 
         self.desktop, self.cartoon, self.frame = desktop, cartoon, recipe_of(cartoon).frame
         desktop.click("touch_up")
-        self.handle = desktop.controller.touching_up
+        self.handle = desktop.controller.touch_up_mode
         self.panel, self.layer = self.handle.panel, self.handle.layer
         desktop.redraw()
 
@@ -34,7 +34,7 @@ class Tool:
 
     def settled(self):
         pause(50)
-        self.desktop.wait_until(lambda: all(f.is_settled for f in self.handle.followers))
+        self.desktop.wait_until(lambda: all(f.is_settled for f in self.handle.updaters))
         return read(self.cartoon.source()).astype(int)
 
     def said(self, field="role"):

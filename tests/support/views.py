@@ -104,7 +104,9 @@ class Scene:
 
     def cartoon(self):
         tools = self.desktop.controller.scene
-        self.desktop.wait_until(lambda: not tools.lens or not tools.lens.overlay.cartoon.isNull())
+        self.desktop.wait_until(
+            lambda: not tools.cartoon or not tools.cartoon.overlay.cartoon.isNull()
+        )
         assert self.overlays, self.desktop.messages()
         return self.overlays[0]
 

@@ -43,7 +43,7 @@ from ..style_edits import plain_name
 from ..try_out import TryOutSheet
 
 if TYPE_CHECKING:
-    from ..touch_up import TouchUp
+    from ..touch_up import TouchUpMode
     from ..view3d import SceneTools
 
 
@@ -71,11 +71,11 @@ class Controller:
         return HelpWindow(self._iface.mainWindow())
 
     @cached_property
-    def touching_up(self) -> TouchUp:
+    def touch_up_mode(self) -> TouchUpMode:
         _check_libraries()
-        from ..touch_up import TouchUp
+        from ..touch_up import TouchUpMode
 
-        tool = TouchUp(self._iface, self.runner)
+        tool = TouchUpMode(self._iface, self.runner)
         tool.stopped.connect(lambda: self._actions["touch_up"].setChecked(False))
         return tool
 
@@ -217,11 +217,11 @@ class Controller:
 
     def touch_up(self, on: bool) -> None:
         if not on:
-            if "touching_up" in vars(self):
-                self.touching_up.stop()
+            if "touch_up_mode" in vars(self):
+                self.touch_up_mode.stop()
             return
         try:
-            self.touching_up.start(self._result())
+            self.touch_up_mode.start(self._result())
         except GeoToonError:
             self._actions["touch_up"].setChecked(False)
             raise
@@ -246,8 +246,8 @@ class Controller:
         self.live(False)
         self._close_sheet()
         self._drop_tool()
-        if "touching_up" in vars(self):
-            self.touching_up.close()
+        if "touch_up_mode" in vars(self):
+            self.touch_up_mode.close()
         if "scene" in vars(self):
             self.scene.unload()
         if "help_window" in vars(self):

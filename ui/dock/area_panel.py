@@ -13,8 +13,8 @@ from ...mapping.i18n import tr
 from ...mapping.render.recipe import Recipe
 from ..draw_tool import outline_band
 from ..state import State
+from ..widgets import column, options, question, row, select
 from ..words import role_name
-from .parts import column, options, question, row, select
 
 
 class AreaPanel(QWidget):

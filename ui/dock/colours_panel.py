@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Callable
 
-from qgis.core import QgsApplication
 from qgis.gui import QgsColorButton, QgsMessageBar
+from qgis.PyQt.QtCore import QSignalBlocker
 from qgis.PyQt.QtGui import QColor, QImage
 from qgis.PyQt.QtWidgets import QFileDialog, QGridLayout, QLabel, QMenu, QPushButton, QWidget
 
@@ -18,10 +18,11 @@ from ...stylize.engines.ink import palette_from
 from ...stylize.errors import SourceError
 from ...stylize.styles import InkStyle
 from ...stylize.styles.role_colours import USUAL, role_colours
+from ..actions import icon
 from ..message_bar import faults_shown
 from ..state import State
+from ..widgets import SPACING, column, row
 from .highlight_box import HighlightBox
-from .parts import SPACING, column, row
 from .situation import Situation
 
 PICTURE_SIDE = 512
@@ -48,8 +49,7 @@ class ColoursPanel(QWidget):
             key: [self._button(key, n) for n in range(len(USUAL.get(key, [key])))]
             for key in self._labels
         }
-        self.palette_button = QPushButton(tr("Palette"))
-        self.palette_button.setIcon(QgsApplication.getThemeIcon("/mIconColorSwatches.svg"))
+        self.palette_button = QPushButton(icon("/mIconColorSwatches.svg"), tr("Palette"))
         self.palette_button.setMenu(QMenu(self))
         self.palette_button.menu().aboutToShow.connect(self._fill_menu)
         self.highlight, self._highlight_label = HighlightBox(state), QLabel(tr("Highlight"))
@@ -92,9 +92,8 @@ class ColoursPanel(QWidget):
             for number, button in enumerate(buttons):
                 button.setVisible(number < len(codes))
                 if number < len(codes):
-                    button.blockSignals(True)
-                    button.setColor(QColor(codes[number]))
-                    button.blockSignals(False)
+                    with QSignalBlocker(button):
+                        button.setColor(QColor(codes[number]))
         self.highlight.show_names(style.highlight)
         for widget in (self._highlight_label, self.highlight):
             widget.setVisible(self._situation.is_affected_by("highlight", style))

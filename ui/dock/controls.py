@@ -6,19 +6,13 @@ from dataclasses import Field, fields
 from typing import Any, Callable
 
 from qgis.gui import QgsCollapsibleGroupBoxBasic
-from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import (
-    QComboBox,
-    QGridLayout,
-    QLabel,
-    QSlider,
-    QWidget,
-)
+from qgis.PyQt.QtCore import QSignalBlocker, Qt
+from qgis.PyQt.QtWidgets import QComboBox, QGridLayout, QLabel, QSlider, QWidget
 
 from ...mapping.i18n import tr
 from ...stylize.styles import Style
 from ..state import State
-from .parts import SPACING, clear, column, row
+from ..widgets import SPACING, clear, column, row
 from .situation import Situation
 from .wheel import leave_wheel_to_scrolling
 
@@ -36,10 +30,9 @@ class StyleControls(QWidget):
         self._situation = Situation()
         self._rows: dict[str, tuple[QWidget, QWidget]] = {}
         self._plain, self._expert = _form(), _form()
-        group = QgsCollapsibleGroupBoxBasic(tr("Expert settings"))
+        self._group = group = QgsCollapsibleGroupBoxBasic(tr("Expert settings"))
         group.setLayout(self._expert)
         group.setCollapsed(True)
-        self._group = group
         group.collapsedStateChanged.connect(self._follow)
         self.setLayout(column(self._plain, group, None))
         state.style_changed.connect(self._follow)
@@ -83,9 +76,8 @@ class StyleControls(QWidget):
         number.setMinimumWidth(number.fontMetrics().horizontalAdvance("00.00"))
 
         def show(value: float) -> None:
-            slider.blockSignals(True)
-            slider.setValue(round(value * scale))
-            slider.blockSignals(False)
+            with QSignalBlocker(slider):
+                slider.setValue(round(value * scale))
             number.setText(str(value) if whole else f"{value:.2f}")
 
         self._setters[key.name] = show

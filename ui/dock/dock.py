@@ -17,10 +17,10 @@ from ...mapping.results.result_layers import is_result
 from ...stylize.errors import GeoToonError
 from ..runner import Runner
 from ..state import State
+from ..widgets import SPACING, action_button, column, flat_button, note, row, scrolling
 from ..words import cost, engine_name
 from .area_panel import AreaPanel
 from .look_panel import LookPanel
-from .parts import SPACING, column, labelled_button, note, row, scrolling
 from .purpose_panel import PURPOSES, PurposePanel
 from .wheel import leave_wheel_to_scrolling
 
@@ -47,13 +47,11 @@ class Dock(QgsDockWidget):
         self.run.setStyleSheet("font-weight: bold; padding: 5px")
         self.run.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.run.clicked.connect(lambda: self._main_action.trigger())
-        self.tools = {name: labelled_button(actions[name]) for name in FOR_A_CARTOON}
-        self.help = labelled_button(actions["help"])
+        self.tools = {name: action_button(actions[name]) for name in FOR_A_CARTOON}
+        self.help = action_button(actions["help"])
         self._lay_out()
 
-        self._settle = QTimer(self)
-        self._settle.setSingleShot(True)
-        self._settle.setInterval(SETTLE_MILLISECONDS)
+        self._settle = QTimer(self, singleShot=True, interval=SETTLE_MILLISECONDS)
         self._settle.timeout.connect(self._follow_map)
         canvas, project = iface.mapCanvas(), QgsProject.instance()
         self._connections = (
@@ -88,8 +86,7 @@ class Dock(QgsDockWidget):
         return self._actions["scene_view" if in_3d else PURPOSES[self.purpose.chosen].action]
 
     def _lay_out(self) -> None:
-        more = labelled_button()
-        more.setText(tr("More") + "  ")
+        more = flat_button(tr("More") + "  ")
         more.setMenu(menu := QMenu(more))
         for name in MORE:
             menu.addAction(self._actions[name]) if name else menu.addSeparator()

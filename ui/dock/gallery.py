@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from qgis.PyQt.QtCore import QRect, QSize, Qt, QTimer, pyqtSignal
+from qgis.PyQt.QtCore import QRect, QSignalBlocker, QSize, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QIcon, QImage, QPixmap, QResizeEvent
 from qgis.PyQt.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
@@ -19,7 +19,7 @@ from ...stylize.engines.registry import is_interactive
 from ...stylize.errors import EngineError, ModelError, StyleError
 from ...stylize.progress import Report
 from ...stylize.styles import Style
-from ..latest import Latest
+from ..latest_work import LatestWork
 from ..runner import Runner
 from ..state import State
 from ..style_edits import plain_name, with_edits
@@ -57,14 +57,14 @@ class Gallery(QListWidget):
         self.setMinimumSize(
             COLUMNS * self._least.width() + 2, ROWS * self._least.height() + 2 * GAP
         )
-        self._drawing = Latest()
+        self._drawing = LatestWork()
         self._drawn.connect(self.keep_thumbnail)
         self.currentRowChanged.connect(self._choose)
         state.library_changed.connect(self._fill)
         state.style_changed.connect(self._select)
         self._fill()
 
-    def illustrate(self, swatch: Swatch | None) -> None:
+    def draw_thumbnails(self, swatch: Swatch | None) -> None:
         """Draw the thumbnails of a view. Without one, none is left."""
         self._swatch, styles = swatch, list(self.styles.values())
         quick = [style for style in styles if swatch and is_interactive(style)]
@@ -122,7 +122,7 @@ class Gallery(QListWidget):
             QListWidgetItem(style.name, self).setToolTip(about)
         self._select()
         self._fit()
-        self.illustrate(self._swatch)
+        self.draw_thumbnails(self._swatch)
 
     def _select(self) -> None:
         names = [style.name for style in self.styles.values()]
@@ -131,9 +131,8 @@ class Gallery(QListWidget):
         for row, style in enumerate(self.styles.values()):
             shown = current if style.name == name else with_edits(style)
             self.item(row).setText(style.name if shown.name == style.name else f"✎ {style.name}")
-        self.blockSignals(True)
-        self.setCurrentRow(names.index(name) if name in names else -1)
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            self.setCurrentRow(names.index(name) if name in names else -1)
 
     def _choose(self, row: int) -> None:
         if 0 <= row < len(self.styles):

@@ -17,10 +17,10 @@ from ...stylize.engines.registry import abilities
 from ..actions import icon
 from ..runner import Runner
 from ..state import State
+from ..widgets import column, flat_button, question, row, scrolling
 from .colours_panel import ColoursPanel
 from .controls import StyleControls
 from .gallery import Gallery
-from .parts import column, labelled_button, question, row, scrolling
 from .preview import Preview
 from .roles_panel import RolesPanel
 from .situation import Situation
@@ -39,19 +39,19 @@ class LookPanel(QWidget):
         self.controls, self.roles = StyleControls(state), RolesPanel(state)
         self.colours = ColoursPanel(state, iface.messageBar())
         self.style_menu = StyleMenu(iface, state, runner, actions["try_out"])
+        more = flat_button(tr("Style") + " ", icon("/propertyicons/symbology.svg"))
+        more.setMenu(self.style_menu)
         self.preview.captured.connect(self._take)
         self.preview.drawn_slowly.connect(self.gallery.keep_thumbnail)
         self.preview.sample.menu().addActions([actions["sample_photo"], actions["sample_town"]])
-        self.undo = labelled_button()
-        self.undo.setText(tr("Undo"))
-        self.undo.setIcon(icon("/mActionUndo.svg"))
+        self.undo = flat_button(tr("Undo"), icon("/mActionUndo.svg"))
         self.undo.clicked.connect(state.undo_edit)
         self.tabs = QTabWidget(usesScrollButtons=False)
         self.tabs.addTab(self.gallery, tr("Styles"))
         self.tabs.addTab(scrolling(self.controls), tr("Adjust"))
         self._colours_tab = self.tabs.addTab(scrolling(self.colours), tr("Colours"))
         self._roles_tab = self.tabs.addTab(scrolling(self.roles), tr("Layers"))
-        heading = row(question(tr("2. Which look?")), None, self.undo, self.style_menu)
+        heading = row(question(tr("2. Which look?")), None, self.undo, more)
         layout = column(heading, self.preview, self.tabs)
         layout.setStretch(1, 1)
         layout.setStretch(2, 2)
@@ -72,7 +72,7 @@ class LookPanel(QWidget):
         self.gallery.shut_down()
 
     def _take(self, swatch: Swatch | None) -> None:
-        self.gallery.illustrate(swatch)
+        self.gallery.draw_thumbnails(swatch)
         self._learn(artwork=swatch is not None and swatch.measured.tone.artwork)
 
     def _learn(self, **facts: Any) -> None:

@@ -6,22 +6,22 @@ from functools import partial
 
 from qgis.core import QgsProject
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QRect, QSize, Qt, QTimer, pyqtSignal
-from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
+from qgis.PyQt.QtCore import QSize, Qt, QTimer, pyqtSignal
+from qgis.PyQt.QtGui import QColor, QImage, QPaintEvent, QResizeEvent
 from qgis.PyQt.QtWidgets import QMenu, QPushButton, QVBoxLayout, QWidget
 
 from ...mapping.i18n import tr
 from ...mapping.jobs.swatch import Sampler, Swatch
-from ...mapping.render.images import to_image
+from ...mapping.render.images import painting, to_image
 from ...mapping.render.recipe import Recipe
 from ...stylize.engines.registry import is_interactive
 from ...stylize.errors import GeoToonError
-from ..latest import Latest
+from ..latest_work import LatestWork
 from ..runner import Runner
 from ..state import State
 from ..style_edits import plain_name
 from ..view3d.in_use import ViewInUse
-from .parts import note
+from ..widgets import note
 
 LEAST_HEIGHT, MOST_HEIGHT = 52, 300
 RESIZE_MILLISECONDS = 150
@@ -41,7 +41,7 @@ class Preview(QWidget):
         self._swatch: Swatch | None = None
         self.image, self.text = QImage(), note()
         self.text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.button = QPushButton(tr("Preview"), clicked=self._draw_slowly)
+        self.button = QPushButton(clicked=self._draw_slowly)
         self.sample = QPushButton(tr("Open a sample"))
         self.sample.setMenu(QMenu(self))
         layout = QVBoxLayout(self)
@@ -51,7 +51,7 @@ class Preview(QWidget):
         for button in (self.button, self.sample):
             layout.addWidget(button, 0, Qt.AlignmentFlag.AlignCenter)
         self._show(QImage())
-        self._capturing, self._drawing = Latest(), Latest()
+        self._capturing, self._drawing = LatestWork(), LatestWork()
         self._capturing.done.connect(self._take)
         self._capturing.failed.connect(self.forget)
         self._drawing.done.connect(self._finish)
@@ -96,14 +96,12 @@ class Preview(QWidget):
         self._resized.start()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        painter = QPainter(self)
-        painter.fillRect(self.rect(), QColor(128, 128, 128, 50))
-        target = QRect(self.image.rect())
-        target.moveCenter(self.rect().center())
-        # What waits for a click is the source, which must not pass for the style.
-        painter.setOpacity(0.35 if self.button.isVisible() else 1)
-        painter.drawImage(target, self.image)
-        painter.end()
+        (target := self.image.rect()).moveCenter(self.rect().center())
+        with painting(self) as painter:
+            painter.fillRect(self.rect(), QColor(128, 128, 128, 50))
+            # What waits for a click is the source, which must not pass for the style.
+            painter.setOpacity(0.35 if self.button.isVisible() else 1)
+            painter.drawImage(target, self.image)
 
     def _recipe(self) -> Recipe:
         try:

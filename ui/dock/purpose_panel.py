@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from qgis.core import QgsProject, QgsUnitTypes
 from qgis.gui import QgsDoubleSpinBox
+from qgis.PyQt.QtCore import QSignalBlocker
 from qgis.PyQt.QtWidgets import QAction, QButtonGroup, QSizePolicy, QToolButton, QWidget
 
 from ...mapping.i18n import tr
 from ...mapping.jobs.print_size import DPIS, PAPERS
 from ..state import State
-from .parts import column, labelled_button, options, question, row, select
+from ..widgets import action_button, column, options, question, row, select
 
 
 class Purpose(NamedTuple):
@@ -47,7 +48,7 @@ class PurposePanel(QWidget):
         self._group = QButtonGroup(self)
         self.buttons = {name: self._button(name, purpose) for name, purpose in PURPOSES.items()}
         self._others = {
-            name: [labelled_button(actions[other]) for other in purpose.others]
+            name: [action_button(actions[other]) for other in purpose.others]
             for name, purpose in PURPOSES.items()
         }
         self.resolution = options(
@@ -118,9 +119,8 @@ class PurposePanel(QWidget):
 
     def _follow_pixel_size(self, size: float) -> None:
         crs, box = self._project.crs(), self.pixel_size
-        box.blockSignals(True)
-        box.setDecimals(8 if crs.isGeographic() else 3)
-        box.setRange(10 ** -box.decimals(), 1e6)
-        box.setSuffix(" " + QgsUnitTypes.toAbbreviatedString(crs.mapUnits()))
-        box.setValue(size)
-        box.blockSignals(False)
+        with QSignalBlocker(box):
+            box.setDecimals(8 if crs.isGeographic() else 3)
+            box.setRange(10 ** -box.decimals(), 1e6)
+            box.setSuffix(" " + QgsUnitTypes.toAbbreviatedString(crs.mapUnits()))
+            box.setValue(size)

@@ -17,8 +17,8 @@ from ...mapping.render.recipe import Recipe
 from ...mapping.results.result_layers import is_result
 from ...mapping.touch_up.corrections_layer import is_corrections
 from ..state import State
+from ..widgets import clear, column, note, options, select
 from ..words import role_name
-from .parts import clear, column, note, options, select
 from .wheel import leave_wheel_to_scrolling
 
 CRISP = "crisp"

@@ -5,10 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Callable
 
-from qgis.core import QgsApplication
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QAction, QFileDialog, QInputDialog, QMenu, QMessageBox, QToolButton
+from qgis.PyQt.QtWidgets import QAction, QFileDialog, QInputDialog, QMenu
 
 from ...mapping.file_names import file_stem, with_suffix
 from ...mapping.i18n import tr
@@ -20,47 +18,43 @@ from ..message_bar import faults_shown
 from ..runner import Runner
 from ..state import State
 from ..style_edits import is_edited, keep_edits, plain_name
+from ..widgets import confirm
 
 STYLE_FILES = "GeoToon (*.json)"
 
 
-class StyleMenu(QToolButton):
-    """A button with a menu."""
+class StyleMenu(QMenu):
+    """Acts on the dock's style."""
 
     def __init__(
         self, iface: QgisInterface, state: State, runner: Runner, try_out: QAction
     ) -> None:
-        super().__init__(autoRaise=True)
+        super().__init__()
         self._iface, self._state, self._runner = iface, state, runner
-        self.setText(tr("Style") + " ")
-        self.setIcon(QgsApplication.getThemeIcon("/propertyicons/symbology.svg"))
-        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.setMenu(QMenu(self))
-        self.menu().addAction(try_out)
+        self._window = iface.mainWindow()
+        self.addAction(try_out)
         self.reset = self._add(tr("Reset the style"), state.reset_style)
-        self.menu().addSeparator()
+        self.addSeparator()
         self._add(tr("Save as…"), self.save)
         self._delete = self._add(tr("Delete"), self.delete)
         self._add(tr("Share as a file…"), self.share)
         self._add(tr("Add from a file…"), self.add_file)
-        self.menu().addSeparator()
+        self.addSeparator()
         self._add(tr("Make from your own LoRA…"), self.from_lora)
         self._bake = self._add(tr("Bake this style…"), self.bake)
-        self.menu().aboutToShow.connect(self._enable)
+        self.aboutToShow.connect(self._enable)
 
     def save(self) -> None:
         style = self._state.style
         name, accepted = QInputDialog.getText(
-            self, tr("Save the style"), tr("Name"), text=plain_name(style)
+            self._window, tr("Save the style"), tr("Name"), text=plain_name(style)
         )
         if accepted and name.strip():
             self._adopt(style.but(name=name.strip()))
 
     def delete(self) -> None:
         file = own_file(plain_name(self._state.style))
-        answer = QMessageBox.question(self, "GeoToon", tr("Delete this style from the gallery?"))
-        if file and answer == QMessageBox.StandardButton.Yes:
+        if file and confirm(self._window, "GeoToon", tr("Delete this style from the gallery?")):
             keep_edits(own := load_style(file), own)
             remove(file)
             self._state.set_style(load_style(DEFAULT_STYLE))
@@ -69,7 +63,9 @@ class StyleMenu(QToolButton):
     def share(self) -> None:
         style = self._state.style
         suggestion = f"{file_stem(style.name)}.json"
-        path, _ = QFileDialog.getSaveFileName(self, tr("Share the style"), suggestion, STYLE_FILES)
+        path, _ = QFileDialog.getSaveFileName(
+            self._window, tr("Share the style"), suggestion, STYLE_FILES
+        )
         if path:
             share(style, with_suffix(Path(path), ".json"))
 
@@ -82,7 +78,7 @@ class StyleMenu(QToolButton):
         if path is None:
             return
         ask = tr("Its trigger words, as given on the page that it came from")
-        prompt, accepted = QInputDialog.getText(self, tr("Trigger words"), ask)
+        prompt, accepted = QInputDialog.getText(self._window, tr("Trigger words"), ask)
         if accepted:
             current = self._state.style
             base = current if isinstance(current, DiffusionStyle) else DiffusionStyle()
@@ -97,7 +93,7 @@ class StyleMenu(QToolButton):
             with faults_shown(self._iface.messageBar()):
                 act()
 
-        return self.menu().addAction(text, guarded)
+        return self.addAction(text, guarded)
 
     def _enable(self) -> None:
         style = self._state.style
@@ -106,7 +102,7 @@ class StyleMenu(QToolButton):
         self._bake.setEnabled(abilities(style).can_be_baked)
 
     def _open(self, title: str, kinds: str) -> Path | None:
-        path, _ = QFileDialog.getOpenFileName(self, title, "", kinds)
+        path, _ = QFileDialog.getOpenFileName(self._window, title, "", kinds)
         return Path(path) if path else None
 
     def _adopt(self, style: Style) -> None:

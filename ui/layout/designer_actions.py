@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Callable
 
 from qgis.gui import QgisInterface, QgsLayoutDesignerInterface
 from qgis.PyQt import sip
-from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
 from ...mapping.i18n import tr
-from ..actions import ICONS
+from ..actions import icon
 
 if TYPE_CHECKING:
     from ..app.controller import Controller
@@ -43,7 +42,7 @@ class DesignerActions:
             actions.append(action := QAction(text, designer.window()))
             action.setObjectName(f"geotoon_{name}")
             action.triggered.connect(partial(self._perform, name, designer))
-        actions[1].setIcon(QIcon(str(ICONS / "geotoon.svg")))
+        actions[1].setIcon(icon("geotoon.svg"))
         designer.itemsMenu().addActions(actions)
         designer.actionsToolbar().addAction(actions[1])
         self._actions += actions

@@ -21,9 +21,9 @@ from ...mapping.task import Task
 from ...stylize.errors import GeoToonError, SourceError
 from ...stylize.pipeline.destination import numbered
 from ...stylize.styles import Style
-from ..job_view import TaskBar
-from ..message_bar import Level, tell, tell_fault
+from ..message_bar import Level, tell, tell_fault, tell_saved
 from ..setup import ensure_engine
+from ..task_bar import TaskBar
 from .poster_dialog import PosterDialog
 
 if TYPE_CHECKING:
@@ -91,9 +91,7 @@ class Poster:
             return
         if pages[0].page.feature is not None and self._bar is self._own_bar:
             self._designer.setAtlasPreviewEnabled(True)
-        tell(self._bar, job.summary() + ".", Level.Success)
-        for notice in job.notices:
-            tell(self._bar, notice, Level.Warning)
+        tell_saved(self._bar, job.summary() + ".", notices=job.notices)
 
     def _change(self, text: str, change: Callable[[QgsLayoutItemMap], None]) -> None:
         self._item.beginCommand(text)

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from qgis.core import QgsLayoutItemMap
-from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import (
     QComboBox,
     QDialog,
-    QDialogButtonBox,
     QDoubleSpinBox,
     QFormLayout,
-    QLabel,
     QWidget,
 )
 
@@ -20,6 +17,7 @@ from ...mapping.library import library
 from ...stylize.pipeline.line_weight import WEIGHTS, usual_weight
 from ...stylize.styles import Style
 from ..style_edits import plain_name, with_edits
+from ..widgets import note, ok_or_cancel
 
 
 class PosterDialog(QDialog):
@@ -42,18 +40,13 @@ class PosterDialog(QDialog):
         text = tr("{}: {:.0f} × {:.0f} mm, at {:g} dpi").format(
             item.displayName(), *size, item.layout().renderContext().dpi()
         )
-        self.sheet = QLabel(text + (tr(", on {:,} pages").format(count) if count > 1 else ""))
-        self.sheet.setTextFormat(Qt.TextFormat.PlainText)
-        kinds = QDialogButtonBox.StandardButton
-        buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel)
-        buttons.button(kinds.Ok).setText(tr("Draw"))
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+        self.sheet = note(text + (tr(", on {:,} pages").format(count) if count > 1 else ""))
+        self.sheet.setWordWrap(False)
         form = QFormLayout(self)
         form.addRow(self.sheet)
         form.addRow(tr("Style"), self.styles)
         form.addRow(tr("Line weight"), self.weight)
-        form.addRow(buttons)
+        form.addRow(ok_or_cancel(self, tr("Draw")))
 
     @property
     def chosen_style(self) -> Style:

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Callable
 
-from qgis.gui import QgsFileWidget
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QShowEvent
 from qgis.PyQt.QtWidgets import (
@@ -14,7 +13,6 @@ from qgis.PyQt.QtWidgets import (
     QDialogButtonBox,
     QGridLayout,
     QLabel,
-    QMessageBox,
     QProgressBar,
     QPushButton,
     QVBoxLayout,
@@ -30,6 +28,7 @@ from ...mapping.task import Task
 from ...stylize.errors import Cancelled, GeoToonError
 from ...stylize.progress import Report
 from ...stylize.styles import Style
+from ..widgets import confirm, folder_box, note
 from . import wording
 from .advanced import AdvancedBox
 
@@ -62,9 +61,7 @@ class SetupDialog(QDialog):
         self.graphics = _label(wording.graphics(self._machine, style))
         self.downloads = QLabel(wordWrap=True, openExternalLinks=True)
         self.downloads.setFrameShape(QLabel.Shape.StyledPanel)
-        self.folder = QgsFileWidget()
-        self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
-        self.folder.setFilePath(FOLDER.get() or default_folder())
+        self.folder = folder_box(FOLDER.get() or default_folder())
         self.advanced = AdvancedBox()
         self.progress = QProgressBar()
         self._buttons = QDialogButtonBox()
@@ -169,8 +166,7 @@ class SetupDialog(QDialog):
 
     def _remove(self) -> None:
         question = tr("Delete the engine and its models? Your styles and cartoons stay.")
-        answer = QMessageBox.question(self, self.windowTitle(), question)
-        if answer == QMessageBox.StandardButton.Yes:
+        if confirm(self, self.windowTitle(), question):
             self._start(steps.remove, self._end)
 
     def _start(self, work: Callable[[Report], None], then: Callable[[], None]) -> None:
@@ -219,6 +215,6 @@ class SetupDialog(QDialog):
 
 
 def _label(text: str = "") -> QLabel:
-    label = QLabel(text, wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+    label = note(text)
     label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     return label

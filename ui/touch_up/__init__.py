@@ -1,5 +1,5 @@
 """The touch-up tool: its panel, its map tool, and the cartoon that follows the edits."""
 
-from .touching_up import TouchUp
+from .touch_up_mode import TouchUpMode
 
-__all__ = ["TouchUp"]
+__all__ = ["TouchUpMode"]

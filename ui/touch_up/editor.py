@@ -24,7 +24,7 @@ from ...mapping.touch_up.corrections_layer import Meaning
 from ...mapping.touch_up.workbench import Shapes
 from ...stylize.errors import SourceError
 from ..message_bar import faults_shown
-from .follower import Follower
+from .cartoon_updater import CartoonUpdater
 from .shape_tool import BRUSH, ERASE, ShapeTool
 from .touch_up_panel import TouchUpPanel, swatch
 
@@ -39,7 +39,7 @@ class Editor(QObject):
         self, iface: QgisInterface, layer: QgsVectorLayer, panel: TouchUpPanel, tool: ShapeTool
     ) -> None:
         super().__init__(panel)
-        self.follower: Follower | None = None
+        self.updater: CartoonUpdater | None = None
         self._iface, self._layer, self._panel, self._tool = iface, layer, panel, tool
         self._last = FID_NULL
         self._choices, self._kept = Shapes([], 0, False), QgsGeometry()
@@ -66,10 +66,10 @@ class Editor(QObject):
             if self._tool.mode == ERASE:
                 if (found := edits.topmost_at(self._layer, self._on_layer(point))) is not None:
                     edits.erase(self._layer, found.id())
-            elif self.follower:
-                crs, meaning = self.follower.recipe.frame.crs, self._panel.meaning
+            elif self.updater:
+                crs, meaning = self.updater.recipe.frame.crs, self._panel.meaning
                 there = _moved(QgsGeometry.fromPointXY(point), self._map_crs, crs).asPoint()
-                self.follower.find(there, meaning.role, partial(self._take, crs, meaning, joins))
+                self.updater.find(there, meaning.role, partial(self._take, crs, meaning, joins))
 
     def _take_drawn(self, shape: QgsGeometry, joins: bool) -> None:
         with faults_shown(self._iface.messageBar()):

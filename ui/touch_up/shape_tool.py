@@ -7,7 +7,7 @@ from qgis.gui import QgsMapCanvas, QgsMapMouseEvent, QgsMapTool, QgsRubberBand
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QKeyEvent
 
-from ..draw_tool import outline_band
+from ..draw_tool import hand_back, outline_band, polygon_through
 
 CLICK, BRUSH, POLYGON, ERASE = "click", "brush", "polygon", "erase"
 ROUNDNESS = 6
@@ -27,6 +27,7 @@ class ShapeTool(QgsMapTool):
     def __init__(self, canvas: QgsMapCanvas) -> None:
         super().__init__(canvas)
         self.setCursor(Qt.CursorShape.CrossCursor)
+        self._before = canvas.mapTool()
         self.mode, self.brush_pixels = CLICK, 20
         self._points: list[QgsPointXY] = []
         self._sketch, self._marked = outline_band(canvas), outline_band(canvas)
@@ -44,7 +45,7 @@ class ShapeTool(QgsMapTool):
         _show(self._marked, shape)
 
     def close(self) -> None:
-        self.canvas().unsetMapTool(self)
+        hand_back(self, self._before)
         for band in (self._sketch, self._marked):
             self.canvas().scene().removeItem(band)
 
@@ -99,11 +100,9 @@ class ShapeTool(QgsMapTool):
             self.resized.emit(steps[event.text()])
 
     def _finish_polygon(self, joins: bool) -> None:
-        points = self._points
+        polygon = polygon_through(self._points)
         self._give_up()
-        # Buffering by nothing keeps only the polygons of an outline that crossed itself.
-        polygon = QgsGeometry.fromPolygonXY([points]).makeValid().buffer(0, 1)
-        if len(points) > 2 and polygon.area() > 0:
+        if polygon is not None:
             self.drawn.emit(polygon, joins)
 
     def _stroke(self, points: list[QgsPointXY]) -> QgsGeometry:

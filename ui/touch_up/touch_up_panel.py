@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from qgis.core import QgsApplication
 from qgis.gui import QgsColorButton, QgsDockWidget
 from qgis.PyQt.QtCore import QRectF, Qt, pyqtSignal
-from qgis.PyQt.QtGui import QColor, QIcon, QPainter, QPixmap
+from qgis.PyQt.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 from qgis.PyQt.QtWidgets import (
     QButtonGroup,
     QCheckBox,
@@ -20,15 +19,19 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...mapping.i18n import tr
+from ...mapping.render.images import painting
 from ...mapping.touch_up.corrections_layer import Meaning, role_labels
 from ...stylize.styles.role_colours import USUAL
-from ..dock.parts import SPACING, column, labelled_button, note, question, row
+from ..actions import icon
+from ..widgets import SPACING, column, flat_button, note, question, row
 from .shape_tool import BRUSH, CLICK, ERASE, POLYGON
 
 SWATCHES = {
     **{role: colours[0] for role, colours in USUAL.items()},
-    **{"buildings": USUAL["roofs"][0], "paved": USUAL["ground"][0]},
-    **{"crop": "#e6c878", "bare": "#c99868"},
+    "buildings": USUAL["roofs"][0],
+    "paved": USUAL["ground"][0],
+    "crop": "#e6c878",
+    "bare": "#c99868",
 }
 FIRST_COLOUR = "#e8483e"
 BRUSH_PIXELS, BRUSH_STEP = (4, 120), 4
@@ -38,14 +41,11 @@ COLUMNS = 3
 def swatch(role: str) -> QIcon:
     """A role's usual colour, or an empty frame for none."""
     (picture := QPixmap(64, 64)).fill(Qt.GlobalColor.transparent)
-    painter = QPainter(picture)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    (pen := painter.pen()).setWidth(4)
-    pen.setColor(QColor(SWATCHES[role]).darker(150) if role else QColor("gray"))
-    painter.setPen(pen)
-    painter.setBrush(QColor(SWATCHES.get(role, "transparent")))
-    painter.drawRoundedRect(QRectF(6, 6, 52, 52), 12, 12)
-    painter.end()
+    with painting(picture) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(QColor(SWATCHES[role]).darker(150) if role else QColor("gray"), 4))
+        painter.setBrush(QColor(SWATCHES.get(role, "transparent")))
+        painter.drawRoundedRect(QRectF(6, 6, 52, 52), 12, 12)
     return QIcon(picture)
 
 
@@ -149,9 +149,7 @@ class TouchUpPanel(QgsDockWidget):
         return group
 
 
-def _button(text: str, icon: QIcon | str) -> QToolButton:
-    button = labelled_button()
-    button.setText(text)
-    button.setIcon(QgsApplication.getThemeIcon(icon) if isinstance(icon, str) else icon)
+def _button(text: str, picture: QIcon | str) -> QToolButton:
+    button = flat_button(text, icon(picture) if isinstance(picture, str) else picture)
     button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     return button

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Callable
 
 from qgis.core import QgsProject, QgsRasterLayer
-from qgis.gui import QgisInterface, QgsFileWidget
+from qgis.gui import QgisInterface
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QFile, QSize, Qt
 from qgis.PyQt.QtGui import QShowEvent
@@ -17,8 +17,6 @@ from qgis.PyQt.QtWidgets import (
     QDialogButtonBox,
     QDoubleSpinBox,
     QFormLayout,
-    QHBoxLayout,
-    QLabel,
     QPushButton,
     QRadioButton,
     QSpinBox,
@@ -37,12 +35,12 @@ from ..bake_dialog import bake_style
 from ..message_bar import faults_shown
 from ..state import State
 from ..style_edits import plain_name
+from ..widgets import may_replace, note, row, save_box
 from ..words import engine_name
 from .camera import Camera
 from .film_plan import FilmPlan
 from .film_stops import Stops
 from .filming import start_film
-from .picture import may_replace
 from .terrain import heights_of
 from .views import View
 
@@ -87,17 +85,12 @@ class FilmDialog(QDialog):
         for size in SIZES:
             self.sizes.addItem("{} × {}".format(*size), QSize(*size))
         self.sizes.setCurrentIndex(max(self.sizes.findData(QSize(*plan.size)), 0))
-        self.file = QgsFileWidget()
-        self.file.setStorageMode(QgsFileWidget.StorageMode.SaveFile)
-        self.file.setFilter("MP4 (*.mp4);;WebP (*.webp);;GIF (*.gif)")
-        self.file.setConfirmOverwrite(False)
         first = output_folder(project) / ("Film.mp4" if ffmpeg() else "Film.webp")
-        self.file.setFilePath(plan.output or str(free_name(first)))
-        self.look, self.note = QComboBox(), QLabel()
+        kinds = "MP4 (*.mp4);;WebP (*.webp);;GIF (*.gif)"
+        self.file = save_box(plan.output or free_name(first), kinds)
+        self.look, self.note = QComboBox(), note()
         self.look.addItems(["", tr("None: the scene is a cartoon already")])
         self.look.setToolTip(tr("Choose another style in GeoToon's dock."))
-        self.note.setTextFormat(Qt.TextFormat.PlainText)
-        self.note.setWordWrap(True)
         self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.start, self.resume, self.bake = (
             QPushButton(text) for text in (tr("Film"), tr("Continue the last film"), tr("Bake…"))
@@ -126,13 +119,11 @@ class FilmDialog(QDialog):
         buttons.addButton(self.start, Role.AcceptRole)
         for button in (self.resume, self.bake):
             buttons.addButton(button, Role.ActionRole)
-        length, form = QHBoxLayout(), QFormLayout(self)
-        length.addWidget(self.seconds)
-        length.addWidget(self.rate)
+        form = QFormLayout(self)
         form.addRow(tr("Camera"), self.orbit)
         form.addRow("", self.path)
         form.addRow("", self.stops)
-        form.addRow(tr("Length"), length)
+        form.addRow(tr("Length"), row(self.seconds, self.rate))
         form.addRow(tr("Size"), self.sizes)
         form.addRow(tr("Style"), self.look)
         form.addRow(tr("File"), self.file)

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QAbstractItemView,
-    QHBoxLayout,
     QListWidget,
     QListWidgetItem,
     QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from ...mapping.i18n import tr
 from ...stylize.film.flight import Pose
+from ..actions import icon
+from ..widgets import column, row
 from .camera import Camera, aim
 from .views import View
 
@@ -37,25 +36,17 @@ class Stops(QWidget):
         self.list.setToolTip(tr("Click a position to see it, and drag it to change the order."))
         self.list.itemClicked.connect(lambda item: aim(view.cameraController(), _pose(item)))
         self.list.model().rowsMoved.connect(lambda *_: self.changed.emit())
-        self.add = QPushButton(
-            QgsApplication.getThemeIcon("/symbologyAdd.svg"), tr("Add this view")
-        )
-        self.remove = QPushButton(QgsApplication.getThemeIcon("/symbologyRemove.svg"), tr("Remove"))
+        self.add = QPushButton(icon("/symbologyAdd.svg"), tr("Add this view"), autoDefault=False)
+        self.remove = QPushButton(icon("/symbologyRemove.svg"), tr("Remove"), autoDefault=False)
         self.add.clicked.connect(self._add)
         self.remove.clicked.connect(self._remove)
-        buttons, column = QHBoxLayout(), QVBoxLayout(self)
-        for button in (self.add, self.remove):
-            button.setAutoDefault(False)
-            buttons.addWidget(button)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(self.list)
-        column.addLayout(buttons)
+        self.setLayout(column(self.list, row(self.add, self.remove)))
         for pose in poses:
             self._append(pose)
 
     @property
     def poses(self) -> tuple[Pose, ...]:
-        return tuple(_pose(self.list.item(row)) for row in range(self.list.count()))
+        return tuple(_pose(self.list.item(n)) for n in range(self.list.count()))
 
     def _add(self) -> None:
         self._append(Camera.of(self._view).pose)

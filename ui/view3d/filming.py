@@ -8,8 +8,7 @@ from pathlib import Path
 from qgis.core import QgsMapLayerStyle, QgsProject, QgsReadWriteContext
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QSize, QUrl, QXmlStreamReader
-from qgis.PyQt.QtGui import QDesktopServices
+from qgis.PyQt.QtCore import QSize, QXmlStreamReader
 from qgis.PyQt.QtXml import QDomDocument
 
 from ...mapping.i18n import tr
@@ -20,11 +19,11 @@ from ...stylize.errors import GeoToonError, SourceError
 from ...stylize.film.film_job import Film, make_film
 from ...stylize.pipeline.destination import Destination, is_unfinished, saving
 from ...stylize.styles import style_from_dict
-from ..job_view import TaskBar
-from ..message_bar import Buttons, Level, faults_shown, tell, tell_fault
+from ..message_bar import Buttons, faults_shown, opener, tell, tell_fault, tell_saved
+from ..task_bar import TaskBar
 from .film_plan import FilmPlan
+from .offscreen_scene import OffscreenScene
 from .still_task import line_density
-from .studio import Studio
 from .terrain import layers_of
 from .views import View
 
@@ -35,7 +34,7 @@ UNSEEN = {"origin", "navigation-sync", "axis3d", "debug"}
 def start_film(iface: QgisInterface, view: View, plan: FilmPlan, overwrite: bool) -> None:
     """Raises at once whatever can be known beforehand."""
     if sip.isdeleted(view):
-        raise SourceError(tr("The 3D view is closed; open it again, and choose Film…"))
+        raise SourceError(tr("The 3D view is closed; open it again, and choose Make a film…"))
     bar, size, layers = iface.messageBar(), QSize(*plan.size), layers_of(view)
     film = Film(
         flight=plan.flight(),
@@ -54,8 +53,7 @@ def start_film(iface: QgisInterface, view: View, plan: FilmPlan, overwrite: bool
     plan.keep_in(QgsProject.instance())
 
     def succeed(path: Path) -> None:
-        play = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(str(path)))
-        tell(bar, tr("Saved {}").format(path), Level.Success, {tr("Play"): play})
+        tell_saved(bar, tr("Saved {}").format(path), {tr("Play"): opener(path)})
 
     def fail(error: GeoToonError) -> None:
         if is_unfinished(film.output):
@@ -71,9 +69,9 @@ def start_film(iface: QgisInterface, view: View, plan: FilmPlan, overwrite: bool
         with faults_shown(bar), saving(film.output):
             Destination(film.output, False).discard()
 
-    studio = Studio(view, size, film.margin)
-    work = partial(make_film, film, studio, host.open_engine, environment=child_environment())
-    task = studio.task(tr("GeoToon: film"), work)
+    offscreen = OffscreenScene(view, size, film.margin)
+    work = partial(make_film, film, offscreen, host.open_engine, environment=child_environment())
+    task = offscreen.task(tr("GeoToon: film"), work)
     TaskBar(iface, task, film.output.name)
     task.succeeded.connect(succeed)
     task.failed.connect(fail)

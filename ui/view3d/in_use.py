@@ -21,7 +21,7 @@ from ...stylize.raster.grid import Window
 from ...stylize.raster.ground import Ground
 from ...stylize.styles import Style
 from .camera import Camera
-from .studio import Studio
+from .offscreen_scene import OffscreenScene
 from .views import View, visible_views
 
 POLL_MILLISECONDS = 300
@@ -53,7 +53,7 @@ class ViewInUse(QObject):
         super().__init__(shown_in)
         self._iface, self._shown_in = iface, shown_in
         self._view: View | None = None
-        self._studio: Studio | None = None
+        self._offscreen: OffscreenScene | None = None
         self._seen: dict[View, tuple[Camera, QSize]] = {}
         self._extent, self._moving = iface.mapCanvas().extent(), False
         self._timer = QTimer(self)
@@ -66,13 +66,13 @@ class ViewInUse(QObject):
 
     def swatch(self, view: View) -> Callable[[Report], Swatch]:
         """Work for another thread, which renders the middle of the view in use."""
-        if self._studio is None or self._studio.closed:
-            self._studio = Studio(view, view.size())
-            view.mapSettings().settingsChanged.connect(self._studio.close)
-        studio, camera = self._studio, Camera.of(view)
+        if self._offscreen is None or self._offscreen.closed:
+            self._offscreen = OffscreenScene(view, view.size())
+            view.mapSettings().settingsChanged.connect(self._offscreen.close)
+        offscreen, camera = self._offscreen, Camera.of(view)
 
         def render(report: Report) -> Swatch:
-            shot = studio.shot(camera, report)
+            shot = offscreen.shot(camera, report)
             whole = ShotSwatch(under_sky(shot), measure_shots([shot]), Ground(), shot=shot)
             return whole.middle(SIDE, SIDE, 0)
 
@@ -84,28 +84,28 @@ class ViewInUse(QObject):
 
     def _look(self) -> None:
         if not self._shown_in.isVisible():
-            self._close_studio()
+            self._close_offscreen()
             return
         seen = {view: (Camera.of(view), view.size()) for view in visible_views(self._iface)}
         extent = self._iface.mapCanvas().extent()
         moved = [view for view, state in seen.items() if state != self._seen.get(view)]
         if moved:
             if self._seen.get(moved[-1], (None, None))[1] != moved[-1].size():
-                self._close_studio()
+                self._close_offscreen()
             self._use(moved[-1])
         elif self._view is not None and (self._view not in seen or extent != self._extent):
             self._use(None)
             self.changed.emit()
-        elif self._moving or (self._studio is not None and self._studio.closed):
+        elif self._moving or (self._offscreen is not None and self._offscreen.closed):
             self.changed.emit()
         self._seen, self._extent, self._moving = seen, extent, bool(moved)
 
     def _use(self, view: View | None) -> None:
         if view is not self._view:
-            self._close_studio()
+            self._close_offscreen()
             self._view = view
 
-    def _close_studio(self) -> None:
-        if self._studio is not None:
-            self._studio.close()
-        self._studio = None
+    def _close_offscreen(self) -> None:
+        if self._offscreen is not None:
+            self._offscreen.close()
+        self._offscreen = None

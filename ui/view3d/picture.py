@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from qgis.gui import QgsDoubleSpinBox, QgsFileWidget, QgsRatioLockButton
-from qgis.PyQt.QtCore import QFile, QIODevice, QSaveFile, QSize
+from qgis.gui import QgsDoubleSpinBox, QgsRatioLockButton
+from qgis.PyQt.QtCore import QIODevice, QSaveFile, QSize
 from qgis.PyQt.QtGui import QImage
 from qgis.PyQt.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QGridLayout,
     QLabel,
-    QMessageBox,
     QWidget,
 )
 
 from ...mapping.i18n import tr
 from ...stylize.errors import OutputError
 from ...stylize.pipeline.sidecars import Sidecars
+from ..widgets import may_replace, save_box
 
 Button = QDialogButtonBox.StandardButton
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
@@ -37,11 +37,7 @@ class PictureDialog(QDialog):
         self.lock.setWidthSpinBox(self.columns)
         self.lock.setHeightSpinBox(self.rows)
         self.lock.setLocked(True)
-        self.file = QgsFileWidget()
-        self.file.setStorageMode(QgsFileWidget.StorageMode.SaveFile)
-        self.file.setFilter("PNG (*.png);;JPEG (*.jpg *.jpeg)")
-        self.file.setConfirmOverwrite(False)
-        self.file.setFilePath(str(path))
+        self.file = save_box(path, "PNG (*.png);;JPEG (*.jpg *.jpeg)")
         buttons = QDialogButtonBox(Button.Save | Button.Cancel)
         buttons.accepted.connect(self._confirm)
         buttons.rejected.connect(self.reject)
@@ -74,15 +70,6 @@ class PictureDialog(QDialog):
     def _confirm(self) -> None:
         if may_replace(self, self.path):
             self.accept()
-
-
-def may_replace(dialog: QDialog, path: Path) -> bool:
-    """Whether a path is free, or the user gives up the file that is there."""
-    question = tr("A file of that name exists. Replace it?")
-    return not QFile.exists(str(path)) or (
-        QMessageBox.question(dialog, dialog.windowTitle(), question)
-        == QMessageBox.StandardButton.Yes
-    )
 
 
 def save_picture(image: QImage, path: Path) -> None:

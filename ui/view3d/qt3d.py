@@ -86,7 +86,7 @@ class Nodes:
         view[:, 3] -= view[:, :3] @ [origin.x(), origin.y(), origin.z()]
         return lens, view
 
-    def let_daylight_in(self) -> None:
+    def relight_untextured(self) -> None:
         """Relight the untextured materials that have loaded since."""
         programs = [
             program

@@ -17,7 +17,7 @@ from ...stylize.progress import Report
 from ...stylize.raster.grid import Window
 from ...stylize.styles import Style
 from .camera import Camera
-from .studio import Studio
+from .offscreen_scene import OffscreenScene
 from .views import View
 
 PLAIN_SIDE = 1280
@@ -39,10 +39,10 @@ def picture_task(
 ) -> Task:
     """Draws the view, or a part of it, and calls `use` with the cartoon and its provenance."""
     camera, credit = Camera.of(view), attribution(view.mapSettings().layers())
-    request, studio = host.request_for(style), Studio(view, size)
+    request, offscreen = host.request_for(style), OffscreenScene(view, size)
 
     def work(report: Report) -> object:
-        shot = studio.shot(camera, report)
+        shot = offscreen.shot(camera, report)
         artist = ShotArtist(request, host.open_engine, measure_shots([shot]), density, credit)
         pixels, tags = artist.draw(shot.cropped(Window(*part.getRect())) if part else shot, report)
         cartoon = to_image(pixels).convertToFormat(QImage.Format.Format_RGB32)
@@ -50,4 +50,4 @@ def picture_task(
             cartoon.setText(name, value)
         return use(cartoon)
 
-    return studio.task(tr("GeoToon: 3D view"), work)
+    return offscreen.task(tr("GeoToon: 3D view"), work)

@@ -12,7 +12,7 @@ from qgis.core import QgsMapLayer, QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtGui import QIcon, QImage
+from qgis.PyQt.QtGui import QImage
 from qgis.PyQt.QtWidgets import QAction
 
 from ...mapping.i18n import tr
@@ -26,16 +26,16 @@ from ...stylize.errors import SourceError
 from ...stylize.pipeline.destination import check_output, saving
 from ...stylize.styles import InkStyle, Style
 from ...stylize.styles.role_colours import role_colours
-from ..actions import ICONS
-from ..job_view import TaskBar
-from ..message_bar import Level, faults_shown, tell, tell_fault
+from ..actions import icon
+from ..message_bar import faults_shown, tell, tell_fault, tell_saved
 from ..state import State
+from ..task_bar import start_task
 from .camera import Camera
-from .lens import Lens
 from .picture import PictureDialog, save_picture
 from .raised import add_raised_layers, theme_of
 from .still_task import line_density, picture_task
 from .terrain import adopt_terrain, elevation_model, extent_in, heights_of, sharpen_terrain
+from .view_cartoon import ViewCartoon
 from .views import View, add_to_toolbars, current_view, is_globe, open_view
 
 if TYPE_CHECKING:
@@ -55,22 +55,22 @@ class SceneTools:
         self.film_dialog: FilmDialog | None = None
         self._project, self._bar = QgsProject.instance(), iface.messageBar()
         self._window = iface.mainWindow()
-        self._lens: Lens | None = None
-        self._button = QAction(QIcon(str(ICONS / "geotoon.svg")), "GeoToon", self._window)
+        self._cartoon: ViewCartoon | None = None
+        self._button = QAction(icon("geotoon.svg"), "GeoToon", self._window)
         self._button.setMenu(self._window.findChild(QAction, "geotoon_scene_view").parent())
 
     @property
-    def lens(self) -> Lens | None:
+    def cartoon(self) -> ViewCartoon | None:
         """The cartoon that is in place, or on its way."""
-        return None if self._lens is None or sip.isdeleted(self._lens) else self._lens
+        return None if self._cartoon is None or sip.isdeleted(self._cartoon) else self._cartoon
 
     def stylize_view(self) -> None:
-        if lens := self._new_lens():
-            lens.stylize(lens.overlay.whole)
+        if cartoon := self._new_cartoon():
+            cartoon.stylize(cartoon.overlay.whole)
 
     def stylize_region(self) -> None:
-        if lens := self._new_lens():
-            lens.choose_region()
+        if cartoon := self._new_cartoon():
+            cartoon.choose_region()
 
     def set_angle(self, degrees: float) -> None:
         """Tilt about the middle of the view. At 0 the camera looks straight down."""
@@ -91,16 +91,13 @@ class SceneTools:
         check_output(path, True, files_of(self._project.mapLayers().values()))
         camera = Camera.of(view).to_json(view.mapSettings().crs())
 
-        def save(cartoon: QImage) -> Path:
+        def save(cartoon: QImage) -> None:
             cartoon.setText("GEOTOON_CAMERA", camera)
             save_picture(cartoon, path)
-            return path
 
         task = picture_task(view, size, style, save, line_density(size))
-        TaskBar(self._iface, task, tr("3D picture"))
-        task.succeeded.connect(lambda p: tell(self._bar, tr("Saved {}").format(p), Level.Success))
-        task.failed.connect(partial(tell_fault, self._bar))
-        task.start()
+        text = tr("Saved {}").format(path)
+        start_task(self._iface, task, tr("3D picture"), lambda _: tell_saved(self._bar, text))
 
     def film(self) -> None:
         """Open the film dialog, which stays while the user moves the camera."""
@@ -159,11 +156,7 @@ class SceneTools:
             return
         raised = RaisedScene(source := MapSource(recipe, self._project), view.mapSettings().crs())
         task = Task(tr("GeoToon: 3D scene"), partial(raised.save, ground or cartoon, scene))
-        TaskBar(self._iface, task, tr("3D scene"))
-        task.cancelling.connect(source.cancel)
-        task.succeeded.connect(stand_up)
-        task.failed.connect(partial(tell_fault, self._bar))
-        task.start()
+        start_task(self._iface, task, tr("3D scene"), stand_up, source.cancel)
 
     def _show_raised(self, cartoon: QgsRasterLayer, layers: list[QgsMapLayer]) -> None:
         houses, trees, _, _, *ground = layers
@@ -175,7 +168,7 @@ class SceneTools:
                 view.mapSettings().setTerrainMapTheme(theme_of(self._project, *ground))
 
     def unload(self) -> None:
-        self._clear()
+        self._close_cartoon()
         self._close_film_dialog()
         sip.delete(self._button)
 
@@ -184,9 +177,9 @@ class SceneTools:
             sip.delete(self.film_dialog)
         self.film_dialog = None
 
-    def _clear(self) -> None:
-        if lens := self.lens:
-            lens.close()
+    def _close_cartoon(self) -> None:
+        if cartoon := self.cartoon:
+            cartoon.close()
 
     def _show_on_terrain(self, view: View, layer: QgsRasterLayer) -> None:
         """Above all other imagery, but under any roads and labels that are above all of it."""
@@ -227,11 +220,11 @@ class SceneTools:
             return None
         return (view, self._state.style) if self._ready_for(self._state.style) else None
 
-    def _new_lens(self) -> Lens | None:
+    def _new_cartoon(self) -> ViewCartoon | None:
         if not (ready := self._view_and_style()):
             return None
         view, style = ready
-        self._clear()
-        self._lens = Lens(view, style)
-        self._lens.failed.connect(partial(tell_fault, self._bar))
-        return self._lens
+        self._close_cartoon()
+        self._cartoon = ViewCartoon(view, style)
+        self._cartoon.failed.connect(partial(tell_fault, self._bar))
+        return self._cartoon

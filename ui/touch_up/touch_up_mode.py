@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 from qgis.core import QgsLayerTreeGroup, QgsLayerTreeNode, QgsMapLayer, QgsProject, QgsVectorLayer
-from qgis.gui import QgisInterface, QgsMapTool
+from qgis.gui import QgisInterface
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, Qt, pyqtSignal
 
@@ -23,15 +23,15 @@ from ...stylize.pipeline.job import Result
 from ...stylize.styles import DEFAULT_STYLE, load_style
 from ..message_bar import faults_shown
 from ..runner import Runner
+from .cartoon_updater import CartoonUpdater
 from .editor import Editor
-from .follower import Follower
 from .shape_tool import CLICK, ShapeTool
 from .touch_up_panel import TouchUpPanel
 
 USES_SAM = Setting("touch_up_with_sam", True)
 
 
-class TouchUp(QObject):
+class TouchUpMode(QObject):
     """The controller's handle on the tool, which is there only between `start` and `stop`."""
 
     stopped = pyqtSignal()
@@ -40,7 +40,7 @@ class TouchUp(QObject):
         super().__init__()
         self._iface, self._runner, self._project = iface, runner, QgsProject.instance()
         self.panel: TouchUpPanel | None = None
-        self.followers: list[Follower] = []
+        self.updaters: list[CartoonUpdater] = []
         """The last is the one in use, while the tool is. The others are finishing."""
         self._seen: dict[str, Record] = {}
         self._links: list[tuple[Any, Callable[..., object]]] = []
@@ -49,16 +49,15 @@ class TouchUp(QObject):
     def start(self, cartoon: QgsMapLayer) -> None:
         """Touch up a cartoon. Raises `GeoToonError` if it cannot be."""
         self.stop()
-        follower = self._new_follower(cartoon)
+        updater = self._new_updater(cartoon)
         try:
             self.layer: QgsVectorLayer = edits.layer_to_edit(self._project, cartoon)
             edits.start_editing(self.layer)
         except GeoToonError:
-            self._drop(follower)
+            self._drop(updater)
             raise
         iface, canvas = self._iface, self._iface.mapCanvas()
         iface.setActiveLayer(self.layer)
-        self._tool_before: QgsMapTool | None = canvas.mapTool()
         self.panel, self.tool = panel, tool = TouchUpPanel(iface.mainWindow()), ShapeTool(canvas)
         self._editor = Editor(iface, self.layer, panel, tool)
         panel.sam.setChecked(USES_SAM.get() and has_sam())
@@ -82,23 +81,20 @@ class TouchUp(QObject):
         for signal, slot in self._links:
             signal.connect(slot)
         iface.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, panel)
-        self._attach(follower)
-        follower.follow()
+        self._attach(updater)
+        updater.follow()
         self._use(CLICK)
 
     def stop(self, *_: object) -> None:
         """Save the touch-ups, and put the tool away. Drawing that is due goes on."""
         if (panel := self.panel) is None:
             return
-        self.panel, canvas = None, self._iface.mapCanvas()
+        self.panel = None
         for signal, slot in self._links:
             signal.disconnect(slot)
         self._detach()
         sip.delete(self._editor)
-        was_in_use = canvas.mapTool() is self.tool
         self.tool.close()
-        if was_in_use and self._tool_before is not None and not sip.isdeleted(self._tool_before):
-            canvas.setMapTool(self._tool_before)
         self._iface.removeDockWidget(panel)
         for gone in (panel, self.tool):
             gone.deleteLater()
@@ -110,34 +106,36 @@ class TouchUp(QObject):
         """As the plugin unloads."""
         self._project.layerWillBeRemoved[str].disconnect(self._before_removal)
         self.stop()
-        for follower in self.followers[:]:
-            self._drop(follower)
+        for updater in self.updaters[:]:
+            self._drop(updater)
 
-    def _new_follower(self, cartoon: QgsMapLayer) -> Follower:
-        for finishing in [other for other in self.followers if other.cartoon is cartoon]:
+    def _new_updater(self, cartoon: QgsMapLayer) -> CartoonUpdater:
+        for finishing in [other for other in self.updaters if other.cartoon is cartoon]:
             self._drop(finishing)
-        self.followers.append(follower := Follower(self._iface, self._runner, cartoon, self._seen))
-        follower.ended.connect(partial(self._drop, follower))
-        return follower
+        self.updaters.append(
+            updater := CartoonUpdater(self._iface, self._runner, cartoon, self._seen)
+        )
+        updater.ended.connect(partial(self._drop, updater))
+        return updater
 
-    def _attach(self, follower: Follower) -> None:
+    def _attach(self, updater: CartoonUpdater) -> None:
         if self.panel is not None:
-            self._editor.follower, follower.with_sam = follower, self.panel.sam.isChecked()
-            follower.working.connect(self.panel.show_work)
-            follower.working.connect(self._editor.unmark)
-            self.panel.setWindowTitle(tr("Touch up: {}").format(follower.cartoon.name()))
+            self._editor.updater, updater.with_sam = updater, self.panel.sam.isChecked()
+            updater.working.connect(self.panel.show_work)
+            updater.working.connect(self._editor.unmark)
+            self.panel.setWindowTitle(tr("Touch up: {}").format(updater.cartoon.name()))
 
     def _detach(self) -> None:
-        follower, self._editor.follower = self._editor.follower, None
-        if follower is not None:
-            follower.working.disconnect()
-            follower.end()
+        updater, self._editor.updater = self._editor.updater, None
+        if updater is not None:
+            updater.working.disconnect()
+            updater.end()
 
-    def _drop(self, follower: Follower) -> None:
-        if self.panel is not None and follower is self._editor.follower:
+    def _drop(self, updater: CartoonUpdater) -> None:
+        if self.panel is not None and updater is self._editor.updater:
             self.stop()
-        self.followers.remove(follower)
-        follower.close()
+        self.updaters.remove(updater)
+        updater.close()
 
     def _use(self, mode: str) -> None:
         self.tool.use(mode)
@@ -148,14 +146,14 @@ class TouchUp(QObject):
         USES_SAM.set(wanted)
         if wanted and not has_sam():
             self._runner.ready_for(load_style(DEFAULT_STYLE).but(recogniser="fine"))
-        if self.panel is not None and (follower := self._editor.follower):
-            follower.with_sam = wanted and has_sam()
-            self.panel.sam.setChecked(follower.with_sam)
-            follower.wake()
+        if self.panel is not None and (updater := self._editor.updater):
+            updater.with_sam = wanted and has_sam()
+            self.panel.sam.setChecked(updater.with_sam)
+            updater.wake()
 
     def _follow(self, *_: object) -> None:
-        if follower := self._editor.follower:
-            follower.follow()
+        if updater := self._editor.updater:
+            updater.follow()
 
     def _follow_tick(self, node: QgsLayerTreeNode) -> None:
         layers = node.findLayers() if isinstance(node, QgsLayerTreeGroup) else [node]
@@ -168,11 +166,11 @@ class TouchUp(QObject):
 
     def _turn_to(self, layer: QgsMapLayer | None) -> None:
         """Being selected changes no cartoon. It takes the touch-ups at the next edit."""
-        if is_result(layer) and (now := self._editor.follower) and layer is not now.cartoon:
+        if is_result(layer) and (now := self._editor.updater) and layer is not now.cartoon:
             with faults_shown(self._iface.messageBar()):
-                follower = self._new_follower(layer)
+                updater = self._new_updater(layer)
                 self._detach()
-                self._attach(follower)
+                self._attach(updater)
 
     def _turn_to_new(self, job: MapJob, outcome: Result | GeoToonError) -> None:
         """A new cartoon lies on top, and would hide the one that is touched up."""
@@ -183,5 +181,5 @@ class TouchUp(QObject):
 
     def _before_removal(self, name: str) -> None:
         is_own = self.panel is not None and name == self.layer.id()
-        for follower in [f for f in self.followers if is_own or f.cartoon.id() == name]:
-            self._drop(follower)
+        for updater in [f for f in self.updaters if is_own or f.cartoon.id() == name]:
+            self._drop(updater)

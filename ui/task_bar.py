@@ -1,31 +1,39 @@
-"""A running job as the user sees it: tiles appearing on the map, the time left, and Cancel."""
+"""A running task in the message bar: its stage, the time left, and Cancel."""
 
 from __future__ import annotations
 
 import html
 import time
+from functools import partial
+from typing import Any, Callable
 
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject, QRectF
-from qgis.PyQt.QtGui import QPainter
+from qgis.PyQt.QtCore import QObject
 from qgis.PyQt.QtWidgets import QProgressBar
 
 from ..mapping.i18n import tr
-from ..mapping.jobs.job_queue import MapJob
-from ..mapping.render.images import blank_image, to_image
 from ..mapping.task import Task
-from ..stylize.raster.grid import Window
-from ..stylize.raster.pixels import Pixels
-from .map_picture import MapPicture
-from .message_bar import tell
+from .message_bar import tell, tell_fault
 from .words import duration
 
-PICTURE_SIDE = 2560
+Stop = Callable[[], None]
+
+
+def start_task(
+    iface: QgisInterface, task: Task, title: str, then: Callable[[Any], object], *stops: Stop
+) -> None:
+    """Show a task's progress and any fault. `then` takes its result, and a cancel calls `stops`."""
+    TaskBar(iface, task, title)
+    for stop in stops:
+        task.cancelling.connect(stop)
+    task.succeeded.connect(then)
+    task.failed.connect(partial(tell_fault, iface.messageBar()))
+    task.start()
 
 
 class TaskBar(QObject):
-    """A task's stage and time left in the message bar, until it ends."""
+    """Goes when its task ends."""
 
     def __init__(self, iface: QgisInterface, task: Task, title: str) -> None:
         super().__init__(task)
@@ -53,28 +61,3 @@ class TaskBar(QObject):
     def _close(self) -> None:
         if not sip.isdeleted(self._item):
             self._bar.popWidget(self._item)
-
-
-class TilesSoFar(QObject):
-    """Finished tiles on the map, in one picture of bounded size."""
-
-    def __init__(self, iface: QgisInterface, job: MapJob) -> None:
-        super().__init__()
-        frame = job.recipe.frame
-        self._scale = min(PICTURE_SIDE / max(frame.width, frame.height), 1)
-        size = (max(round(side * self._scale), 1) for side in (frame.width, frame.height))
-        self.picture = MapPicture(iface.mapCanvas(), z=20)
-        self.picture.show_image(blank_image(*size), frame)
-        job.tile_drawn.connect(self._add)
-
-    def close(self) -> None:
-        self.picture.remove()
-
-    def _add(self, window: Window, pixels: Pixels) -> None:
-        step = max(int(0.5 / self._scale), 1)
-        painter = QPainter(self.picture.image)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        target = QRectF(*(side * self._scale for side in window)).toAlignedRect()
-        painter.drawImage(target, to_image(pixels[::step, ::step]))
-        painter.end()
-        self.picture.update()

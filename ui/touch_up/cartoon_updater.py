@@ -25,7 +25,7 @@ from ...stylize.guides.guide_layers import Record
 from ...stylize.progress import Report
 from ...stylize.raster.grid import Window
 from ...stylize.touch_up.retoucher import WholeChangeError
-from ..latest import Latest
+from ..latest_work import LatestWork
 from ..message_bar import tell, tell_fault
 from ..runner import Runner
 
@@ -34,7 +34,7 @@ TIDY_MILLISECONDS = 10_000
 Taker = Callable[[Any], object]
 
 
-class Follower(QObject):
+class CartoonUpdater(QObject):
     """Does one thing at a time, in the background: clicks first, then drawing, then what can wait.
 
     `seen` holds the touch-ups that any cartoon may still show, by their checksums.
@@ -57,7 +57,7 @@ class Follower(QObject):
         self._warm: tuple[Window, bool] | None = None
         self._waiting: tuple[Taker, Taker] | None = None
         """What takes the result, or the fault, of work that must not be interrupted."""
-        self._work = Latest()
+        self._work = LatestWork()
         self._work.setParent(self)
         self._work.done.connect(partial(self._deliver, 0))
         self._work.failed.connect(partial(self._deliver, 1))

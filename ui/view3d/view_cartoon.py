@@ -22,7 +22,7 @@ Cursor, Type = Qt.CursorShape, QEvent.Type
 LEAST_SIDE = 16
 
 
-class Lens(QObject):
+class ViewCartoon(QObject):
     """Takes from the view only the input that it needs, so the rest still moves the camera."""
 
     failed = pyqtSignal(object)
@@ -61,7 +61,7 @@ class Lens(QObject):
         self._task.start()
 
     def close(self) -> None:
-        """Deleting the lens ends its connections and its filter."""
+        """Deleting it ends its connections and its filter."""
         if self._closed:
             return
         self._closed = True

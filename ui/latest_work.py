@@ -12,7 +12,7 @@ from ..stylize.errors import Cancelled, GeoToonError
 from ..stylize.progress import Report
 
 
-class Latest(QObject):
+class LatestWork(QObject):
     """Runs previews out of sight of the task manager. A new request cancels the one before."""
 
     done = pyqtSignal(object)

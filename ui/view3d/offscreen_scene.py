@@ -41,7 +41,7 @@ MOST_SMOOTHED = 2048
 POLL_SECONDS, IDLE_MILLISECONDS = 0.01, 50
 
 
-class Studio(QObject):
+class OffscreenScene(QObject):
     """A copy of a view's scene. Make and close it on the main thread, and shoot from another."""
 
     def __init__(self, view: View, size: QSize, margin: int = 0) -> None:
@@ -95,7 +95,7 @@ class Studio(QObject):
         return self._depth(depth, matrices)
 
     def task(self, description: str, work: Callable[[Report], Any]) -> Task:
-        """A task, not yet started, with whose end the studio closes."""
+        """A task, not yet started, with whose end this scene closes."""
         task = Task(description, work)
         for end in (task.cancelling, task.succeeded, task.failed):
             end.connect(lambda *_: self.close())
@@ -147,7 +147,7 @@ class Studio(QObject):
         def request() -> tuple[bool, Matrices, list[Capture]]:
             fresh, self._loaded = self._loaded, False
             if fresh:
-                self._nodes.let_daylight_in()
+                self._nodes.relight_untextured()
             nodes = [self._nodes.depth, self._nodes.colour] if in_colour else [self._nodes.depth]
             return fresh, self._nodes.matrices(), [Capture(node) for node in nodes]
 
