@@ -39,8 +39,7 @@ def bake_style(iface: QgisInterface, state: State) -> None:
         return
 
     def adopt(result: BakeResult) -> None:
-        state.set_style(load_style(result.path))
-        state.library_changed.emit()
+        state.use_from_library(load_style(result.path))
         text = tr("Baked. On tiles it has not seen: SSIM {:.2f}, edge sharpness {:.0%}.")
         buttons = {tr("Show picture"): opener(result.picture)}
         tell(bar, text.format(result.ssim, result.sharpness), buttons=buttons)

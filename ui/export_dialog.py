@@ -25,13 +25,15 @@ from ..mapping.task import Task
 from ..stylize.errors import SourceError
 from ..stylize.progress import Report
 from .message_bar import Level, tell, tell_saved
-from .setup import ensure_engine
+from .runner import Runner
 from .state import State
 from .task_bar import start_task
 from .web_map_export import CONTAINERS, start_web_map
 
 
-def export_result(iface: QgisInterface, state: State, layer: QgsRasterLayer) -> None:
+def export_result(
+    iface: QgisInterface, state: State, runner: Runner, layer: QgsRasterLayer
+) -> None:
     """The format is the file type chosen in the save dialog."""
     kinds = {f"{kind.label} (*{kind.suffix})": kind for kind in FORMATS}
     recipe = _recipe_to_redraw(layer)
@@ -56,7 +58,7 @@ def export_result(iface: QgisInterface, state: State, layer: QgsRasterLayer) -> 
     if chosen == comparison:
         work = _comparison(state, layer, with_suffix(path, ".png"))
     elif recipe is not None and suffix in CONTAINERS:
-        if ensure_engine(iface.mainWindow(), recipe.style):
+        if runner.ready_for(recipe.style):
             job = WebMapJob(recipe, QgsProject.instance())
             # The dialog has asked before replacing a file, and knows nothing of folders.
             start_web_map(iface, job, with_suffix(path, suffix) if suffix else path, bool(suffix))

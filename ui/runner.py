@@ -43,9 +43,9 @@ class Runner(QObject):
         self._tiles: list[TilesSoFar] = []
         iface.mapCanvas().mapCanvasRefreshed.connect(self._drop_finished_tiles)
 
-    def ready_for(self, style: Style) -> bool:
+    def ready_for(self, style: Style, window: QWidget | None = None) -> bool:
         """Whether the style's engine is there, after offering to install it."""
-        return self._ensure_engine(self._iface.mainWindow(), style)
+        return self._ensure_engine(window or self._iface.mainWindow(), style)
 
     def run(self, recipe: Recipe, replaces: QgsMapLayer | None = None) -> None:
         if not self.ready_for(recipe.style):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -11,13 +10,16 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..mapping import settings
+from ..mapping.i18n import tr
 from ..mapping.jobs.plan import Choices, plan
 from ..mapping.library import library
 from ..mapping.render.area import Shape
 from ..mapping.render.frame import Frame
 from ..mapping.render.recipe import Recipe
+from ..stylize.engines.registry import underpainting
 from ..stylize.errors import StyleError
 from ..stylize.styles import DEFAULT_STYLE, Style, load_style, style_from_dict
+from .message_bar import Level, tell
 from .style_edits import MARK, keep_edits, plain_name, with_edits
 
 
@@ -38,8 +40,16 @@ class State(QObject):
         self._project_signals = project.cleared, project.readProject
         for signal in self._project_signals:
             signal.connect(self._follow_project)
-        with suppress(StyleError):
+        self.styles = library()
+        """The gallery's, by their files."""
+        try:
             self._mark_old_edits()
+            underpainting(self.style)
+        except StyleError as error:
+            # Or else the dock, where another is chosen, could never open again.
+            settings.STYLE.set({})
+            text = tr("Your last style cannot be used, so {} is chosen. {}")
+            tell(iface.messageBar(), text.format(self.style.name, error), Level.Warning)
 
     def close(self) -> None:
         for signal in self._project_signals:
@@ -56,10 +66,16 @@ class State(QObject):
 
     def set_style(self, style: Style) -> None:
         """Use a style. If it differs from its namesake in the gallery, that is an edit."""
-        if original := _original_of(style):
+        if original := self._original_of(style):
             keep_edits(original, style)
         settings.STYLE.set((original or style).to_dict())
         self.style_changed.emit()
+
+    def use_from_library(self, style: Style) -> None:
+        """Choose a style after the library's files have changed."""
+        self.styles = library()
+        self.set_style(style)
+        self.library_changed.emit()
 
     def edit_style(self, **changes: Any) -> None:
         """The steps of one slider, with nothing between them, are undone together."""
@@ -76,7 +92,7 @@ class State(QObject):
 
     def reset_style(self, *keys: str) -> None:
         """Take back the edits to some keys, or to all."""
-        if original := _original_of(style := self.style):
+        if original := self._original_of(style := self.style):
             self._undo.append(style)
             self._last_edit = ""
             own = {key: getattr(original, key) for key in keys}
@@ -103,17 +119,18 @@ class State(QObject):
         return self.recipe(replace(self.choices, area="canvas", resolution="screen"))
 
     def _follow_project(self, *_: object) -> None:
-        self._undo, self._last_edit = [], ""
+        self.drawn, self._undo, self._last_edit = None, [], ""
         self.style_changed.emit()
 
     def _mark_old_edits(self) -> None:
         """Version 0.1.0 kept an edited style in the settings, under the plain name."""
         if saved := settings.STYLE.get():
             style = style_from_dict(saved)
-            if (original := _original_of(style)) and original != style:
+            if (original := self._original_of(style)) and original != style:
                 settings.STYLE.set(replace(style, name=original.name + MARK).to_dict())
 
-
-def _original_of(style: Style) -> Style | None:
-    styles = {other.name: other for other in library().values() if other.engine == style.engine}
-    return styles.get(style.name) or styles.get(plain_name(style))
+    def _original_of(self, style: Style) -> Style | None:
+        styles = {
+            other.name: other for other in self.styles.values() if other.engine == style.engine
+        }
+        return styles.get(style.name) or styles.get(plain_name(style))

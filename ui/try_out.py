@@ -75,7 +75,7 @@ class TryOutSheet(QDialog):
         )
         self._work.failed.connect(self._fail)
         self._drawn.connect(self._show)
-        self.finished.connect(lambda _: self._work.close())
+        self.finished.connect(self._stop)
         self._draw()
 
     def _add_row(self, grid: QGridLayout, row: int, style: Style) -> None:
@@ -110,6 +110,11 @@ class TryOutSheet(QDialog):
         self._swatch = self._swatch or self._sampler.capture(report)
         for index, style in wanted.items():
             self._drawn.emit(index, self._swatch.draw(style, report))
+
+    def _stop(self) -> None:
+        # The capture may be waiting for this very thread to copy layers.
+        self._sampler.cancel()
+        self._work.close()
 
     def _show(self, index: int, image: QImage) -> None:
         self.cells[index][0].setIcon(QIcon(QPixmap.fromImage(image)))

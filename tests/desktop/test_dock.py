@@ -6,10 +6,10 @@ from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
 from qgis.gui import QgsCollapsibleGroupBoxBasic
 from qgis.PyQt.QtCore import QPoint, Qt, QUrl
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QAbstractScrollArea, QComboBox, QSlider, QToolBar
+from qgis.PyQt.QtWidgets import QComboBox, QDockWidget, QSlider, QToolBar
 
 from support.desktop import SAMPLE
-from support.dock import choose, choose_file, draw_again, open_dock, pick
+from support.dock import choose, choose_file, draw_again, has_to_scroll, open_dock, pick
 from support.maps import read
 from support.waiting import pause
 
@@ -216,11 +216,6 @@ def test_edits_are_kept_marked_undone_and_reset_and_stay_in_their_project(deskto
     assert (state.style, dock.findChild(QSlider, key).value()) == (plain, start)
 
 
-def has_to_scroll(dock):
-    areas = dock.findChildren(QAbstractScrollArea)
-    return [area for area in areas if area.isVisible() and area.verticalScrollBar().maximum()]
-
-
 # A title bar and a task bar leave this much of 768 px.
 @pytest.mark.screen(size=(1366, 700), theme="Night Mapping")
 def test_a_newcomer_finds_every_main_choice_in_sight_and_labelled(desktop):
@@ -258,6 +253,20 @@ def test_a_newcomer_finds_every_main_choice_in_sight_and_labelled(desktop):
     assert manual.textCursor().block().text() == "Limits"
 
 
+def test_the_dock_opens_beside_the_toolbox_and_without_its_last_style(desktop):
+    from geotoon.mapping import settings
+
+    settings.STYLE.set({"engine": "diffusion", "underpaint": str(desktop.home / "gone.json")})
+    (toolbox := desktop.window.findChild(QDockWidget, "ProcessingToolbox")).show()
+    dock = open_dock(desktop)
+    assert "so Storybook is chosen" in desktop.messages()[0]
+    assert (has_to_scroll(dock), dock.isUserVisible()) == ([], True)
+    toolbox.raise_()
+    desktop.wait_until(lambda: not desktop.action("dock").isChecked())
+    desktop.click("dock")
+    desktop.wait_until(dock.isUserVisible)
+
+
 def test_thumbnails_are_drawings_of_this_project_and_controls_suit_the_style(desktop):
     from geotoon.stylize.styles import load_style
 
@@ -268,8 +277,8 @@ def test_thumbnails_are_drawings_of_this_project_and_controls_suit_the_style(des
 
     look.tabs.setCurrentIndex(1)
 
-    def controls(style):
-        state.set_style(load_style(style))
+    def controls(style, **changes):
+        state.set_style(load_style(style).but(**changes))
         look.controls.findChild(QgsCollapsibleGroupBoxBasic).setCollapsed(False)
         shown = look.controls.findChildren((QSlider, QComboBox))
         keys = {widget.objectName() for widget in shown if widget.isVisibleTo(look.controls)}
@@ -277,13 +286,19 @@ def test_thumbnails_are_drawings_of_this_project_and_controls_suit_the_style(des
             keys |= {
                 k for k, (b, *_) in look.colours.buttons.items() if b.isVisibleTo(look.colours)
             }
-        return keys & {"foliage", "rise", "labels", "steps", "water", "ink"}
+        return keys & {"foliage", "hatching", "rise", "labels", "steps", "guidance", "water", "ink"}
 
-    assert controls("comic") == {"foliage", "ink"}
-    assert controls("storybook") == {"rise", "water", "ink"}
-    assert controls("cute-cartoon") == {"steps"}
+    assert controls("comic") == {"foliage", "hatching", "ink"}
+    assert controls("storybook") == {"hatching", "rise", "water", "ink"}
+    assert controls("cute-cartoon") == {"steps", "guidance"}
+    assert controls("cute-cartoon", preset="fast") == {"steps"}
+    assert controls("cute-cartoon", treatment="map") == set()
+    assert controls("storybook", treatment="map") == {"ink"}
+    pick(dock.area.area, "A rectangle")
+    desktop.drag((200, 150), (300, 250))
+    assert state.drawn is not None
     desktop.project.clear()
-    assert (look.gallery.thumbnails, dock.preview.image.isNull()) == ({}, True)
+    assert (look.gallery.thumbnails, dock.preview.image.isNull(), state.drawn) == ({}, True, None)
 
 
 def test_a_print_is_drawn_again_in_place_in_another_style(desktop):

@@ -9,9 +9,10 @@ from osgeo import gdal
 from PIL import Image
 from qgis.core import QgsApplication, QgsCoordinateReferenceSystem, QgsRectangle
 from qgis.PyQt.QtCore import QSize
+from qgis.PyQt.QtWidgets import QDockWidget
 
 from support.desktop import SAMPLE
-from support.dock import open_dock
+from support.dock import has_to_scroll, open_dock
 from support.maps import add_vector
 from support.views import HAS_3D, Scene, difference, open_hills, pixels, tilt
 from support.views import views_closed as views_closed
@@ -90,15 +91,21 @@ def test_the_dock_previews_the_view_in_use_and_diffusion_is_filmed_through_its_s
 
     scene = open_hills(desktop)
     replace(scene.camera, pitch=88, distance=2 * scene.camera.distance).apply_to(scene.view)
-    preview = open_dock(desktop, raster=False).preview
+    preview = (dock := open_dock(desktop, raster=False)).preview
     desktop.wait_until(lambda: not preview.image.isNull() and blue(pixels(preview.image)) > 0.3)
     desktop.screenshot("film-preview")
+    assert (has_to_scroll(dock), dock.run.text()) == ([], "Cartoon the 3D view")
+    assert desktop.window.findChild(QDockWidget, "IdentifyResultsDock").isHidden()
+    dock.purpose.buttons["print"].click()
+    desktop.wait_until(lambda: not preview.image.isNull() and blue(pixels(preview.image)) < 0.1)
+    dock.purpose.buttons["film"].click()
+    desktop.wait_until(lambda: not preview.image.isNull() and blue(pixels(preview.image)) > 0.3)
     desktop.canvas.zoomByFactor(0.8)
     desktop.wait_until(lambda: not preview.image.isNull() and blue(pixels(preview.image)) < 0.1)
 
     desktop.project.writeEntry("geotoon", "film", (STORED / "film-1.json").read_text())
     desktop.controller.state.set_style(load_style("film-scenery"))
-    desktop.click("scene_film")
+    dock.run.click()
     dialog = desktop.controller.scene.film_dialog
     assert [pose.distance for pose in dialog.stops.poses] == [400, 250]
     assert (dialog.path.isChecked(), dialog.sizes.currentText()) == (True, "1920 × 1080")

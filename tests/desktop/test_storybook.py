@@ -1,7 +1,10 @@
 """The illustrator through the toolbar: the first click, a neighbouring sheet, and the try-out."""
 
+import time
+
 import numpy as np
-from qgis.core import QgsRectangle
+from qgis.core import QgsRasterLayer, QgsRectangle
+from qgis.PyQt.QtWidgets import QPushButton
 
 from support.desktop import SAMPLE
 from support.maps import read
@@ -60,3 +63,24 @@ def test_a_click_on_the_try_out_sheet_chooses_the_style(desktop):
     assert first != last
     cells[-1][0].click()
     assert desktop.controller.state.style.boldness == 3
+
+
+def test_the_try_out_sheet_outlasts_a_first_set_up_and_closes_while_layers_are_copied(desktop):
+    from geotoon.mapping.install import steps
+    from geotoon.mapping.render import layer_copies
+    from geotoon.stylize.styles import load_style
+    from geotoon.ui.app import controller
+
+    photo = desktop.add_raster()
+    desktop.project.addMapLayers([QgsRasterLayer(photo.source(), str(n)) for n in range(3)])
+    desktop.redraw()
+    desktop.click("help")
+    desktop.controller.state.set_style(load_style("cute-cartoon"))
+    controller.ensure_engine = lambda *_: steps.AGREED.set(["owner/model"]) or True
+    layer_copies.SLICE_SECONDS = 0.001
+    desktop.click("try_out")
+    (sheet := desktop.controller.sheet).findChild(QPushButton).click()
+    assert desktop.controller.sheet is sheet
+    # With no events meanwhile, the capture comes to wait for this thread.
+    time.sleep(0.2)
+    sheet.close()

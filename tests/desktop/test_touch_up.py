@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import qgis.utils
 from qgis.core import NULL, QgsCoordinateReferenceSystem, QgsVectorLayer
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QEvent, Qt
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtTest import QSignalSpy, QTest
 from qgis.PyQt.QtWidgets import QAction, QApplication, QMessageBox
@@ -172,6 +172,13 @@ def test_a_footprint_is_highlighted_on_a_map_with_no_imagery(desktop):
     assert is_blue(tool.settled(), x, y)
     desktop.project.layerTreeRoot().findLayer(tool.layer).setItemVisibilityChecked(False)
     assert not is_blue(tool.settled(), x, y)
+
+    # The rectangle's tool outlives the tool that it would hand the canvas back to.
+    desktop.click("run_rectangle")
+    desktop.click("touch_up")
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    desktop.drag((200, 150), (260, 210))
+    tool = Tool(desktop, desktop.finish(2))
     qgis.utils.unloadPlugin("geotoon")
     desktop.redraw()
     assert QgsVectorLayer(tool.layer.source()).featureCount() == 1

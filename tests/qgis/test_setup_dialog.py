@@ -38,6 +38,14 @@ def test_agreeing_installs_once_and_makes_the_style_the_default(window, stage):
     assert ensure_engine(window, load_style("cute-cartoon"))
 
 
+def test_setting_up_a_recogniser_or_an_edited_style_leaves_the_chosen_style(window, stage):
+    fine = load_style("storybook").but(recogniser="fine")
+    for style in (fine, load_style("cute-cartoon").but(name="Cute cartoon (edited)")):
+        QTimer.singleShot(0, lambda: QApplication.activeModalWidget().agree.click())
+        assert ensure_engine(window, style)
+        assert not settings.STYLE.get()
+
+
 def test_a_cluster_needs_no_models_here(window, stage):
     def through_cluster(shown):
         shown.advanced.scheduler.setText("tcp://127.0.0.1:8786")

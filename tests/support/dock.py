@@ -1,6 +1,6 @@
 """Works the dock's lists, menus and questions."""
 
-from qgis.PyQt.QtWidgets import QFileDialog
+from qgis.PyQt.QtWidgets import QAbstractScrollArea, QFileDialog
 
 
 def open_dock(desktop, raster=True):
@@ -11,6 +11,11 @@ def open_dock(desktop, raster=True):
     dock = desktop.controller.panel
     desktop.wait_until(lambda: not dock.preview.image.isNull())
     return dock
+
+
+def has_to_scroll(dock):
+    areas = dock.findChildren(QAbstractScrollArea)
+    return [area for area in areas if area.isVisible() and area.verticalScrollBar().maximum()]
 
 
 def pick(box, text):

@@ -18,7 +18,6 @@ from ...mapping.i18n import tr
 from ...mapping.install.steps import AGREED
 from ...mapping.jobs.plan import as_things_are, for_layer
 from ...mapping.jobs.unfinished import Unfinished
-from ...mapping.library import library
 from ...mapping.render.area import Shape
 from ...mapping.render.recipe import Recipe
 from ...mapping.results.result_layers import is_result, measurements_of, recipe_of
@@ -127,7 +126,7 @@ class Controller:
         style = self.state.style
         others = [
             s
-            for s in library().values()
+            for s in self.state.styles.values()
             if abilities(s).needs_worker and s.name != plain_name(style)
         ]
         self._close_sheet()
@@ -142,7 +141,7 @@ class Controller:
     def export(self) -> None:
         from ..export_dialog import export_result
 
-        export_result(self._iface, self.state, self._result())
+        export_result(self._iface, self.state, self.runner, self._result())
 
     def drape(self) -> None:
         self.scene.drape(self._result())
@@ -211,8 +210,10 @@ class Controller:
         if self.panel is None:
             self.panel = Dock(self._iface, self.state, self.runner, self._actions)
             self.panel.area.draw_requested.connect(self._draw_chosen_area)
-            self.panel.openedStateChanged.connect(self._actions["dock"].setChecked)
-            self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.panel)
+            self.panel.visibilityChanged.connect(self._actions["dock"].setChecked)
+            # Under the Processing toolbox, it would be too short for its three questions.
+            right = Qt.DockWidgetArea.RightDockWidgetArea
+            self._iface.addTabifiedDockWidget(right, self.panel, [], True)
         self.panel.setUserVisible(shown)
 
     def touch_up(self, on: bool) -> None:
@@ -256,7 +257,7 @@ class Controller:
         self.state.close()
         withdraw_all(self._iface.messageBar())
         if self.panel is not None:
-            self.panel.openedStateChanged.disconnect()
+            self.panel.visibilityChanged.disconnect(self._actions["dock"].setChecked)
             self.panel.shut_down()
             self._iface.removeDockWidget(self.panel)
             sip.delete(self.panel)
@@ -270,12 +271,17 @@ class Controller:
     def _after_set_up(self, agreed_before: list[str]) -> None:
         """The first diffusion models end with a try-out, if the map shows anything to try."""
         self.state.style_changed.emit()
-        if not agreed_before and AGREED.get() and abilities(self.state.style).needs_worker:
+        is_first = not agreed_before and AGREED.get()
+        if is_first and abilities(self.state.style).needs_worker and not self._has_sheet:
             with suppress(SourceError):
                 self.try_out()
 
+    @property
+    def _has_sheet(self) -> bool:
+        return self.sheet is not None and not sip.isdeleted(self.sheet) and self.sheet.isVisible()
+
     def _close_sheet(self) -> None:
-        if self.sheet is not None and not sip.isdeleted(self.sheet):
+        if self.sheet is not None and self._has_sheet:
             self.sheet.close()
         self.sheet = None
 

@@ -21,7 +21,7 @@ from ..widgets import SPACING, action_button, column, flat_button, note, row, sc
 from ..words import cost, engine_name
 from .area_panel import AreaPanel
 from .look_panel import LookPanel
-from .purpose_panel import PURPOSES, PurposePanel
+from .purpose_panel import PurposePanel, purpose_of
 from .wheel import leave_wheel_to_scrolling
 
 SETTLE_MILLISECONDS = 150
@@ -30,7 +30,7 @@ MORE = ("match", "use_style", "drape", "scene_raise", "", "output_folder", "set_
 
 
 class Dock(QgsDockWidget):
-    """It works only while it is visible."""
+    """It follows the map only while it is visible."""
 
     def __init__(
         self, iface: QgisInterface, state: State, runner: Runner, actions: Mapping[str, QAction]
@@ -57,7 +57,7 @@ class Dock(QgsDockWidget):
         self._connections = (
             (canvas.mapCanvasRefreshed, self._settle.start),
             (canvas.layersChanged, self._settle.start),
-            (canvas.selectionChanged, self._follow_choices),
+            (canvas.selectionChanged, self._settle.start),
             (project.cleared, self.preview.forget),
             (project.cleared, self._settle.start),
         )
@@ -82,8 +82,8 @@ class Dock(QgsDockWidget):
     @property
     def _main_action(self) -> QAction:
         """It draws what the preview shows, which may be a 3D view."""
-        in_3d = self.purpose.chosen == "screen" and self.preview.view_3d.view is not None
-        return self._actions["scene_view" if in_3d else PURPOSES[self.purpose.chosen].action]
+        purpose = purpose_of(self._state)
+        return self._actions[purpose.action if self.preview.view is None else purpose.in_3d]
 
     def _lay_out(self) -> None:
         more = flat_button(tr("More") + "  ")
@@ -118,14 +118,16 @@ class Dock(QgsDockWidget):
             # The preview tells a newcomer what to do with an empty project.
             self.cost.setText(str(error) if QgsProject.instance().count() else "")
         draws = action is self._actions["run"]
-        if not draws:
-            self.cost.setText(PURPOSES[self.purpose.chosen].hint)
+        if action is self._actions["scene_view"]:
+            self.cost.setText(tr("For the map instead, pan or zoom it."))
+        elif not draws:
+            self.cost.setText(purpose_of(self._state).hint)
         recipe = recipe or self._recipe_of_view()
         engine = engine_name((recipe.running_style if recipe else self._state.style).engine)
         self.run.setIcon(action.icon())
         self.run.setText(tr("Draw with the {} engine").format(engine) if draws else action.text())
         self.area.show_roles(recipe)
-        self.look.show_for(recipe)
+        self.look.show_for(recipe, self.preview.view is not None)
         has_cartoon = any(map(is_result, QgsProject.instance().mapLayers().values()))
         for button in self.tools.values():
             button.setEnabled(has_cartoon)

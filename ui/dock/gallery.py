@@ -13,7 +13,6 @@ from qgis.PyQt.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
 from ...mapping.i18n import tr
 from ...mapping.jobs.swatch import Swatch
-from ...mapping.library import library
 from ...mapping.render.images import painting
 from ...stylize.engines.registry import is_interactive
 from ...stylize.errors import EngineError, ModelError, StyleError
@@ -114,7 +113,7 @@ class Gallery(QListWidget):
         return thumbnail + QSize(GAP, self.fontMetrics().height() + GAP)
 
     def _fill(self) -> None:
-        self.styles = library()
+        self.styles = self._state.styles
         self.clear()
         for style in self.styles.values():
             engine = tr("Drawn by the {} engine.").format(engine_name(style.engine))

@@ -59,9 +59,10 @@ class LookPanel(QWidget):
         state.style_changed.connect(self._follow_style)
         self._follow_style()
 
-    def show_for(self, recipe: Recipe | None) -> None:
-        """Show the controls that affect a job."""
-        self._learn(guidance=(recipe and recipe.guidance) or Guidance())
+    def show_for(self, recipe: Recipe | None, in_3d: bool) -> None:
+        """Show the controls that affect a job, or a 3D view, which has no guides."""
+        guidance = recipe.guidance if recipe and not in_3d else None
+        self._learn(guidance=guidance or Guidance(), in_3d=in_3d)
         self.roles.show_for(recipe)
 
     def show_roles(self) -> None:
@@ -76,9 +77,10 @@ class LookPanel(QWidget):
         self._learn(artwork=swatch is not None and swatch.measured.tone.artwork)
 
     def _learn(self, **facts: Any) -> None:
-        self._situation = replace(self._situation, **facts)
-        self.controls.show_for(self._situation)
-        self.colours.show_for(self._situation)
+        if (situation := replace(self._situation, **facts)) != self._situation:
+            self._situation = situation
+            self.controls.show_for(situation)
+            self.colours.show_for(situation)
 
     def _follow_style(self) -> None:
         self.undo.setVisible(self._state.can_undo)

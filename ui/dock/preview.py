@@ -21,7 +21,9 @@ from ..runner import Runner
 from ..state import State
 from ..style_edits import plain_name
 from ..view3d.in_use import ViewInUse
+from ..view3d.views import View
 from ..widgets import note
+from .purpose_panel import purpose_of
 
 LEAST_HEIGHT, MOST_HEIGHT = 52, 300
 RESIZE_MILLISECONDS = 150
@@ -62,9 +64,16 @@ class Preview(QWidget):
         self.view_3d = ViewInUse(iface, self)
         self.view_3d.changed.connect(self.capture)
 
+    @property
+    def view(self) -> View | None:
+        """The 3D view that is shown, if the main button would draw one."""
+        return self.view_3d.view if purpose_of(self._state).in_3d else None
+
     def capture(self) -> None:
+        if self._swatch is None:
+            self._show(QImage(), tr("Drawing…"))
         try:
-            if (view := self.view_3d.view) is not None:
+            if (view := self.view) is not None:
                 self._capturing.request(self.view_3d.swatch(view))
                 return
             sampler = Sampler(self._recipe(), self._state.view(), QgsProject.instance())

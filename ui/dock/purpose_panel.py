@@ -24,19 +24,32 @@ class Purpose(NamedTuple):
     hint: str
     action: str
     others: tuple[str, ...] = ()
+    in_3d: str = ""
+    """The action while a 3D view is in use. With none, the purpose is always about the map."""
 
 
 PURPOSES = {
-    "screen": Purpose(tr("Screen"), tr("A layer of the map, or a picture for slides."), "run"),
+    "screen": Purpose(
+        tr("Screen"), tr("A layer of the map, or a picture for slides."), "run", in_3d="scene_view"
+    ),
     "print": Purpose(
         tr("Print"), tr("A layer with enough pixels for a sheet of paper."), "run", ("layout",)
     ),
     "web": Purpose(tr("Web"), tr("Tiles for every zoom, and a page that shows them."), "web_map"),
     "design": Purpose(tr("Design"), tr("SVG or PDF, with layers and live text."), "design"),
     "film": Purpose(
-        tr("Film"), tr("A flight through a 3D view."), "scene_film", ("scene_raise", "scene_view")
+        tr("Film"),
+        tr("A flight through a 3D view."),
+        "scene_film",
+        ("scene_raise", "scene_view"),
+        in_3d="scene_film",
     ),
 }
+
+
+def purpose_of(state: State) -> Purpose:
+    """The one that is chosen."""
+    return PURPOSES.get(state.choices.purpose, PURPOSES["screen"])
 
 
 class PurposePanel(QWidget):
@@ -78,11 +91,6 @@ class PurposePanel(QWidget):
             signal.connect(self._follow)
         self._follow()
 
-    @property
-    def chosen(self) -> str:
-        purpose = self._state.choices.purpose
-        return purpose if purpose in PURPOSES else "screen"
-
     def shut_down(self) -> None:
         self._project.crsChanged.disconnect(self._follow)
 
@@ -103,7 +111,8 @@ class PurposePanel(QWidget):
         self._state.choose(**{key: getattr(self, key).itemData(index)})
 
     def _follow(self) -> None:
-        choices, chosen = self._state.choices, self.chosen
+        choices = self._state.choices
+        chosen = choices.purpose if choices.purpose in PURPOSES else "screen"
         self.buttons[chosen].setChecked(True)
         for key in ("resolution", "paper", "dpi"):
             select(getattr(self, key), getattr(choices, key))

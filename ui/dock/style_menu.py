@@ -57,8 +57,7 @@ class StyleMenu(QMenu):
         if file and confirm(self._window, "GeoToon", tr("Delete this style from the gallery?")):
             keep_edits(own := load_style(file), own)
             remove(file)
-            self._state.set_style(load_style(DEFAULT_STYLE))
-            self._state.library_changed.emit()
+            self._state.use_from_library(load_style(DEFAULT_STYLE))
 
     def share(self) -> None:
         style = self._state.style
@@ -106,5 +105,4 @@ class StyleMenu(QMenu):
         return Path(path) if path else None
 
     def _adopt(self, style: Style) -> None:
-        self._state.set_style(keep(style))
-        self._state.library_changed.emit()
+        self._state.use_from_library(keep(style))

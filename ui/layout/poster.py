@@ -22,7 +22,6 @@ from ...stylize.errors import GeoToonError, SourceError
 from ...stylize.pipeline.destination import numbered
 from ...stylize.styles import Style
 from ..message_bar import Level, tell, tell_fault, tell_saved
-from ..setup import ensure_engine
 from ..task_bar import TaskBar
 from .poster_dialog import PosterDialog
 
@@ -37,6 +36,7 @@ class Poster:
         self, iface: QgisInterface, designer: QgsLayoutDesignerInterface, controller: Controller
     ) -> None:
         self._iface, self._designer, self._state = iface, designer, controller.state
+        self._ready_for = controller.runner.ready_for
         self._own_bar, self._layout = designer.messageBar(), designer.layout()
         self._item = min(maps_of(self._layout), key=lambda item: not item.isSelected())
 
@@ -45,7 +45,7 @@ class Poster:
         dialog = PosterDialog(window, self._item, self._state.style)
         accepted, style, millimetres = dialog.exec(), dialog.chosen_style, dialog.weight.value()
         dialog.deleteLater()
-        if not (accepted and ensure_engine(window, style)):
+        if not (accepted and self._ready_for(style, window)):
             return
         job = PosterJob(
             self._item, style, PosterOptions(millimetres, crisp=self._state.choices.crisp)

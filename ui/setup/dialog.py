@@ -25,9 +25,11 @@ from ...mapping.install import OWN_PYTHON, steps
 from ...mapping.install.home import FOLDER, Home, default_folder, free_megabytes, private_home
 from ...mapping.install.machine import examine
 from ...mapping.task import Task
+from ...stylize.engines.registry import abilities
 from ...stylize.errors import Cancelled, GeoToonError
 from ...stylize.progress import Report
 from ...stylize.styles import Style
+from ..style_edits import is_edited
 from ..widgets import confirm, folder_box, note
 from . import wording
 from .advanced import AdvancedBox
@@ -190,8 +192,12 @@ class SetupDialog(QDialog):
         self.progress.setValue(round(100 * fraction))
 
     def _become_default(self) -> None:
-        settings.STYLE.set(self._style.to_dict())
-        self._end(tr("{} is now the default style.").format(self._style.name))
+        """A recogniser is also set up for touch-ups, and edits belong to their project."""
+        if abilities(self._style).needs_worker and not is_edited(self._style):
+            settings.STYLE.set(self._style.to_dict())
+            self._end(tr("{} is now the default style.").format(self._style.name))
+        else:
+            self._end()
         if self._close_when_ready and not wording.unused_gpu(self._machine):
             self.accept()
 

@@ -96,7 +96,10 @@ class ViewInUse(QObject):
         elif self._view is not None and (self._view not in seen or extent != self._extent):
             self._use(None)
             self.changed.emit()
-        elif self._moving or (self._offscreen is not None and self._offscreen.closed):
+        elif self._offscreen is not None and self._offscreen.closed:
+            self._close_offscreen()
+            self.changed.emit()
+        elif self._moving:
             self.changed.emit()
         self._seen, self._extent, self._moving = seen, extent, bool(moved)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from qgis.core import Qgis, QgsProject
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtGui import QWindow
-from qgis.PyQt.QtWidgets import QAction, QApplication, QToolBar, QToolButton
+from qgis.PyQt.QtWidgets import QAction, QApplication, QDockWidget, QToolBar, QToolButton
 from qgis.PyQt.QtXml import QDomDocument
 
 from ...mapping.compat import VERSION
@@ -51,7 +51,11 @@ def open_view(iface: QgisInterface) -> View:
     views = QgsProject.instance().viewsManager().writeXml(document).childNodes()
     taken = {views.at(i).toElement().attribute("name") for i in range(views.count())}
     names = (f"GeoToon 3D {number}" for number in itertools.count(1))
+    had_results = _identify_results(iface) is not None
     view = iface.createNewMapCanvas3D(next(name for name in names if name not in taken))
+    # QGIS's first view opens this panel, empty, and squeezes the dock out of sight with it.
+    if not had_results and (results := _identify_results(iface)) is not None:
+        results.hide()
     if view is None:
         raise GeoToonError(tr("QGIS could not open a 3D view of this project."))
     return view
@@ -73,6 +77,11 @@ def add_to_toolbars(action: QAction) -> None:
             toolbar.insertAction(toolbar.actions()[0], action)
             button = toolbar.widgetForAction(action)
             button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+
+
+def _identify_results(iface: QgisInterface) -> QDockWidget | None:
+    panel = iface.mainWindow().findChild(QDockWidget, "IdentifyResultsDock")
+    return panel if panel is not None and not panel.isHidden() else None
 
 
 def _require_3d() -> None:
