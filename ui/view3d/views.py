@@ -4,12 +4,21 @@ from __future__ import annotations
 
 import importlib
 import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from qgis.core import Qgis, QgsProject
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtGui import QWindow
-from qgis.PyQt.QtWidgets import QAction, QApplication, QDockWidget, QToolBar, QToolButton
+from qgis.PyQt.QtWidgets import (
+    QAction,
+    QApplication,
+    QDockWidget,
+    QMainWindow,
+    QToolBar,
+    QToolButton,
+)
 from qgis.PyQt.QtXml import QDomDocument
 
 from ...mapping.compat import VERSION
@@ -20,6 +29,8 @@ if TYPE_CHECKING:
     from qgis._3d import Qgs3DMapCanvas as View
 else:
     View = QWindow
+
+IDENTIFY_RESULTS = "IdentifyResultsDock"
 
 
 def current_view(iface: QgisInterface) -> View | None:
@@ -51,11 +62,8 @@ def open_view(iface: QgisInterface) -> View:
     views = QgsProject.instance().viewsManager().writeXml(document).childNodes()
     taken = {views.at(i).toElement().attribute("name") for i in range(views.count())}
     names = (f"GeoToon 3D {number}" for number in itertools.count(1))
-    had_results = _identify_results(iface) is not None
-    view = iface.createNewMapCanvas3D(next(name for name in names if name not in taken))
-    # QGIS's first view opens this panel, empty, and squeezes the dock out of sight with it.
-    if not had_results and (results := _identify_results(iface)) is not None:
-        results.hide()
+    with _without_identify_results(iface.mainWindow()):
+        view = iface.createNewMapCanvas3D(next(name for name in names if name not in taken))
     if view is None:
         raise GeoToonError(tr("QGIS could not open a 3D view of this project."))
     return view
@@ -79,9 +87,19 @@ def add_to_toolbars(action: QAction) -> None:
             button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
 
 
-def _identify_results(iface: QgisInterface) -> QDockWidget | None:
-    panel = iface.mainWindow().findChild(QDockWidget, "IdentifyResultsDock")
-    return panel if panel is not None and not panel.isHidden() else None
+@contextmanager
+def _without_identify_results(window: QMainWindow) -> Iterator[None]:
+    """QGIS's first view opens that panel, empty, which would squeeze the dock out of sight."""
+    existed = window.findChild(QDockWidget, IDENTIFY_RESULTS) is not None
+    # Even for a moment, the panel would leave the window and the dock larger.
+    window.layout().setEnabled(False)
+    try:
+        yield
+    finally:
+        if not existed and (panel := window.findChild(QDockWidget, IDENTIFY_RESULTS)) is not None:
+            panel.hide()
+        window.layout().setEnabled(True)
+        window.layout().update()
 
 
 def _require_3d() -> None:
