@@ -2,7 +2,7 @@
 
 RASTERS=small.tif:large.tif scripts/qgis conda -s benchmarks/desktop.py
 
-With STYLE set to another style than the default, only whole layers are timed.
+STYLE names another style than the default, and FEATURES some of `interfaces.py`'s, by commas.
 """
 
 import os
@@ -10,11 +10,13 @@ import resource
 import statistics
 import sys
 import time
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import qgis.utils
 from qgis.PyQt.QtCore import QTimer
-from qgis.PyQt.QtWidgets import QSlider
+from qgis.PyQt.QtWidgets import QFileDialog, QSlider
 
 from support.desktop import Desktop
 from support.launch import INSIDE, Launcher
@@ -127,15 +129,65 @@ def time_canvas(desktop, raster, ticks):
 
 
 def time_layer(desktop, raster, ticks):
-    """A whole layer, through the toolbar and through Processing."""
+    """Each feature on a whole layer, through Processing and the toolbar, where they have it."""
     import processing
 
     desktop.project.clear()
     layer = desktop.add_raster(raster)
-    forget_scenes()
-    parameters = {"INPUT": layer, "STYLE": STYLE, "OUTPUT": "TEMPORARY_OUTPUT"}
-    taken = seconds(lambda: processing.run("geotoon:stylizelayer", parameters))
-    print(f"{layer.name()}: Processing {taken:.2f} s, toolbar {click(desktop, 'run_layer', ticks)}")
-    print(
-        f"  QGIS's peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MiB"
-    )
+    for feature in FEATURES:
+        algorithm, name, in_toolbar = INTERFACES[feature]
+        output, row = desktop.home / f"{layer.name()} {name}", f"| {feature} | {layer.name()} |"
+        parameters = {"INPUT": layer, "STYLE": STYLE, "OUTPUT": str(output)}
+        forget_scenes()
+        if algorithm:
+            row += f" Processing {seconds(partial(processing.run, algorithm, parameters)):.2f} s |"
+        forget_scenes()
+        if in_toolbar:
+            row += f" toolbar {in_toolbar(desktop, output, ticks)} |"
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        print(f"{row} QGIS's peak so far {peak:.0f} MiB |")
+
+
+def until_saved(desktop, action):
+    """The time from a click to the message that its file is saved."""
+    desktop.iface.messageBar().clearWidgets()
+
+    def is_saved():
+        return any(text.startswith("Saved") for text in desktop.messages())
+
+    return f"{seconds(lambda: (desktop.click(action), desktop.wait_until(is_saved, 900))):.2f} s"
+
+
+def save_web_map(desktop, output, ticks):
+    """Of the view, which shows the whole layer, at the usual zooms."""
+
+    def choose(dialog):
+        dialog.container.setCurrentIndex(dialog.container.findData(".pmtiles"))
+        dialog.folder.setFilePath(str(output.parent))
+        print(f"  Zooms {dialog.first.value()} to {dialog.last.value()}")
+        dialog.draw.click()
+
+    desktop.answer(choose)
+    return until_saved(desktop, "web_map")
+
+
+def save_design(desktop, output, ticks):
+    """Of the view, at the screen's resolution."""
+    with patch.object(QFileDialog, "getSaveFileName", return_value=(str(output), "")):
+        return until_saved(desktop, "design")
+
+
+INTERFACES = {
+    "cartoon": (
+        "geotoon:stylizelayer",
+        "cartoon.tif",
+        lambda desktop, _, ticks: click(desktop, "run_layer", ticks),
+    ),
+    "classes": ("geotoon:recognise", "classes.tif", None),
+    "scene": ("geotoon:recognise", "scene.gpkg", None),
+    "web": ("geotoon:tiles", "tiles.pmtiles", save_web_map),
+    "design": (None, "design.svg", save_design),
+}
+"""The algorithm, the output and the toolbar's way, for each feature of `interfaces.py`."""
+
+FEATURES = os.environ.get("FEATURES", ",".join(INTERFACES)).split(",")

@@ -1,6 +1,8 @@
-"""Times the command line and the API on some rasters, with the command's peak memory.
+"""Times each feature through the command line and the API, with the command's peak memory.
 
-python -m geotoon.benchmarks.interfaces [--style STYLE] RASTER...
+python -m geotoon.benchmarks.interfaces [--style STYLE] [--features NAME,...] INPUT...
+
+`desktop.py` times the same features through the toolbar and Processing.
 """
 
 from __future__ import annotations
@@ -11,10 +13,20 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-from geotoon.api import stylize_file
-from geotoon.files import open_source
+from geotoon import api
+from geotoon.benchmarks.illustrator import seconds
+
+FEATURES = {
+    "cartoon": ("stylize", api.stylize_file, "cartoon.tif"),
+    "classes": ("recognise", api.recognise_file, "classes.tif"),
+    "scene": ("recognise", api.recognise_file, "scene.gpkg"),
+    "web": ("tiles", api.tile_file, "tiles.pmtiles"),
+    "design": ("stylize", api.stylize_file, "design.svg"),
+}
+"""The command, the function and the output of each."""
 
 
 def run_command(*arguments: object) -> tuple[float, float]:
@@ -28,23 +40,29 @@ def run_command(*arguments: object) -> tuple[float, float]:
 
 
 def main() -> None:
-    """Print a row for each raster."""
+    """Print a row for each feature and input."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rasters", nargs="+", type=Path)
+    parser.add_argument("inputs", nargs="+", type=Path)
     parser.add_argument("--style", default="storybook")
+    parser.add_argument("--features", default=",".join(FEATURES))
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder, "cartoon.tif")
+        rows = []
         # A child's peak memory counts its parent's, so the commands run while this one is small.
-        options = "--style", args.style, "--overwrite"
-        commands = [run_command("stylize", raster, output, *options) for raster in args.rasters]
-        print("| Input | Megapixels | Command line | Peak memory | Python |\n|---|---|---|---|---|")
-        for raster, (seconds, peak) in zip(args.rasters, commands):
-            with open_source(raster) as source:
-                size = source.width * source.height / 1e6
-            api = stylize_file(raster, output, args.style, overwrite=True).seconds
+        for feature in args.features.split(","):
+            command, function, name = FEATURES[feature]
+            style = [] if command == "recognise" else [args.style]
+            options = ["--overwrite", *(f"--style={name}" for name in style)]
+            for source in args.inputs:
+                files = source, Path(folder, name)
+                call = partial(function, *files, *style, overwrite=True)
+                rows.append((feature, source, *run_command(command, *files, *options), call))
+        print("| Feature | Input | Command line | Peak memory | Python |")
+        for feature, source, taken, peak, call in rows:
             print(
-                f"| {raster.name} | {size:.2f} | {seconds:.2f} s | {peak:.0f} MiB | {api:.2f} s |"
+                f"| {feature} | {source.name} | {taken:.2f} s | {peak:.0f} MiB "
+                f"| {seconds(call, 1):.2f} s |",
+                flush=True,
             )
 
 
