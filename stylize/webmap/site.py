@@ -6,7 +6,7 @@ import html
 import json
 import shutil
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from string import Template
@@ -82,11 +82,15 @@ class SiteDestination(Destination):
         check_site(self._output, names, self._overwrite)
         folder.mkdir(exist_ok=True)
         replaced.mkdir()
-        for name in _earlier_entries(folder):
-            retrying(partial(shutil.move, folder / name, replaced / name))
+        moves = [(folder / name, replaced / name) for name in _earlier_entries(folder)]
         # The listing goes first, so that after a crash it still says which entries are ours.
-        for name in sorted(names, key=lambda name: (name != TILEJSON, name == PAGE)):
-            retrying(partial(shutil.move, self.draft / name, folder / name))
+        names.sort(key=lambda name: (name != TILEJSON, name == PAGE))
+        moves += [(self.draft / name, folder / name) for name in names]
+        with ExitStack() as undo:
+            for old, new in moves:
+                retrying(partial(shutil.move, old, new))
+                undo.callback(shutil.move, new, old)
+            undo.pop_all()
         self._finished = True
         return self._output
 

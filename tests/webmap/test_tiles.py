@@ -1,6 +1,7 @@
 """Web tiles lie in their places, and replace nothing that they should not."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -192,6 +193,23 @@ def test_only_an_earlier_web_map_is_replaced(copy_tiles, small, tmp_path, monkey
     names = {"CNAME", "7", "8", "9", "index.html", "tiles.json", "viewer"}
     assert {path.name for path in site.iterdir()} == names
     assert not [f for f in site.rglob("*.*") if str(tmp_path).encode() in f.read_bytes()]
+
+
+def test_a_web_map_that_cannot_be_replaced_stays_whole(copy_tiles, small, tmp_path, monkeypatch):
+    def contents():
+        return {file: file.read_bytes() for file in site.rglob("*.*")}
+
+    def move_all_but_the_new_page(old, new):
+        if new == site / "index.html" and old.parent.name != "replaced":
+            raise OSError("The disk is full.")
+        return move(old, new)
+
+    copy_tiles(small, site := tmp_path / "site", "8-9")
+    before, move = contents(), shutil.move
+    monkeypatch.setattr(shutil, "move", move_all_but_the_new_page)
+    with pytest.raises(OutputError):
+        copy_tiles(small, site, "7", overwrite=True)
+    assert contents() == before
 
 
 def test_an_earlier_releases_folder_is_known(copy_tiles, small, tmp_path):
