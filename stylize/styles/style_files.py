@@ -67,12 +67,12 @@ def style_from_dict(data: Any, folder: Path = Path()) -> Style:
     return read_record(KINDS[engine], settings, folder)
 
 
-def save_style(style: Style, path: Path) -> None:
+def save_style(style: Style, path: str | Path) -> None:
     """Write a style file. Paths beside or below it become relative, so the folder can be shared."""
-    folder = path.absolute().parent
+    folder = Path(path).absolute().parent
 
     def relative(file: Path) -> object:
         return file.relative_to(folder).as_posix() if file.is_relative_to(folder) else file
 
     text = json.dumps(style.to_dict_with(relative), indent=2, ensure_ascii=False)
-    path.write_text(text + "\n", encoding="utf-8")
+    Path(path).write_text(text + "\n", encoding="utf-8")

@@ -25,7 +25,7 @@ JSON = st.recursive(
 @pytest.mark.parametrize("name", builtin_styles())
 def test_a_builtin_style_survives_saving(name, tmp_path):
     style = load_style(name)
-    save_style(style, tmp_path / "copy.json")
+    save_style(style, str(tmp_path / "copy.json"))
     assert style.description
     assert load_style(tmp_path / "copy.json") == style
 
