@@ -81,7 +81,7 @@ def fit(
         schedule.step()
         recent += value.item()
         if step % 200 == 0 or step == steps:
-            LOG.info("step %d of %d: loss %.3f", step, steps, recent / 200)
+            LOG.info("step %d of %d: loss %.3f", step, steps, recent / ((step - 1) % 200 + 1))
             recent = 0.0
         yield step
 

@@ -65,6 +65,8 @@ class Place:
     smaller: dict[int, np.ndarray] = field(default_factory=dict)
 
     def reduced(self, factor: int) -> np.ndarray:
+        if factor == 1:
+            return self.pixels
         if factor not in self.smaller:
             self.smaller[factor] = _resize(self.pixels, 1 / factor)
         return self.smaller[factor]
@@ -104,7 +106,8 @@ def sketched(data: Path, *lists: str) -> Iterator[Place]:
         labels = blank_labels(*pixels.shape[:2])
         if "banepa" in name:
             labels[:] = BITS["open"], UNKNOWN, NO
-            outlines = [np.rint(ring * zoom).astype(np.int32) for ring in footprints(data / name)]
+            rings = map(shapely.get_coordinates, shapely.get_rings(footprints(data / name)))
+            outlines = [np.rint(ring * zoom - 0.5).astype(np.int32) for ring in rings]
             draw_roofs(labels, outlines, metres / zoom)
         for view in views:
             draw_view(view, labels, zoom, metres / zoom)
@@ -113,15 +116,16 @@ def sketched(data: Path, *lists: str) -> Iterator[Place]:
         yield Place(name, pixels, labels, metres / zoom, share)
 
 
-def footprints(ortho: Path) -> list[np.ndarray]:
-    """The outlines of the buildings that lie beside an orthophoto, in its pixels."""
+def footprints(ortho: Path) -> np.ndarray:
+    """The polygons of the buildings that lie beside an orthophoto, in its pixels."""
     meta, _, shapes, _ = pyogrio.raw.read(ortho.with_name("vectors.gpkg"), "buildings")
     with rasterio.open(ortho) as dataset:
-        outlines = []
-        for polygon in shapely.get_parts(shapely.from_wkb(shapes)):
-            x, y = rasterio.warp.transform(meta["crs"], dataset.crs, *polygon.exterior.xy)
-            outlines.append(np.transpose(~dataset.transform * np.array([x, y])) - 0.5)
-    return outlines
+
+        def in_pixels(points: np.ndarray) -> np.ndarray:
+            places = rasterio.warp.transform(meta["crs"], dataset.crs, *points.T)
+            return np.transpose(~dataset.transform * np.array(places))
+
+        return shapely.transform(shapely.get_parts(shapely.from_wkb(shapes)), in_pixels)
 
 
 def read_rgba(file: Path) -> np.ndarray:

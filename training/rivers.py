@@ -10,7 +10,7 @@ import numpy as np
 from ..stylize.analysis.cover import Cover
 from .disguises import GRAVELS, MEADOWS, WATERS, shaded, share_of
 from .places import Crop
-from .sketches import BITS, NO, UNKNOWN, YES
+from .sketches import BITS, IS_STREET, NO, UNKNOWN, YES
 from .textures import Random, between, cast, graded, grey, noise, paint, tinted, turned_axes
 
 Find = Callable[..., Crop]
@@ -80,7 +80,7 @@ def _fill_with_land(crop: Crop, find: Find, channel: np.ndarray, rng: Random) ->
         colour, gain = rng.choice(GRAVELS if kind < 0.35 else MEADOWS), between(rng, 0.25, 1)
         land.pixels = graded(land.pixels, gain, colour - gain * np.array(cv2.mean(land.pixels)[:3]))
     _paste(crop, land, channel)
-    crop.labels[channel, 1] = UNKNOWN
+    crop.labels[channel, IS_STREET] = UNKNOWN
 
 
 def _add_bridge(crop: Crop, metres_aside: np.ndarray, span: np.ndarray, rng: Random) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-import cv2
 import numpy as np
+from rasterio.features import rasterize
 from scipy import ndimage
 
 from ..api import stylize_array
@@ -43,9 +43,7 @@ def scores(data: Path, recogniser: str) -> Iterator[tuple[str, float]]:
     """Each measure, by name."""
     ortho = data / "landcover/guided/boston_leaf_off/ortho.tif"
     found = classify(read_rgba(ortho), 1.0, recogniser) == BUILDING
-    # OpenCV fills every pixel that an outline touches, so the footprints are drawn finer.
-    outlines = [np.rint(8 * ring + 3.5).astype(np.int32) for ring in footprints(ortho)]
-    built = cv2.fillPoly(np.zeros(np.multiply(found.shape, 8), np.uint8), outlines, 1)[4::8, 4::8]
+    built = rasterize(footprints(ortho), found.shape)
     yield "building IoU, Boston, 1 m", _iou(found, built > 0)
 
     for department in HELD_OUT_DEPARTMENTS:

@@ -1,4 +1,4 @@
-"""Teaches the small network: the labels where there are some, and `fine`'s odds everywhere."""
+"""Teaches the small network: the labels where there are some, and the head's odds everywhere."""
 
 from __future__ import annotations
 
