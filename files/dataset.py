@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
-from xml.etree import ElementTree  # nosec B405 - it reads only what GDAL has just written
+from xml.etree import ElementTree  # nosec B405 # It reads only what GDAL has just written.
 
 import numpy as np
 import rasterio

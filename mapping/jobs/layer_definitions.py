@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 from urllib.parse import unquote
-from xml.etree import ElementTree  # nosec B405 - it reads only what QGIS wrote
+from xml.etree import ElementTree  # nosec B405 # It reads only what QGIS wrote.
 
 from qgis.core import QgsLayerDefinition, QgsMapLayer, QgsProviderRegistry, QgsReadWriteContext
 from qgis.PyQt.QtXml import QDomDocument

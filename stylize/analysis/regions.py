@@ -128,7 +128,7 @@ def _streets(odds: Pixels, metres: float) -> Pixels:
         labels, _ = ndimage.label((street >= IS_STREET) == inside)
         longest = min(size / metres, LONGEST_RULE)
         for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
-            if rows.stop - rows.start < longest > columns.stop - columns.start:
+            if max(rows.stop - rows.start, columns.stop - columns.start) < longest:
                 part = labels[rows, columns] == label
                 if inside or (odds[rows, columns, Cover.PAVED][part] > IS_STREET).mean() > 0.8:
                     street[rows, columns][part] = IS_STREET // 2 if inside else 255

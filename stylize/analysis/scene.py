@@ -67,7 +67,7 @@ class Roofs(NamedTuple):
 
 
 class Trees(NamedTuple):
-    """The columns of a table with a row for each crown. A recogniser gives the first seven."""
+    """The columns of a table with a row for each crown."""
 
     x: np.ndarray
     y: np.ndarray
@@ -76,8 +76,8 @@ class Trees(NamedTuple):
     green: np.ndarray
     blue: np.ndarray
     seed: np.ndarray
-    look: np.ndarray = np.zeros(1)
-    height: np.ndarray = np.zeros(1)
+    look: np.ndarray
+    height: np.ndarray
     """In metres, or 0 if it is not known."""
 
 

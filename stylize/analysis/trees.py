@@ -7,11 +7,12 @@ from functools import cache, reduce
 
 import numpy as np
 
+from ..raster.canvas import Canvas
 from ..raster.grid import Window
 from ..raster.pixels import Pixels
 from ..raster.planes import extreme, pad
 from .cover import STREET, Cover
-from .scene import Trees, chance, no_things, seed_at
+from .scene import Look, Trees, chance, no_things, seed_at
 
 SURE, BUILT = 128, 90
 SMALLEST, LARGEST = 1.6, 5.2
@@ -34,9 +35,7 @@ def find_trees(
     odds: Pixels, pixels: Pixels, place: Window, cell: Window, metres: float, least: float
 ) -> np.ndarray:
     """The crowns in a cell, given a larger place. No radius is under `least` pixels."""
-    near = Window(
-        cell.x - MARGIN, cell.y - MARGIN, cell.width + 2 * MARGIN, cell.height + 2 * MARGIN
-    )
+    near = Canvas(*cell).covering(MARGIN)
     halved = near.moved(-place.x, -place.y).halved().slices
     photo, odds = pixels[::2, ::2, :3][halved], odds[halved]
     wooded = (odds[..., Cover.TREE] > SURE) & (odds[..., STREET] < BUILT)
@@ -72,7 +71,9 @@ def find_trees(
     x = near.x + 2 * column + 0.5 + chance(seed[kept], 2)
     y = near.y + 2 * row + 0.5 + chance(seed[kept], 3)
     own = (x >= cell.x) & (x < cell.x + cell.width) & (y >= cell.y) & (y < cell.y + cell.height)
-    return np.round(np.column_stack([x, y, 2 * radius[kept], *colours, seed[kept]])[own], 3)
+    look, height = np.full(len(x), Look.SEEN), np.zeros(len(x))
+    table = np.column_stack([x, y, 2 * radius[kept], *colours, seed[kept], look, height])
+    return np.round(table[own], 3)
 
 
 def _depth(mask: np.ndarray, most: int) -> np.ndarray:

@@ -13,7 +13,7 @@ from typing import Any, Callable
 from ..analysis.tone import measure_tone
 from ..engines.baked.baked_engine import BakedEngine
 from ..engines.contract import EngineOpener, EngineRequest, Tile
-from ..engines.registry import recogniser_of, underpainting
+from ..engines.registry import is_drawn_as_map, recogniser_of, underpainting
 from ..errors import EngineError, SourceError, StyleError
 from ..pipeline.destination import Destination, saving
 from ..pipeline.source import Source
@@ -137,7 +137,7 @@ def _teach(
 def _refuse_artwork(samples: Sequence[Sample], style: Style) -> None:
     """The job loop hands maps to the ink engine, so no teacher or student ever draws one."""
     tone = measure_tone([sample.pixels for sample in samples[:ENOUGH_TILES]])
-    if style.treatment == "map" or (style.treatment == "auto" and tone.artwork):
+    if is_drawn_as_map(style, tone.artwork):
         raise SourceError(
             "This is treated as flat artwork, which only the ink engine draws. Bake from photos, "
             'or set the treatment to "photo".'

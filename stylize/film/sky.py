@@ -136,18 +136,18 @@ def _paint(
 @lru_cache(maxsize=1)
 def _clouds() -> list[Cloud]:
     """Spread over the sphere as a sunflower's seeds are, so that none touch."""
-    random, clouds = np.random.RandomState(7), []
+    rng, clouds = np.random.RandomState(7), []
     for number in range(CLOUDS):
-        rise = math.asin(1 - (2 * number + 1) / CLOUDS) + random.uniform(-0.03, 0.03)
-        turn = number * math.pi * (3 - math.sqrt(5)) + random.uniform(-0.05, 0.05)
-        if abs(math.degrees(rise)) > -LOWEST_CLOUD or random.rand() < 0.25:
+        rise = math.asin(1 - (2 * number + 1) / CLOUDS) + rng.uniform(-0.03, 0.03)
+        turn = number * math.pi * (3 - math.sqrt(5)) + rng.uniform(-0.05, 0.05)
+        if abs(math.degrees(rise)) > -LOWEST_CLOUD or rng.rand() < 0.25:
             continue
-        size = random.uniform(*CLOUD_SIZES)
+        size = rng.uniform(*CLOUD_SIZES)
         across = np.array([math.cos(turn), -math.sin(turn), 0])
         towards = np.array([math.sin(turn), math.cos(turn), math.tan(rise)]) * math.cos(rise)
-        x = np.linspace(-0.72, 0.72, random.randint(4, 6))
-        height = 1 - np.abs(x / 0.72) * random.uniform(0.8, 1, len(x))
-        height *= random.uniform(0.6, 1, len(x))
+        x = np.linspace(-0.72, 0.72, rng.randint(4, 6))
+        height = 1 - np.abs(x / 0.72) * rng.uniform(0.8, 1, len(x))
+        height *= rng.uniform(0.6, 1, len(x))
         puffs = np.column_stack([x, 0.17 + 0.38 * height, 0.22 + 0.16 * height])
         # Low puffs keep the base whole under the high ones.
         base = np.column_stack([np.linspace(-0.55, 0.55, 6), np.full(6, 0.12), np.full(6, 0.24)])

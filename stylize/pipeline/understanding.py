@@ -211,7 +211,6 @@ class Understanding(SceneCells):
             left = impose(settled, features, canvas, self.metres, drawn=True)
             left[..., RIM] = settled[..., RIM]
             trees = find_trees(left, pixels, *where, self._least_crown)
-            trees = np.pad(trees, ((0, 0), (0, len(Trees._fields) - trees.shape[1])))
             return _cover(settled[own]), find_roofs(left, pixels, *where), trees
 
         def find() -> Found:

@@ -11,7 +11,7 @@ from typing import Callable
 
 from ..engines.contract import EngineOpener
 from ..errors import OutputError
-from ..pipeline.destination import Destination, check_output, saving
+from ..pipeline.destination import Destination, check_output, renaming_notices, saving
 from ..pipeline.job import Job, Result, Watcher, unwatched
 from ..pipeline.loop import Drawing, Recognised
 from ..pipeline.picture_formats import PICTURE_FORMATS
@@ -131,8 +131,7 @@ def draw_web_map(
             report("Saving", 0.0)
             writer.finish(description)
         path = destination.publish()
-    if path != job.output:
-        notices.append(f"{job.output.name} is in use, so the result was saved as {path.name}.")
+    notices += renaming_notices(job.output, path)
     seconds = time.perf_counter() - started
     return WebMapResult(
         path=path,

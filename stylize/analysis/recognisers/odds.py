@@ -44,7 +44,8 @@ def recognise(
     Those of the dry classes hold given that a place is dry, so the wide look, which feels a
     picture's edge from far off, cannot move them. `regions.with_water` makes all add up to 1.
     """
-    odds = np.zeros((*cell.halved()[:1:-1], BANDS), np.uint8)
+    half = cell.halved()
+    odds = np.zeros((half.height, half.width, BANDS), np.uint8)
     if (known := occupied(pixels[cell.slices][..., 3] > 0)).width:
         known = Canvas(*known).covering(0, 2)
         odds[known.halved().slices] = _odds(

@@ -5,11 +5,12 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import torch
 from torch.nn import functional
 from transformers import Sam2Model
 
-from ...analysis.recognisers.fine.sam import MEAN, SIDE, SPREAD
+from ...analysis.recognisers.fine.sam import SIDE, encode
 from ...analysis.recognisers.models import SAM
 from ...progress import Report, quiet
 from ...raster.grid import Layout
@@ -48,7 +49,4 @@ class OutlineEngine:
 @lru_cache(maxsize=4)
 def _encode(model: Any, rgba: bytes, width: int) -> list[torch.Tensor]:
     """This takes thirty times as long as a click."""
-    rgb = torch.frombuffer(bytearray(rgba), dtype=torch.uint8).reshape(-1, width, 4)[..., :3]
-    image = ((rgb - torch.from_numpy(MEAN)) / torch.from_numpy(SPREAD)).permute(2, 0, 1)
-    image = functional.pad(image, (0, SIDE - width, 0, SIDE - len(rgb)))
-    return model.get_image_embeddings(image[None].to(model.device))
+    return encode(model, np.frombuffer(rgba, np.uint8).reshape(-1, width, 4)[..., :3])

@@ -39,6 +39,13 @@ LEAST_WATER, MOST_SOLID, WATER_SAY = 0.3, 0.1, 4.0
 MOST_BUILT = 0.5
 
 
+def encode(model: Any, rgb: Pixels) -> list[Tensor]:
+    """SAM's features at 4, 8 and 16 pixels, of a picture that is at most `SIDE` wide and high."""
+    image = torch.from_numpy((rgb - MEAN) / SPREAD).permute(2, 0, 1)
+    image = functional.pad(image, (0, SIDE - rgb.shape[1], 0, SIDE - len(rgb)))
+    return model.get_image_embeddings(image[None].to(model.device, model.dtype))
+
+
 class Tracer:
     """Holds a `Sam2Model`."""
 
@@ -92,7 +99,8 @@ class Tracer:
                 found.pred_masks[0].float(), scale_factor=2.0, mode="bilinear"
             )
             for mask in (masks[0] > 0).cpu().numpy():
-                shares = odds[:, mask].sum(1) / max(odds[:, mask].sum(), 1)
+                totals = odds[:, mask].sum(1)
+                shares = totals / max(totals.sum(), 1)
                 if (
                     shares[Cover.WATER] > LEAST_WATER
                     and shares[[Cover.BUILDING, Cover.TREE]].sum() < MOST_SOLID
@@ -102,11 +110,7 @@ class Tracer:
 
     def _encode(self, rgb: Pixels) -> list[Tensor]:
         """Features at 4, 8 and 16 pixels, and the last one's positional encoding."""
-        model = self._model
-        image = torch.from_numpy((rgb - MEAN) / SPREAD).permute(2, 0, 1)
-        image = functional.pad(image, (0, SIDE - rgb.shape[1], 0, SIDE - len(rgb)))
-        features = model.get_image_embeddings(image[None].to(model.device, model.dtype))
-        return [*features, model.get_image_wide_positional_embeddings()]
+        return [*encode(self._model, rgb), self._model.get_image_wide_positional_embeddings()]
 
     def _decode(
         self, features: list[Tensor], boxes: np.ndarray, view: int
