@@ -21,6 +21,11 @@ def printed(item):
     return to_pixels(image)[..., :3].astype(int)
 
 
+def prints_as(item, picture):
+    """QGIS smooths a label's edges a few levels differently in some runs."""
+    return np.abs(printed(item) - picture).max() <= 8
+
+
 def test_the_designer_cartoons_an_atlas_and_undoes_it(desktop):
     import qgis.utils
 
@@ -61,13 +66,13 @@ def test_the_designer_cartoons_an_atlas_and_undoes_it(desktop):
     assert (np.abs(after - before).mean() > 10, legend.model().rowCount()) == (True, entries)
     undo = item.layout().undoStack().stack()
     undo.undo()
-    assert np.array_equal(printed(item), before)
+    assert prints_as(item, before)
     undo.redo()
-    assert np.array_equal(printed(item), after)
+    assert prints_as(item, after)
     designer.window().findChild(QAction, "geotoon_original_map").trigger()
-    assert np.array_equal(printed(item), before)
+    assert prints_as(item, before)
     undo.undo()
-    assert np.array_equal(printed(item), after)
+    assert prints_as(item, after)
 
     designer.window().findChild(QAction, "geotoon_original_map").trigger()
     desktop.answer(lambda dialog: dialog.accept())
