@@ -50,6 +50,11 @@ def test_muddy_water_is_blue_with_a_lighter_shore(page):
     assert colour(page, 110, 180, 1).sum() > deep.sum() + 40
 
 
+def test_a_tile_of_open_water_is_blue():
+    red, _, blue = colour(drawn(pixels=np.full((260, 300, 4), (*MUD, 255), np.uint8)), 150, 130, 12)
+    assert blue > red + 80
+
+
 def test_a_roof_keeps_its_hue_and_has_a_lit_and_a_shaded_side(page):
     lit, shaded = colour(page, 100, 48), colour(page, 100, 68)
     assert all(red > 1.4 * green for red, green, _ in (lit, shaded))

@@ -19,8 +19,9 @@ STEP = 4
 def straightened(odds: Floats, reach: float) -> Floats:
     """A plane of odds, averaged over `reach` pixels each way along its contours."""
     row, column = np.nonzero((odds > 0.01) & (odds < 0.99))
+    result = odds.copy()
     if not len(row):
-        return odds
+        return result
     dx, dy = slopes(halve(odds))
     tensor = halve(np.stack([dx * dx - dy * dy, 2 * dx * dy, dx * dx + dy * dy]))
     reach = min(reach, MOST_REACH)
@@ -31,7 +32,6 @@ def straightened(odds: Floats, reach: float) -> Floats:
     length = reach / TAPS * ramp(np.hypot(cos, sin) / (total + 1e-4), *ALIGNED)
     step = np.stack([np.cos(across), -np.sin(across)]) * length
     taps = (_at(odds, np.add((row, column), tap * step)) for tap in range(-TAPS, TAPS + 1))
-    result = odds.copy()
     result[row, column] = sum(taps) / (2 * TAPS + 1)
     return result
 
