@@ -138,9 +138,10 @@ def time_layer(desktop, raster, ticks):
         algorithm, name, in_toolbar = INTERFACES[feature]
         output, row = desktop.home / f"{layer.name()} {name}", f"| {feature} | {layer.name()} |"
         parameters = {"INPUT": layer, "STYLE": STYLE, "OUTPUT": str(output)}
+        if feature == "design":
+            parameters.update(EXTENT=layer, PIXEL_SIZE=layer.rasterUnitsPerPixelX())
         forget_scenes()
-        if algorithm:
-            row += f" Processing {seconds(partial(processing.run, algorithm, parameters)):.2f} s |"
+        row += f" Processing {seconds(partial(processing.run, algorithm, parameters)):.2f} s |"
         forget_scenes()
         if in_toolbar:
             row += f" toolbar {in_toolbar(desktop, output, ticks)} |"
@@ -186,7 +187,7 @@ INTERFACES = {
     "classes": ("geotoon:recognise", "classes.tif", None),
     "scene": ("geotoon:recognise", "scene.gpkg", None),
     "web": ("geotoon:tiles", "tiles.pmtiles", save_web_map),
-    "design": (None, "design.svg", save_design),
+    "design": ("geotoon:designfile", "design.svg", save_design),
 }
 """The algorithm, the output and the toolbar's way, for each feature of `interfaces.py`."""
 
