@@ -46,11 +46,11 @@ LONGEST_RULE = 100
 """In pixels of the odds, which is less than a cell sees around itself."""
 
 
-def settle_water(odds: Pixels, pixels: Pixels) -> Pixels:
+def settle_water(odds: Pixels, pixels: Pixels | None = None) -> Pixels:
     """By hysteresis: a lake spreads from where it is certain, and a doubtful one goes.
 
-    What looks just like it in the pixels, which are twice the size, grows likelier,
-    and what looks nothing like it less so.
+    Given the pixels, which are twice the size, what looks just like it grows likelier, and what
+    looks nothing like it less so. That suits only close views: from afar, woods are smooth too.
     """
     water, settled = odds[..., Cover.WATER].copy(), odds.copy()
     settled[..., Cover.WATER] = 0
@@ -58,12 +58,13 @@ def settle_water(odds: Pixels, pixels: Pixels) -> Pixels:
     if (area := occupied(seeds, 2 * SPREAD)).width:
         area = Canvas(*area).covering(0, 4)
         water, seeds = water[area.slices], seeds[area.slices]
-        alike = _looks_like(seeds, pixels[Window(*(2 * size for size in area)).slices])
-        # A road beside a grey river, or a roof, may have just its colour.
-        solid = np.maximum(*(odds[(*area.slices, band)] for band in (STREET, Cover.BUILDING)))
-        wet = water * np.exp(LIKENESS_SAY * np.minimum(alike, 1 - solid / np.float32(255)))
-        water = (255 * wet / (wet + (255 - water)) + 0.01).astype(np.uint8)
-        seeds = _seeds(water)
+        if pixels is not None:
+            alike = _looks_like(seeds, pixels[Window(*(2 * size for size in area)).slices])
+            # A road beside a grey river, or a roof, may have just its colour.
+            solid = np.maximum(*(odds[(*area.slices, band)] for band in (STREET, Cover.BUILDING)))
+            wet = water * np.exp(LIKENESS_SAY * np.minimum(alike, 1 - solid / np.float32(255)))
+            water = (255 * wet / (wet + (255 - water)) + 0.01).astype(np.uint8)
+            seeds = _seeds(water)
         settled[area.slices] = with_water(odds[area.slices], _share_of_water(water, seeds))
     return settled
 

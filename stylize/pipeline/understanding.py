@@ -94,7 +94,8 @@ class Understanding(SceneCells):
         across, down = squaring(measured.aspect)
         grid = grid_of(source).zoomed(across * zoom, down * zoom, ALIGN)
         super().__init__(grid_of(source), grid, measured.metres / (across * zoom), index)
-        self.has_things = nadir and 0 < self.metres <= MOST_METRES
+        self._is_close = 0 < self.metres <= MOST_METRES
+        self.has_things = nadir and self._is_close
         self.stored_pixels = math.prod(self.cover_grid.whole[2:]) * BANDS // 4
         self._read = mosaic.on(grid_of(source), grid)
         if source.has_finer and zoom > 1 and across == down:
@@ -197,14 +198,15 @@ class Understanding(SceneCells):
         odds = self.cells.join(place.halved(), self._raw_odds)
         own = self.cells.odds_window(cell).within(place.halved())
         pixels = np.zeros((place.height, place.width, 4), np.uint8)
-        if self.has_things or self.index or odds[..., Cover.WATER].max() > LIKELY:
+        has_water = self._is_close and odds[..., Cover.WATER].max() > LIKELY
+        if self.has_things or self.index or has_water:
             seen = place.intersect(self.grid.whole)
             pixels[seen.within(place)] = self._read(seen)
         where = place.moved(*self.cells.corner), cell.moved(*self.cells.corner), self.metres
         features, canvas = self._features(place), self._on_ground(self.cover_grid, place.halved())
 
         def find_things() -> Found:
-            settled = settle_water(odds, pixels)
+            settled = settle_water(odds, pixels if has_water else None)
             if not self.has_things:
                 return _cover(settled[own]), no_things(Roofs), no_things(Trees)
             settled = settle_streets(settled, 2 * self.metres)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from geotoon.stylize.analysis.cover import Cover
 from geotoon.stylize.engines.contract import Tile
 from geotoon.stylize.engines.illustrator import IllustratorEngine
 from geotoon.stylize.errors import EngineError
@@ -183,3 +184,16 @@ def test_a_finished_job_lets_go_of_its_source_at_once():
         assert alive() is None
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize(("metres", "spreads"), [(METRES, True), (0, False), (30, False)])
+def test_only_in_a_close_view_does_water_spread_by_its_look(metres, spreads):
+    class Unsure(Keyed):
+        def paint(self, tile, report):
+            odds = super().paint(tile, report)
+            odds[:, 75:, Cover.WATER], odds[..., Cover.TREE] = 50, 255
+            return odds
+
+    source = sheet(np.full((200, 300, 4), (*MUD, 255), np.uint8), metres=metres)
+    red, _, blue = colour(cartoon(source, STYLE, engine=Unsure().open).astype(int), 175, 100)[:3]
+    assert (blue > red + 80) == spreads
