@@ -5,14 +5,15 @@ from __future__ import annotations
 import pkgutil
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import distributed
 from distributed import Client, Future, TimeoutError
 
 from ...stylize.engines.contract import EngineInfo, EngineRequest
-from ...stylize.errors import EngineError
+from ...stylize.errors import EngineError, ModelError
 from ...stylize.progress import Report
 from ...stylize.version import VERSION
 from ..pipe.messages import pack_request
@@ -32,7 +33,8 @@ class Roster:
 
     def __init__(self, client: Client, request: EngineRequest) -> None:
         self._client = client
-        upload = ModelUpload(request.style)
+        with _reading_models():
+            upload = ModelUpload(request.style)
         self._files = upload.files
         self.request = {**pack_request(replace(request, scheduler="")), "style": upload.style}
         self._check_dask(
@@ -117,14 +119,28 @@ class Roster:
 
     def _send_files(self, worker: str, report: Report) -> None:
         for name, file in self._files.items():
-            size = file.stat().st_size
+            with _reading_models():
+                size = file.stat().st_size
             if self._client.run(tasks.holds, name, size, workers=[worker])[worker]:
                 continue
-            with file.open("rb") as stream:
-                for offset in range(0, size or 1, CHUNK):
-                    report(f"Sending {file.name}", offset / (size or 1))
+            for offset in range(0, size or 1, CHUNK):
+                report(f"Sending {file.name}", offset / (size or 1))
+                with _reading_models(), file.open("rb") as stream:
+                    stream.seek(offset)
                     piece = stream.read(CHUNK)
-                    self._client.run(tasks.receive, name, offset, piece, workers=[worker])
+                self._client.run(tasks.receive, name, offset, piece, workers=[worker])
+
+
+@contextmanager
+def _reading_models() -> Iterator[None]:
+    """A bare `OSError` would pass for a lost worker."""
+    try:
+        yield
+    except OSError as error:
+        raise ModelError(
+            f"Cannot read {error.filename or 'a model'} ({error.strerror}); check its path in the "
+            "style, and its permissions."
+        ) from error
 
 
 def finishes_soon(future: Future) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import platform
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from typing import Any
 
 from ...stylize.engines.contract import Engine, EngineInfo, Tile
 from ...stylize.engines.lanes import Queued
+from ...stylize.errors import EngineError
 from ...stylize.raster.pixels import Pixels
 from ..local import open_local_engine
 from ..pipe.messages import unpack_request
@@ -60,10 +62,17 @@ def holds(name: str, size: int) -> bool:
 def receive(name: str, offset: int, data: bytes) -> None:
     """Store a piece of a file."""
     file = Path(_FILES.name, name)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with file.open("ab") as stream:
-        stream.truncate(offset)
-        stream.write(data)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("ab") as stream:
+            stream.truncate(offset)
+            stream.write(data)
+    except OSError as error:
+        # A bare `OSError` would pass for a lost worker.
+        raise EngineError(
+            f"A worker on {platform.node()} cannot store {file} ({error.strerror}); make room "
+            "there, or start it with another TMPDIR."
+        ) from error
 
 
 def start(request: dict[str, Any]) -> EngineInfo:

@@ -15,7 +15,7 @@ from geotoon.execution.pipe.remote import open_in_own_worker
 from geotoon.files import read_picture
 from geotoon.stylize.engines.contract import EngineRequest, Tile
 from geotoon.stylize.engines.ink import InkEngine
-from geotoon.stylize.errors import EngineError
+from geotoon.stylize.errors import EngineError, ModelError
 from geotoon.stylize.progress import quiet
 from geotoon.stylize.styles import DiffusionStyle, load_style
 from geotoon.tests.baked.helpers import write_baked_style
@@ -89,6 +89,32 @@ def test_local_weights_are_sent_so_that_no_disk_is_shared(cluster, tmp_path):
     )
     assert np.array_equal(read(remote.path), read(local.path))
     assert [file.name for file in cluster.scratch.glob("geotoon-*/*/*")] == [weights.name]
+
+
+def test_a_model_that_cannot_be_sent_is_named(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(roster, "PATIENCE_SECONDS", 0.3)
+    cluster.add_workers(1)
+    style = load_style(write_baked_style(tmp_path / "baked.json"))
+    request = EngineRequest(style, scheduler=cluster.address)
+    # Permissions do not stop root, but nobody can read a folder as a file.
+    (weights := next(tmp_path.glob("*.safetensors"))).unlink()
+    weights.mkdir()
+    with pytest.raises(ModelError, match=f"Cannot read .*{weights.name}"):
+        cluster_engine.ClusterEngine(request)
+    weights.rmdir()
+    with pytest.raises(ModelError, match=f"Cannot read .*{weights.name}"):
+        cluster_engine.ClusterEngine(request)
+
+
+def test_a_worker_that_cannot_store_a_model_is_named(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(roster, "PATIENCE_SECONDS", 0.3)
+    cluster.add_workers(1, preload="import geotoon.execution.cluster.tasks\n")
+    (folder,) = cluster.scratch.glob("geotoon-*")
+    folder.rmdir()
+    folder.touch()
+    style = load_style(write_baked_style(tmp_path / "baked.json"))
+    with pytest.raises(EngineError, match=r"cannot store .*\.safetensors"):
+        cluster_engine.ClusterEngine(EngineRequest(style, scheduler=cluster.address))
 
 
 def test_diffusion_on_a_cluster_equals_the_local_result(cluster, tmp_path, trained_style):
