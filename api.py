@@ -16,6 +16,7 @@ from .execution.opener import open_engine
 from .files import FileSink, check_format, open_guided, open_source, read_measurements, read_picture
 from .files.batch import list_inputs, measure_set, name_outputs
 from .files.file_source import PlacedSource
+from .files.finished_files import FinishedFiles
 from .stylize.analysis.measurements import Measurements
 from .stylize.design.design_job import check_has_shapes, run_design
 from .stylize.engines.contract import EngineRequest
@@ -118,7 +119,8 @@ def stylize_files(
     """Draw files, or folders of them, into a folder, with one measurement for them all.
 
     `options` are those of `stylize_file`. A file that cannot be read or saved does not stop the
-    rest: its error takes the place of its result.
+    rest: its error takes the place of its result. Until every file is done, the same call keeps
+    those that are, and draws the rest.
     """
     files = list_inputs(sources)
     outputs = name_outputs(files, Path(folder))
@@ -126,6 +128,9 @@ def stylize_files(
     if options.get("like") is None:
         opener = partial(open_source, bands=options.get("bands", ()), nodata=options.get("nodata"))
         options["like"] = measure_set(files, opener, progress)
+    neutral = "also_read", "overwrite", "device", "scheduler"
+    asked = {name: options[name] for name in sorted(options) if name not in neutral}
+    finished = FinishedFiles(Path(folder), (load_style(style), asked))
     results: dict[Path, Result | GeoToonError] = {}
     for done, (file, output) in enumerate(zip(files, outputs)):
 
@@ -133,9 +138,14 @@ def stylize_files(
             progress("Drawing", (done + fraction * (stage == "Drawing")) / len(files))
 
         try:
-            results[file] = stylize_file(file, output, style, progress=report, **options)
+            if options.get("overwrite") or not (result := finished.find(file, output)):
+                result = stylize_file(file, output, style, progress=report, **options)
+                finished.add(file, result)
+            results[file] = result
         except (SourceError, OutputError) as error:
             results[file] = error.with_traceback(None)
+    if all(isinstance(outcome, Result) for outcome in results.values()):
+        finished.forget()
     return results
 
 

@@ -1,11 +1,15 @@
 """Matching, enlarging and sets of files, through the command line."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 import rasterio
+from PIL import Image
 from rasterio.control import GroundControlPoint
 from rasterio.transform import from_origin
 
+from geotoon.api import Cancelled
 from geotoon.cli.main import main
 from support.rasters import read, write
 from support.sheets import town
@@ -54,8 +58,56 @@ def test_a_folder_is_measured_once_and_goes_on_past_a_bad_file(tmp_path, capsys,
     (tmp_path / "in/a broken.tif").write_text("no")
     assert stylize(tmp_path / "in", out := tmp_path / "out") == 1
     assert "1 of 3 files failed" in capsys.readouterr().err
-    assert sorted(file.name for file in out.iterdir()) == ["a.tif", "b.tif"]
+    assert sorted(file.name for file in out.glob("[!.]*")) == ["a.tif", "b.tif"]
     assert disagreement(out / "a.tif", out / "b.tif") <= 1
+    (tmp_path / "in/a broken.tif").unlink()
+    assert stylize(tmp_path / "in", out) == 0
+
+
+@pytest.fixture
+def stopped_set(tmp_path, monkeypatch):
+    """The inputs and the output folder of a set that was stopped after its first file."""
+    (folder := tmp_path / "in").mkdir()
+    for name in ("a.jpg", "b.png"):
+        Image.fromarray(town()[:40, :61, :3]).save(folder / name)
+    out = tmp_path / "out"
+
+    def stop(stage, fraction):
+        if (out / "a.jpg").exists():
+            raise Cancelled
+
+    with monkeypatch.context() as patch:
+        patch.setattr("geotoon.cli.stylize.progress_bar", lambda: nullcontext(stop))
+        assert stylize(folder, out) != 0
+    assert not (out / "b.png").exists()
+    return folder, out
+
+
+def test_a_stopped_set_keeps_what_it_finished_and_draws_the_rest(stopped_set, capsys):
+    folder, out = stopped_set
+    written = (out / "a.jpg").stat().st_mtime_ns
+    assert stylize(folder, out) == 0
+    assert "a.jpg was finished before" in capsys.readouterr().err
+    assert (out / "a.jpg").stat().st_mtime_ns == written
+    assert sorted(file.name for file in out.iterdir()) == ["a.jpg", "b.png"]
+
+
+@pytest.mark.parametrize("change", ["in/a.jpg", "out/a.jpg", "--style=comic", "--enlarge=2"])
+def test_a_result_of_anything_else_is_neither_kept_nor_replaced(stopped_set, capsys, change):
+    folder, out = stopped_set
+    options = [change] if change.startswith("--") else []
+    if not options:
+        with (folder.parent / change).open("ab") as file:
+            file.write(b"edited")
+    before = (out / "a.jpg").read_bytes()
+    assert stylize(folder, out, *options) == 1
+    assert "a.jpg already exists" in capsys.readouterr().err
+    assert (out / "a.jpg").read_bytes() == before
+
+
+def test_overwriting_draws_a_stopped_set_anew(stopped_set, capsys):
+    assert stylize(*stopped_set, "--overwrite") == 0
+    assert "finished before" not in capsys.readouterr().err
 
 
 def test_no_input_and_no_matched_result_is_replaced(tmp_path, capsys):
