@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from distributed import Client, KilledWorker
+from distributed import Client, KilledWorker, Security
 
 from ...stylize.engines.contract import EngineRequest, Tile
 from ...stylize.errors import EngineError
@@ -26,6 +26,7 @@ class ClusterEngine:
         self._address = request.scheduler
         report("Connecting to the cluster", 0.0)
         with self._faults(), ExitStack() as unless_ready:
+            _check_certificate(self._address)
             self._client = Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False)
             unless_ready.callback(self._client.close)
             self._roster = Roster(self._client, request)
@@ -67,3 +68,12 @@ class ClusterEngine:
                 f"The cluster at {self._address} failed ({error}); check that its scheduler and "
                 "workers are running, then run the job again to continue."
             ) from error
+
+
+def _check_certificate(address: str) -> None:
+    """Without one, Dask raises a `TypeError` and then hangs for 20 seconds."""
+    if address.startswith("tls://") and not Security().get_connection_args("client")["ssl_context"]:
+        raise EngineError(
+            f"The cluster at {address} needs a certificate, and Dask has none on this computer; "
+            "name it and its authority in ~/.config/dask/tls.yaml."
+        )

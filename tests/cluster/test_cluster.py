@@ -189,6 +189,12 @@ def test_an_empty_or_lost_cluster_is_named(cluster, source, tmp_path, monkeypatc
     assert not (tmp_path / "a.tif").exists()
 
 
+def test_tls_without_a_certificate_is_named(cluster):
+    request = EngineRequest(load_style("comic"), scheduler=cluster.address.replace("tcp", "tls"))
+    with pytest.raises(EngineError, match="needs a certificate"):
+        cluster_engine.ClusterEngine(request)
+
+
 def test_another_version_of_dask_is_named(cluster, source, tmp_path):
     cluster.add_workers(1, preload="import distributed; distributed.__version__ = '2020.1'")
     with pytest.raises(EngineError, match=r"Dask is .* but 2020\.1 on the worker"):
