@@ -9,7 +9,6 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 ifdef PIP_FIND_LINKS
 export UV_FIND_LINKS ?= $(PIP_FIND_LINKS)
 endif
-export GEOTOON_TEST_PYTHON := $(CURDIR)/$(BIN)/python
 
 .PHONY: demo run zip programs test test-python test-suites test-system-qgis test-conda-qgis test-oldest test-windows test-cuda-sim test-slow lint bench pictures
 
