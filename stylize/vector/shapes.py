@@ -70,8 +70,8 @@ class Sheet:
             return
         if not isinstance(templates := template, np.ndarray):
             (templates := np.empty(1, object))[0] = template
-        parts: tuple[Any, ...]
-        parts = templates, middle, axes, _rgba(fill), _rgba(edge), width, depth, self._layer
+        paints = _rgba(fill), _rgba(edge)
+        parts: list[Any] = [templates, middle, axes, *paints, width, depth, self._layer]
         shapes = ((), (2,), (2, 2), (4,), (4,), (), (), ())
         self._parts.append(
             Shapes(*(np.broadcast_to(p, (count, *s))[kept] for p, s in zip(parts, shapes)))

@@ -26,7 +26,7 @@ MAY_IMPORT = {
     ILLUSTRATOR: f"numpy stylize stylize/engines/ink {ILLUSTRATOR} matplotlib scipy shapely",
     "stylize/design": f"numpy stylize stylize/design stylize/engines/ink {ILLUSTRATOR} {DRAWING}",
     FINE: f"numpy scipy stylize {FINE} {TORCH}",
-    RECOGNITION: f"stylize {RECOGNITION} {FINE} {DIFFUSION} {TORCH}",
+    RECOGNITION: f"numpy stylize {RECOGNITION} {FINE} {DIFFUSION} {TORCH}",
     DIFFUSION: f"numpy stylize {DIFFUSION} {TORCH}",
     TRAINING: f"numpy stylize {DIFFUSION} {TRAINING} {TORCH}",
     "execution": f"stylize execution execution/pipe execution/cluster {DIFFUSION} {TRAINING} torch",
