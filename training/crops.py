@@ -21,7 +21,7 @@ DISTANT = 0.2
 GIANTS, WILD = 0.1, (Cover.TREE, Cover.TREE, Cover.BARE)
 """The share that are enlarged woods and rocks, as the labelled places have only small ones."""
 
-RIVERS, GARDENS, TERRACES = 0.3, 0.15, 0.3
+RIVERS, GARDENS, TERRACES = 0.3, 0.15, 0.4
 CANDIDATES = 4000
 
 
