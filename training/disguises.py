@@ -28,6 +28,7 @@ MEADOWS = np.array([(78, 126, 68), (92, 146, 96), (108, 140, 70), (66, 110, 60),
 
 POOLS = np.array([(50, 150, 185), (175, 228, 232)])
 ROOFS = np.array([(1, 1, 1), (0.92, 1, 1.12), (1.12, 0.98, 0.9), (0.92, 1.05, 1), (1, 1, 1.05)])
+ASPHALT, BLACK_AND_WHITE = (0.88, 1, 1.2), 0.06
 WINTER, SPRING = np.array((1.25, 0.97, 0.8)), (0.85, 1.18, 0.62)
 
 
@@ -54,8 +55,11 @@ def recolour_classes(crop: Crop, rng: Random) -> None:
     if chance[2] < 0.05:
         gravel = tinted(light - light.mean(), 0.2, rng.choice(GRAVELS))
         paint(pixels, gravel, share_of(crop, Cover.PAVED, Cover.BARE), 1)
-    elif chance[2] < 0.17:
-        paint(pixels, tinted(light, rng.uniform(0.45, 0.8)), share_of(crop, Cover.PAVED), 1)
+    elif chance[2] < 0.2:
+        # Fresh asphalt is dark, smooth and often bluish, as water is.
+        smooth = cv2.GaussianBlur(light, (0, 0), rng.uniform(0.3, 1.2))
+        tint = np.array(ASPHALT) ** rng.uniform(0, 1.2) * rng.uniform(0.42, 0.8)
+        paint(pixels, tinted(smooth, tint), share_of(crop, Cover.PAVED), 1)
     if chance[3] < 0.5 and 0 < (water := crop.labels[..., ALLOWED] == BITS["water"]).mean() < 0.8:
         gain = between(rng, 0.7, 2)
         level = rng.choice(WATERS) - gain * pixels[water].mean(0)
@@ -169,6 +173,8 @@ def photograph(crop: Crop, rng: Random) -> np.ndarray:
     curves = black + rng.normal(0, 0.006, 3) + levels * (white - black) * rng.normal(1, 0.018, 3)
     table = (curves * 255).clip(0, 255).astype(np.uint8)[:, None]
     pixels = cv2.LUT(cv2.convertScaleAbs(image.clip(0)), table)
+    if rng.random() < BLACK_AND_WHITE:
+        pixels = cv2.cvtColor(grey(pixels), cv2.COLOR_GRAY2RGB)
     if rng.random() < 0.4:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 95))]
         pixels = cv2.imdecode(cv2.imencode(".jpg", pixels, quality)[1], cv2.IMREAD_COLOR)

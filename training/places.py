@@ -33,6 +33,11 @@ from .sketches import (
 FINEST = 0.25
 """Metres a pixel. Finer imagery is reduced to this as it is loaded."""
 
+CLOSE_UP, CLOSE_UP_METRES, CLOSE_UP_SHARE = 4, 0.1, 1.6
+"""A photo with no scale may be recognised this many times too large, and lawns then look wet."""
+
+LISTS = "japan", "elsewhere"
+
 PATCH, PATCH_METRES = 512, 0.2
 HELD_OUT_DEPARTMENTS = ("D006", "D007")
 
@@ -48,6 +53,7 @@ ZONES = {"beziers": 14, "airport": 7, "lagoon": 7, "vineyards": 5, "garrigue": 3
 """How often each zone of FLAIR is shown, in the same units as `SHARES`."""
 
 SHARES = {"namie": 15, "banepa": 7, "zurich": 4, "kumamoto": 3, "flair_france": 0.3}
+SHARES.update({"sentinel2": 1.8, "RGB.byte": 1.8})
 SHARE = 0.8
 
 
@@ -94,13 +100,16 @@ def training_places(data: Path) -> list[Place]:
         labels = blank_labels(*mask.shape)
         labels[..., ALLOWED] = DUBAI[mask]
         places.append(Place(f"dubai/{file.stem}", pixels, labels, 1.0, 0.05))
-    return [*places, *sketched(data, "japan", "elsewhere")]
+    return [*places, *sketched(data, *LISTS), *sketched(data, *LISTS, close_up=True)]
 
 
-def sketched(data: Path, *lists: str) -> Iterator[Place]:
-    """The places in some lists of model-labelled shapes."""
+def sketched(data: Path, *lists: str, close_up: bool = False) -> Iterator[Place]:
+    """The places in some lists of model-labelled shapes, or close-ups of the finest of them."""
     for name, views in read_views(*lists).items():
         (metres,) = views[0].option("metres")
+        if close_up and metres > CLOSE_UP_METRES:
+            continue
+        metres *= CLOSE_UP if close_up else 1
         zoom = min(metres / FINEST, 1)
         pixels = _resize(read_rgba(data / name), zoom)
         labels = blank_labels(*pixels.shape[:2])
@@ -113,6 +122,7 @@ def sketched(data: Path, *lists: str) -> Iterator[Place]:
             draw_view(view, labels, zoom, metres / zoom)
         labels[pixels[..., 3] < 255] = ANY, UNKNOWN, UNKNOWN
         share = next((share for word, share in SHARES.items() if word in name), SHARE)
+        share = CLOSE_UP_SHARE if close_up else share
         yield Place(name, pixels, labels, metres / zoom, share)
 
 
