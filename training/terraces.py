@@ -11,7 +11,7 @@ import numpy as np
 from .disguises import ROOFS, shaded
 from .places import Crop
 from .sketches import BITS, IS_RIM, NO, RIM_METRES, YES
-from .textures import Random, between, cast, grey, noise, paint, tinted, turned_axes
+from .textures import Random, between, cast, noise, paint, tinted, turned_axes
 
 TILES, BRICKS, LAWN = (1.3, 0.92, 0.78), (1.08, 0.98, 0.94), (0.85, 1.05, 0.7)
 WITH_STREET, WITH_GARDENS = 0.6, 0.5

@@ -20,8 +20,11 @@ from .cover import CLASSES, STREET, Cover
 LIKELY, POSSIBLE = 170, 70
 """Odds, of 255."""
 
-SEEDS = (1, 245), (4, 215)
+SEEDS = (1, 250), (4, 240)
 """Water is certain where all within some pixels passes some odds. A pool needs the higher."""
+
+ALIKE_SEED = 205
+"""Less is asked of what looks just like certain water nearby, as a river past a bridge does."""
 
 SPREAD = 48
 """How far it then spreads, in pixels of the odds."""
@@ -64,7 +67,7 @@ def settle_water(odds: Pixels, pixels: Pixels | None = None) -> Pixels:
             solid = np.maximum(*(odds[(*area.slices, band)] for band in (STREET, Cover.BUILDING)))
             wet = water * np.exp(LIKENESS_SAY * np.minimum(alike, 1 - solid / np.float32(255)))
             water = (255 * wet / (wet + (255 - water)) + 0.01).astype(np.uint8)
-            seeds = _seeds(water)
+            seeds = _seeds(water) | (alike > 0.5) & (extreme(water, 3, np.minimum) > ALIKE_SEED)
         settled[area.slices] = with_water(odds[area.slices], _share_of_water(water, seeds))
     return settled
 

@@ -32,8 +32,11 @@ CELL, REACH, ALIGN = 768, WIDE * MARGIN, WIDE * GRANULE
 """Cells are fixed to the ground, so a place gets the same odds in any job that covers it."""
 
 WIDE_WEIGHT = 0.7
-WIDE_SAY = (-1.0, 3.0)
+WIDE_SAY = (-2.0, 3.0)
 """The most that the wide look takes from the log odds of water, and adds to them."""
+
+BY_NODATA, UNSURE_WATER = 0.04, 0.9
+"""Filled nodata is as smooth as water. Where this share around is that, no water is certain."""
 
 
 def recognise(
@@ -79,7 +82,11 @@ def _odds(network: Network, wide: Network, pixels: Pixels, cell: Window) -> Pixe
     # The wide look cannot see a bridge or a jetty, and must not flood it.
     say -= clamp(say, 0, np.inf) * (odds[Cover.PAVED] + odds[Cover.BUILDING])
     odds[Cover.WATER] = _sigmoid(water + say - likeliest - np.log(total))
-    odds *= pixels[cell.within(whole)][::2, ::2, 3] > 0
+    if not (known := pixels[::2, ::2, 3] > 0).all():
+        own = cell.halved().within(whole)
+        by_nodata = blur(~known * np.float32(1), 1, 1, 2, 4, 8, 16, 16)[own] > BY_NODATA
+        odds[Cover.WATER][by_nodata] = odds[Cover.WATER][by_nodata].clip(0, UNSURE_WATER)
+        odds *= known[own]
     return np.moveaxis(odds * 255 + 0.5, 0, 2).astype(np.uint8, order="C")
 
 
