@@ -12,7 +12,19 @@ from geotoon.stylize.engines.contract import Tile
 from geotoon.stylize.engines.illustrator import IllustratorEngine
 from geotoon.stylize.errors import EngineError
 from geotoon.stylize.styles import DiffusionStyle, load_style
-from support.keyed import CROP, GREY_ROOF, METRES, MUD, ROAD, SHADED_GRASS, TREE, YARD, Keyed, Plan
+from support.keyed import (
+    CROP,
+    GREY_ROOF,
+    KEYS,
+    METRES,
+    MUD,
+    ROAD,
+    SHADED_GRASS,
+    TREE,
+    YARD,
+    Keyed,
+    Plan,
+)
 from support.pictures import Plain
 from support.sheets import cartoon, drawing_of, sheet
 
@@ -197,3 +209,10 @@ def test_only_in_a_close_view_does_water_spread_by_its_look(metres, spreads):
     source = sheet(np.full((200, 300, 4), (*MUD, 255), np.uint8), metres=metres)
     red, _, blue = colour(cartoon(source, STYLE, engine=Unsure().open).astype(int), 175, 100)[:3]
     assert (blue > red + 80) == spreads
+
+
+def test_a_blue_green_meadow_is_not_drawn_as_soil(monkeypatch):
+    monkeypatch.setitem(KEYS, meadow := (70, 140, 118), Cover.CROP)
+    (plan := Plan()).pen.rectangle((60, 60, 240, 200), meadow)
+    red, green, _ = colour(drawn(pixels=plan.pixels), 150, 130, 12)
+    assert green > red + 40

@@ -45,6 +45,9 @@ UNSTAMPED = 0.65
 FAR_METRES, FAR_ROOF, FAR_CONTRAST, FAR_TINT = 2.0, (0.3, 0.6), 3.0, 0.7
 """In coarser pixels, a town is tinted by its odds of roofs, and by the contrast that it has."""
 
+BLUE_GREEN = -0.1, -0.2
+"""The redness of a lush meadow, which may be too blue to count as green."""
+
 GREEN_SAY = 0.45
 """How far a green colour outweighs the odds of paving, so that borders follow the picture's."""
 
@@ -176,7 +179,8 @@ class Land:
         sunlit = ramp(light, 0.3, 0.48) * free
         # In shadow, and beside a roof, the picture's colour is not the ground's.
         plants = grassy + tree
-        verdant = mix(ramp(plants, -0.4, 0), ramp(green + 0.55 * plants, 0.2, 0.6), sunlit)
+        unlike_soil = np.maximum(green, ramp(ink[1], *BLUE_GREEN))
+        verdant = mix(ramp(plants, -0.4, 0), ramp(unlike_soil + 0.55 * plants, 0.2, 0.6), sunlit)
         earth = mix(soil, sand, ramp(0.7 + (light - 0.7) * sunlit, 0.5, 0.76))
         verdant = ramp(verdant, 0.35, 0.6)
         land = mix(earth, lawn, verdant)
