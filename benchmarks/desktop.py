@@ -54,7 +54,7 @@ def measure():
     clock = QTimer()
     clock.timeout.connect(lambda: ticks.append(time.perf_counter()))
     clock.start(5)
-    if choose_style(desktop):
+    if choose_style(desktop) and "cartoon" in FEATURES:
         time_canvas(desktop, rasters[-1], ticks)
     for raster in rasters:
         time_layer(desktop, raster, ticks)
