@@ -118,8 +118,8 @@ def measure():
             seconds = (time.perf_counter() - started) / FRAMES, recording.seconds / FRAMES
             print(
                 f"  {Path(name).stem}: film {warped_change(frames, depths) / source:.2f}×, drawn "
-                f"singly {singly / source:.2f}×; a frame takes {seconds[0]:.2f} s to draw and "
-                f"{seconds[1]:.2f} s to render"
+                f"singly {singly / source:.2f}×; a frame takes {seconds[0]:.2f} s, of which "
+                f"rendering is {seconds[1]:.2f} s"
             )
 
     task, ends = studio.task("Benchmark", work), []
