@@ -125,12 +125,11 @@ def stylize_files(
     files = list_inputs(sources)
     outputs = name_outputs(files, Path(folder))
     options["also_read"] = [*options.get("also_read", ()), *files]
+    finished, measured = FinishedFiles.of_set(Path(folder), load_style(style), options), None
     if options.get("like") is None:
         opener = partial(open_source, bands=options.get("bands", ()), nodata=options.get("nodata"))
-        options["like"] = measure_set(files, opener, progress)
-    neutral = "also_read", "overwrite", "device", "scheduler"
-    asked = {name: options[name] for name in sorted(options) if name not in neutral}
-    finished = FinishedFiles(Path(folder), (load_style(style), asked))
+        measured = None if options.get("overwrite") else finished.measurements(files, outputs)
+        measured = options["like"] = measured or measure_set(files, opener, progress)
     results: dict[Path, Result | GeoToonError] = {}
     for done, (file, output) in enumerate(zip(files, outputs)):
 
@@ -140,7 +139,7 @@ def stylize_files(
         try:
             if options.get("overwrite") or not (result := finished.find(file, output)):
                 result = stylize_file(file, output, style, progress=report, **options)
-                finished.add(file, result)
+                finished.add(file, result, measured)
             results[file] = result
         except (SourceError, OutputError) as error:
             results[file] = error.with_traceback(None)

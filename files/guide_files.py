@@ -47,7 +47,7 @@ class GuideFiles:
         self.files: list[Path] = []
         self.notices: list[str] = []
         self._heights: HeightFile | None = None
-        for role, path in map(_role_and_path, names):
+        for role, path in map(role_and_path, names):
             if role == HEIGHT or (not role and not is_vector(path)):
                 self._add_heights(path, "a raster" if role else "a vector file or a raster")
             else:
@@ -56,7 +56,7 @@ class GuideFiles:
     @classmethod
     def of_input(cls, path: str | PathLike[str], guides: Sequence[GuideName]) -> GuideFiles:
         """A vector input is its own first guide, unless it is among the guides already."""
-        is_listed = Path(path).resolve() in (Path(_role_and_path(n)[1]).resolve() for n in guides)
+        is_listed = Path(path).resolve() in (Path(role_and_path(n)[1]).resolve() for n in guides)
         return cls(guides if is_listed else [Path(path), *guides])
 
     def attach(self, source: PlacedSource) -> None:
@@ -134,7 +134,8 @@ def _named_for(role: str, layers: list[VectorLayer]) -> list[VectorLayer]:
     return [layer for layer in layers if wanted is not None and role_in_name(layer.name) == wanted]
 
 
-def _role_and_path(name: GuideName) -> tuple[str, str]:
+def role_and_path(name: GuideName) -> tuple[str, str]:
+    """The role is "" if it is left to be guessed."""
     if isinstance(name, tuple):
         return checked_role(name[0]), fspath(name[1])
     role, equals, path = fspath(name).partition("=")

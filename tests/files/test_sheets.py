@@ -105,6 +105,24 @@ def test_a_result_of_anything_else_is_neither_kept_nor_replaced(stopped_set, cap
     assert (out / "a.jpg").read_bytes() == before
 
 
+def test_a_set_goes_on_in_one_tone_after_a_later_file_is_mended(stopped_set):
+    folder, out = stopped_set
+    Image.fromarray(town()[:40, :61, :3]).save(folder / "c.png")
+    Image.fromarray(town()[:40, :61, :3] // 3).save(folder / "b.png")
+    assert stylize(folder, out) == 0
+    assert read(out / "b.png")[..., :3].mean() < read(out / "c.png")[..., :3].mean() - 30
+
+
+def test_what_was_matched_to_an_older_cartoon_is_not_kept(stopped_set, tmp_path, capsys):
+    folder, out = stopped_set[0], tmp_path / "matched"
+    stylize(folder / "b.png", like := tmp_path / "like.png")
+    (folder / "c.png").write_text("broken")
+    assert stylize(folder, out, "--like", like) == 1
+    stylize(folder / "a.jpg", like, "--overwrite")
+    stylize(folder, out, "--like", like)
+    assert "a.jpg already exists" in capsys.readouterr().err
+
+
 def test_overwriting_draws_a_stopped_set_anew(stopped_set, capsys):
     assert stylize(*stopped_set, "--overwrite") == 0
     assert "finished before" not in capsys.readouterr().err
