@@ -61,7 +61,7 @@ def measure():
 
 
 def choose_style(desktop):
-    """Make STYLE the current one, and let long jobs start unasked. True if it is offline."""
+    """Make STYLE the current one, and let long jobs start unasked. True if it has a preview."""
     from geotoon.mapping import settings
     from geotoon.mapping.jobs import estimate
     from geotoon.stylize.engines.registry import is_interactive

@@ -50,13 +50,13 @@ def _add_street(crop: Crop, x: np.ndarray, out: np.ndarray, rng: Random) -> None
     for kerb in (1.5, width - 1.5):
         light[np.abs(out - kerb) < 0.25] *= rng.uniform(0.85, 1.2)
     colours = tinted(light, BRICKS if rng.random() < 0.4 else (1, 1, 1.02))
-    length, breadth = (5.8, 4.4), 1.8
+    pitch, length, breadth = 5.8, 4.4, 1.8
     if rng.random() < 0.4:
-        length, breadth = (2.7, 1.8), 4.4
-    bay, within = np.divmod(x, length[0])
+        pitch, length, breadth = 2.7, 1.8, 4.4
+    bay, within = np.divmod(x, pitch)
     own = rng.random((2, 64), np.float32)[:, bay.astype(int) % 64]
     lane = rng.choice([1.6, width - 1 - breadth])
-    car = (own[0] < rng.random()) & (within < length[1]) & (out > lane) & (out < lane + breadth)
+    car = (own[0] < rng.random()) & (within < length) & (out > lane) & (out < lane + breadth)
     colours[car] = (30 + 215 * own[1][car] ** 2)[:, None] * (0.95, 1, 1.08)
     paint(crop.pixels, colours, street := (out > 0) & (out < width), 0.55)
     crop.labels[street] = BITS["paved"], YES, NO

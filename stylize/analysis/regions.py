@@ -29,6 +29,9 @@ ALIKE_SEED = 205
 SPREAD = 48
 """How far it then spreads, in pixels of the odds."""
 
+WATER_REACH = 128
+"""How far certain water is felt, by likeness and then by spreading. A cell sees this far."""
+
 LIKENESS_SAY = 4.0
 """What a perfect match with the water nearby adds to the log odds, and a bridge takes away."""
 
@@ -58,7 +61,7 @@ def settle_water(odds: Pixels, pixels: Pixels | None = None) -> Pixels:
     water, settled = odds[..., Cover.WATER].copy(), odds.copy()
     settled[..., Cover.WATER] = 0
     seeds = _seeds(water)
-    if (area := occupied(seeds, 2 * SPREAD)).width:
+    if (area := occupied(seeds, WATER_REACH)).width:
         area = Canvas(*area).covering(0, 4)
         water, seeds = water[area.slices], seeds[area.slices]
         if pixels is not None:

@@ -104,6 +104,14 @@ def test_a_river_goes_on_past_a_bridge_where_it_looks_the_same(river, beyond, st
     assert water[22:38, 62:90].mean() == wet
 
 
+def test_a_distant_pond_does_not_move_the_end_of_a_river():
+    odds, pixels = np.zeros((400, 400, BANDS), np.uint8), np.full((800, 800, 4), 120, np.uint8)
+    odds[300:340, :100, Cover.WATER], odds[300:340, 100:, Cover.WATER] = 255, 215
+    alone = settle_water(odds, pixels)[250:]
+    odds[10:20, 380:390, Cover.WATER] = 255
+    assert np.array_equal(settle_water(odds, pixels)[250:], alone)
+
+
 def test_scraps_of_street_go_and_a_crossing_is_filled():
     odds = np.zeros((100, 100, BANDS), np.uint8)
     odds[..., Cover.PAVED] = odds[20:50, :, STREET] = odds[70:76, 40:50, STREET] = 255

@@ -36,7 +36,7 @@ WIDE_SAY = (-2.0, 3.0)
 """The most that the wide look takes from the log odds of water, and adds to them."""
 
 BY_NODATA, UNSURE_WATER = 0.04, 0.9
-"""Filled nodata is as smooth as water. Where this share around is that, no water is certain."""
+"""Filled nodata is as smooth as water. With this share of it around, water needs support."""
 
 
 def recognise(
