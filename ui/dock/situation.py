@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ...mapping.render.guidance import Guidance
-from ...stylize.engines.registry import recogniser_of
+from ...stylize.engines.registry import is_drawn_as_map, recogniser_of
 from ...stylize.styles import DiffusionStyle, Style
 from ...stylize.styles.role_colours import USUAL
 
@@ -23,7 +23,7 @@ class Situation:
 
     def is_affected_by(self, key: str, style: Style) -> bool:
         guided, imagery = self.guidance.applies_to(style), self.has_imagery_for(style)
-        artwork = self.artwork if style.treatment == "auto" else style.treatment == "map"
+        artwork = is_drawn_as_map(style, self.artwork)
         photo = imagery and not artwork
         if isinstance(style, DiffusionStyle) and key not in ("boldness", "treatment"):
             # The ink engine draws flat artwork in its place.

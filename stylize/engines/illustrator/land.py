@@ -124,9 +124,9 @@ class Land:
         usual, (building, paved, tree, grassy, claimed) = planes[:3], planes[3:]
         free, chroma, apart = 1 - claimed, norm(ink[1:]), ink - usual
         green = greenness(ink, 0.3) * ramp(chroma, *VIVID)
-        skylit = ramp(ink[0], *DIM) * ramp(ink[2], 0, -0.04)
-        bluish = ramp(ink[2], 0, -0.04) * ramp(chroma, *SKY_BLUE)
-        shadow = np.maximum(ramp(chroma, *COLOURLESS), bluish * ramp(ink[0], *DIM))
+        dim, cool = ramp(ink[0], *DIM), ramp(ink[2], 0, -0.04)
+        skylit, bluish = dim * cool, cool * ramp(chroma, *SKY_BLUE)
+        shadow = np.maximum(ramp(chroma, *COLOURLESS), bluish * dim)
         shadow *= ramp(apart[0], *DARKER) * ramp(ink[1], *NOT_RED)
         is_paved = ramp(paved - GREEN_SAY * green * free, 0.37, 0.41)
 
