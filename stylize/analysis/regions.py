@@ -17,7 +17,7 @@ from ..raster.pixels import Pixels
 from ..raster.planes import TINY, Floats, blur, extreme, halve, norm, ramp
 from .cover import CLASSES, STREET, Cover
 
-LIKELY, POSSIBLE = 170, 70
+LIKELY, EVEN, POSSIBLE = 170, 120, 70
 """Odds, of 255."""
 
 SEEDS = (1, 250), (4, 240)
@@ -26,8 +26,8 @@ SEEDS = (1, 250), (4, 240)
 ALIKE_SEED = 205
 """Less is asked of what looks just like certain water nearby, as a river past a bridge does."""
 
-SPREAD = 48
-"""How far it then spreads, in pixels of the odds."""
+CLOSE_SPREAD, DISTANT_SPREAD = (48, POSSIBLE), (120, EVEN)
+"""How far it then spreads, in pixels of the odds, and over what odds."""
 
 WATER_REACH = 128
 """How far certain water is felt, by likeness and then by spreading. A cell sees this far."""
@@ -57,6 +57,7 @@ def settle_water(odds: Pixels, pixels: Pixels | None = None) -> Pixels:
 
     Given the pixels, which are twice the size, what looks just like it grows likelier, and what
     looks nothing like it less so. That suits only close views: from afar, woods are smooth too.
+    Without that check, water spreads only over what is as likely wet as dry.
     """
     water, settled = odds[..., Cover.WATER].copy(), odds.copy()
     settled[..., Cover.WATER] = 0
@@ -71,7 +72,8 @@ def settle_water(odds: Pixels, pixels: Pixels | None = None) -> Pixels:
             wet = water * np.exp(LIKENESS_SAY * np.minimum(alike, 1 - solid / np.float32(255)))
             water = (255 * wet / (wet + (255 - water)) + 0.01).astype(np.uint8)
             seeds = _seeds(water) | (alike > 0.5) & (extreme(water, 3, np.minimum) > ALIKE_SEED)
-        settled[area.slices] = with_water(odds[area.slices], _share_of_water(water, seeds))
+        share = _share_of_water(water, seeds, *(DISTANT_SPREAD if pixels is None else CLOSE_SPREAD))
+        settled[area.slices] = with_water(odds[area.slices], share)
     return settled
 
 
@@ -99,9 +101,9 @@ def _looks_like(wet: np.ndarray, pixels: Pixels) -> Floats:
     return trust * (ramp(apart, *MATCH) - ramp(apart, *MISMATCH))
 
 
-def _share_of_water(water: Pixels, seeds: np.ndarray) -> np.ndarray:
-    wet = ndimage.binary_dilation(seeds, iterations=SPREAD, mask=water > POSSIBLE)
-    share = np.interp(np.arange(256), [0, POSSIBLE, LIKELY], [0, 0.5, 1]).astype(np.float32)[water]
+def _share_of_water(water: Pixels, seeds: np.ndarray, reach: int, least: int) -> np.ndarray:
+    wet = ndimage.binary_dilation(seeds, iterations=reach, mask=water > least)
+    share = np.interp(np.arange(256), [0, least, LIKELY], [0, 0.5, 1]).astype(np.float32)[water]
     # The odds just outside are kept, as they place the shore between two pixels.
     return share * (wet | (share < 0.5) & extreme(wet, 1))
 

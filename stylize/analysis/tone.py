@@ -22,6 +22,9 @@ KNEE = 0.7
 MAX_CAST = 0.03
 """A stronger tint is taken for the colour of the land."""
 
+GREY_LEVELS = 2
+"""How far compression may part the bands of a grey pixel."""
+
 
 @dataclass(frozen=True)
 class Tone:
@@ -41,6 +44,8 @@ class Tone:
     """The share of the lit ground that is green, which says what lies in the shadows."""
     block: float = 1.0
     """The side of the blocks in imagery that was magnified without interpolation."""
+    grey: bool = False
+    """The picture has no colour, as radar, a hillshade and black and white film have none."""
 
     def curves(self) -> NDArray[np.uint8]:
         """The corrected value of each of the 256 levels of red, green and blue."""
@@ -72,6 +77,7 @@ def measure_tone(samples: Samples) -> Tone:
         saturation=_plain(_saturation(corrected, trust)),
         greenery=_plain(_greenery(corrected)),
         block=_plain(block),
+        grey=bool(np.percentile(np.ptp(pixels, axis=1), 90) <= GREY_LEVELS),
     )
 
 

@@ -21,6 +21,7 @@ from ..styles import IllustratorStyle, Style
 from ..version import VERSION
 from .destination import Destination, check_output, renaming_notices, saving
 from .job import Job
+from .scene_cells import BLIND
 from .scene_opening import open_scene
 from .source import Mosaic, Source, check_size, grid_of
 from .store import TileStore
@@ -72,6 +73,8 @@ class LandCover:
         self.understanding = open_scene(
             source, self._mosaic, measured, request, open_engine, store, report
         )
+        if self.understanding.is_blind and not source.guides:
+            raise SourceError(f"{BLIND} Use imagery in colour, or with pixels of 3 m or finer.")
 
     def tags(self) -> dict[str, str]:
         """What a raster of classes says of itself."""

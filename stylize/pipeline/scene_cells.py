@@ -49,6 +49,8 @@ BLOCK = 16
 TALLEST_GUESS = 40.0
 """The most metres that a building of unknown height may be."""
 
+BLIND = "This picture has no colour, and its pixels are too coarse to tell land from water."
+
 
 class SceneCells:
     """Cells are fixed to the ground, and each thing belongs to the one that holds its middle."""
@@ -58,6 +60,8 @@ class SceneCells:
 
     stored_pixels = 0
     has_things = True
+    is_blind = False
+    """The imagery tells a recogniser nothing, so all odds are 0 but those of the guides."""
 
     def __init__(
         self, picture: Grid, grid: Grid, metres: float, index: FeatureIndex | None
@@ -80,6 +84,8 @@ class SceneCells:
         for name in style.highlight:
             if not (self.index and self.index.has_name(name)):
                 notices.append(f'No guide here is named "{name}", so it is not highlighted.')
+        if self.is_blind:
+            notices.append(f"{BLIND} It was left as ink drew it.")
         if style.view == "auto" and not self.metres:
             notices.append(
                 "This picture has no scale, so no roofs or trees were stamped on it. If it looks "

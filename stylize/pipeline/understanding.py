@@ -15,7 +15,7 @@ import numpy as np
 
 from ..analysis.cover import BANDS, CLEARED, RIM, Cover
 from ..analysis.measurements import Measurements
-from ..analysis.recognisers.odds import ALIGN, REACH
+from ..analysis.recognisers.odds import ALIGN, MOST_METRES, REACH
 from ..analysis.regions import LIKELY, settle_streets, settle_water
 from ..analysis.roofs import find_roofs
 from ..analysis.scene import Buildings, Figures, Roofs, Scene, Trees, no_things
@@ -41,9 +41,6 @@ from .store import TileStore, digest_of
 
 SCALES = {"quick": (0.4, 0.8, 1.25), "fine": (0.33, 0.5, 2.0)}
 """A recogniser's finest pixel in metres, the coarsest that it likes, and its most enlargement."""
-
-MOST_METRES = 2.5
-"""In coarser pixels, no roof or tree can be made out."""
 
 MOST_DRAWN_METRES = 5.0
 """On coarser pixels, a house is too small to draw."""
@@ -96,6 +93,7 @@ class Understanding(SceneCells):
         super().__init__(grid_of(source), grid, measured.metres / (across * zoom), index)
         self._is_close = 0 < self.metres <= MOST_METRES
         self.has_things = nadir and self._is_close
+        self.is_blind = measured.tone.grey and self.metres > MOST_METRES
         self.stored_pixels = math.prod(self.cover_grid.whole[2:]) * BANDS // 4
         self._read = mosaic.on(grid_of(source), grid)
         if source.has_finer and zoom > 1 and across == down:
@@ -181,6 +179,8 @@ class Understanding(SceneCells):
         return sorted(set(chain.from_iterable(seen)))
 
     def _tile(self, cell: Window) -> Tile | None:
+        if self.is_blind:
+            return None
         seen = Canvas(*cell).covering(REACH).intersect(self.grid.whole)
         pixels = self._read(seen)
         if not pixels[cell.within(seen)][..., 3].any():
@@ -254,6 +254,5 @@ def _zoom(source: Source, measured: Measurements, recogniser: str) -> float:
         )
     finest, liked, most = SCALES[recogniser]
     metres = max(measured.metres * measured.magnification, finest)
-    if metres / most <= MOST_METRES:
-        metres = min(metres, max(liked, metres / most))
+    metres = min(metres, max(liked, metres / most))
     return max(measured.metres / metres, LEAST_ZOOM)

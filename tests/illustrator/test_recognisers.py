@@ -15,7 +15,7 @@ from geotoon.stylize.analysis.recognisers.quick.numpy_layers import FILE, quick_
 from geotoon.stylize.engines.contract import EngineRequest
 from geotoon.stylize.engines.recognition.quick_engine import QuickEngine
 from geotoon.stylize.engines.registry import start_in_numpy
-from geotoon.stylize.errors import EngineError
+from geotoon.stylize.errors import EngineError, SourceError
 from geotoon.stylize.pipeline import understanding
 from geotoon.stylize.styles import load_style
 from support.pictures import ROOT
@@ -77,6 +77,28 @@ def test_nodata_is_class_0_and_a_collar_is_not_the_sea(tmp_path):
     assert not classes[:100, :100].any()
     assert classes[200:, 200:].all()
     assert (classes == WATER).mean() < 0.005
+
+
+def test_an_island_seen_from_space_is_not_flooded(data, tmp_path):
+    classes = read(recognise_file(data / "awkward/RGB.byte.tif", tmp_path / "out.tif"))[..., 0]
+    north, south, sea = (
+        classes[260:380, 230:340],
+        classes[550:640, 400:450],
+        classes[400:600, 520:600],
+    )
+    assert max((north == WATER).mean(), (south == WATER).mean()) < 0.1
+    assert (sea == WATER).mean() > 0.98
+
+
+def test_grey_from_afar_is_left_to_ink_and_has_no_land_cover(tmp_path):
+    radar = canal()[..., [1, 1, 1]] // 3
+    source = write(tmp_path / "in.tif", radar, transform=rasterio.Affine(200, 0, 5e5, 0, -200, 5e6))
+    result = stylize_file(source, tmp_path / "out.tif")
+    ink = stylize_file(source, tmp_path / "ink.tif", recogniser="none")
+    assert "has no colour" in result.notices[0]
+    assert np.abs(read(result.path).astype(int) - read(ink.path)).mean() < 3
+    with pytest.raises(SourceError, match="has no colour"):
+        recognise_file(source, tmp_path / "classes.tif")
 
 
 @pytest.mark.parametrize(

@@ -104,6 +104,15 @@ def test_a_river_goes_on_past_a_bridge_where_it_looks_the_same(river, beyond, st
     assert water[22:38, 62:90].mean() == wet
 
 
+def test_from_afar_water_follows_a_long_bay_and_stays_off_what_is_likelier_land():
+    odds = np.zeros((60, 140, BANDS), np.uint8)
+    odds[:30, :, Cover.WATER], odds[30:, :, Cover.WATER], odds[..., Cover.TREE] = 200, 100, 255
+    odds[:30, :20, Cover.WATER] = 255
+    classes = settle_water(odds).argmax(2)
+    assert (classes[:25, :130] == Cover.WATER).all()
+    assert (classes[30:] == Cover.TREE).all()
+
+
 def test_a_distant_pond_does_not_move_the_end_of_a_river():
     odds, pixels = np.zeros((400, 400, BANDS), np.uint8), np.full((800, 800, 4), 120, np.uint8)
     odds[300:340, :100, Cover.WATER], odds[300:340, 100:, Cover.WATER] = 255, 215

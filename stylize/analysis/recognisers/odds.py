@@ -31,8 +31,11 @@ MARGIN = 48
 CELL, REACH, ALIGN = 768, WIDE * MARGIN, WIDE * GRANULE
 """Cells are fixed to the ground, so a place gets the same odds in any job that covers it."""
 
+MOST_METRES = 2.5
+"""In coarser pixels no roof or tree can be made out, and the wide look loses whole islands."""
+
 WIDE_WEIGHT = 0.7
-WIDE_SAY = (-2.0, 3.0)
+WIDE_SAY, DISTANT_SAY = (-2.0, 3.0), (-2.0, 0.0)
 """The most that the wide look takes from the log odds of water, and adds to them."""
 
 BY_NODATA, UNSURE_WATER = 0.04, 0.9
@@ -40,7 +43,7 @@ BY_NODATA, UNSURE_WATER = 0.04, 0.9
 
 
 def recognise(
-    network: Network, pixels: Pixels, cell: Window, wide: Network | None = None
+    network: Network, pixels: Pixels, cell: Window, metres: float = 0, wide: Network | None = None
 ) -> Pixels:
     """The odds of a cell of RGBA pixels, as bytes: rows × columns × bands, at half size.
 
@@ -51,13 +54,16 @@ def recognise(
     odds = np.zeros((half.height, half.width, BANDS), np.uint8)
     if (known := occupied(pixels[cell.slices][..., 3] > 0)).width:
         known = Canvas(*known).covering(0, 2)
+        says = WIDE_SAY if metres <= MOST_METRES else DISTANT_SAY
         odds[known.halved().slices] = _odds(
-            network, wide or network, pixels, known.moved(*cell[:2])
+            network, wide or network, says, pixels, known.moved(*cell[:2])
         )
     return odds
 
 
-def _odds(network: Network, wide: Network, pixels: Pixels, cell: Window) -> Pixels:
+def _odds(
+    network: Network, wide: Network, says: tuple[float, float], pixels: Pixels, cell: Window
+) -> Pixels:
     rgb = fill_nodata(pixels)
     whole = Window(0, 0, rgb.shape[1], rgb.shape[0])
     near = Canvas(*cell).covering(MARGIN, GRANULE).intersect(whole)
@@ -69,7 +75,7 @@ def _odds(network: Network, wide: Network, pixels: Pixels, cell: Window) -> Pixe
     far = _water(_look(wide, np.moveaxis(reduced + 0.5, 0, 2).astype(np.uint8)))
     on_far = Canvas(cell.x / (2 * WIDE), cell.y / (2 * WIDE), half.width, half.height, WIDE, WIDE)
     # In whole steps, so that the faint pull of a distant edge seldom moves a shore.
-    steps = np.rint((WIDE_WEIGHT * far).clip(*WIDE_SAY))
+    steps = np.rint((WIDE_WEIGHT * far).clip(*says))
     water, say = logits[Cover.WATER].copy(), on_far.smooth(blur(steps, 1, 1, 1, 1))
 
     logits[Cover.WATER] = -np.inf

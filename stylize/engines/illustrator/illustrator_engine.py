@@ -158,6 +158,7 @@ def _thinned(strokes: Strokes, light: Floats, land: Land, stamped: bool) -> Stro
     if stamped:
         kept *= land.off_kerb * ramp(land.odds[Cover.TREE], 0.4, 0.15)
         kept *= 1 - STREET_THINNING * ramp(land.street, 0.4, 0.6)
+    kept = np.maximum(kept, land.unknown)
     row, column = strokes.edges.place
     # The edge of a shadow is not drawn on land from which the shadow is lifted.
     built = land.odds[[Cover.BUILDING, Cover.PAVED]].sum(0)[row // 2, column // 2]

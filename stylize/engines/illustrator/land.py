@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from ...analysis.cover import CLASSES, CLEARED, STREET, Cover
@@ -79,14 +81,18 @@ class Land:
         self.odds = blur(odds[:CLASSES], 1, 1)
         known = self.odds.sum(0) + 1e-4
         self.odds /= known
+        self.unknown = ramp(known, 0.02, 0.01)
         self.water = straightened(self.odds[Cover.WATER], SHORE_METRES / (2 * metres))
         street = blur(odds[STREET], 1, 1, 1, 1, 2) / blur(known, 1, 1, 2)
         self.street = straightened(street, STREET_METRES / (2 * metres)) if stamped else street
-        self.off_kerb = off_kerb(self.street)
         self.odds[Cover.BUILDING] *= 1 - claimed
         self.odds[Cover.WATER] = 0
         self.odds += 0.15 * claimed * blur(self.odds, 2, 4) + np.float32(1e-4)
         self.odds /= self.odds.sum(0)
+
+    @cached_property
+    def off_kerb(self) -> Floats:
+        return off_kerb(self.street)
 
     def share(self, cover: Cover) -> Floats:
         return self.odds[cover] * (1 - self.water)
@@ -105,6 +111,9 @@ class Land:
             detail = narrow_detail(ink[0], planes[0], self._metres)
             streets = double(np.stack([ramp(self.street, 0.45, 0.55), self.off_kerb]), ink.shape)
             result = in_strips(self._with_detail, 0, result, detail, streets)
+        if self.unknown.any():
+            as_ink = np.concatenate([ink, np.ones_like(ink[:1])])
+            result = mix(result[:4], as_ink, double(self.unknown[None], ink.shape))
         return result[:3], result[3]
 
     def _with_detail(self, ground: Floats, detail: Floats, streets: Floats) -> Floats:

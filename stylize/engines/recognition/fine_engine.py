@@ -41,7 +41,7 @@ class FineEngine:
             return self._tracer.refine(rgb, logits, report) if traced else logits
 
         wide = partial(self._dino, report=lambda stage, _: report(stage, 1.0))
-        return recognise(near, tile.pixels, tile.canvas.covering(), wide)
+        return recognise(near, tile.pixels, tile.canvas.covering(), tile.ground.metres, wide)
 
     def close(self) -> None:
         """There is nothing to release."""

@@ -23,7 +23,7 @@ class QuickEngine:
         )
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
-        return recognise(self._network, tile.pixels, tile.canvas.covering())
+        return recognise(self._network, tile.pixels, tile.canvas.covering(), tile.ground.metres)
 
     def close(self) -> None:
         """There is nothing to release."""
