@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -114,6 +115,8 @@ def chosen_style(args: argparse.Namespace) -> Style:
     style, changes = load_style(args.style), dict(args.set)
     if args.preset and hasattr(style, "preset"):
         changes["preset"] = args.preset
+    elif args.preset:
+        print(f"{style.name} is not a diffusion style, so --preset has no effect.", file=sys.stderr)
     if recogniser := getattr(args, "recogniser", None):
         if not hasattr(style, "recogniser"):
             raise StyleError(

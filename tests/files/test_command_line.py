@@ -30,6 +30,11 @@ def test_stylize_names_the_engine_that_ran(geotoon, tmp_path):
     assert "Storybook, by the illustrator engine on cpu" in out
 
 
+def test_a_preset_without_diffusion_is_said_to_do_nothing(geotoon, tmp_path):
+    status, _, err = geotoon("stylize", SAMPLE, tmp_path / "o.tif", "--preset", "fast")
+    assert (status, "--preset has no effect" in err) == (0, True)
+
+
 def test_settings_and_a_palette_change_the_picture(geotoon, tmp_path):
     source = write(tmp_path / "in.tif", read_picture(SAMPLE)[:200, :200])
     options = ([], ["--set", "outline=0"], ["--palette", ROOT / "sample" / "town.jpg"])
