@@ -7,10 +7,13 @@ from pathlib import Path
 
 from ..stylize.pipeline.destination import free_name
 
+WINDOWS_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|COM\d|LPT\d) *(\.|$)", re.IGNORECASE)
+
 
 def file_stem(text: str) -> str:
     """Users' text as a file name that is valid everywhere."""
-    return re.sub(r'[\\/:*?"<>|\x00-\x1f]+', "_", text)[:60].strip(" .") or "cartoon"
+    stem = re.sub(r'[\\/:*?"<>|\x00-\x1f]+', "_", text)[:60].strip(" .") or "cartoon"
+    return f"_{stem}" if WINDOWS_DEVICE.match(stem) else stem
 
 
 def with_suffix(path: Path, suffix: str) -> Path:

@@ -34,3 +34,10 @@ def test_a_style_whose_weights_are_gone_is_refused_in_words(tmp_path):
     with pytest.raises(OutputError, match="Cannot save"):
         keep(style)
     assert own_file("Lost") is None
+
+
+@pytest.mark.parametrize(
+    ("name", "stem"), [("Aux", "_Aux"), ("nul.x", "_nul.x"), ("Contour", "Contour"), ("a:b", "a_b")]
+)
+def test_a_styles_file_has_a_name_that_windows_allows(name, stem):
+    assert new_style_file(name).name == f"{stem}.json"
