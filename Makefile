@@ -52,6 +52,7 @@ test-cuda-sim: .venv/dev
 test-slow: .venv/dev
 	$(BIN)/pytest -q -m slow -o faulthandler_timeout=0 --ignore tests/qgis --ignore tests/desktop
 	PATH="$$PATH:$(CURDIR)/$(BIN)" scripts/qgis system -q -m slow tests/qgis tests/desktop
+	scripts/qgis conda -q -m slow tests/desktop/test_film.py
 
 lint: .venv/dev
 	$(BIN)/ruff check

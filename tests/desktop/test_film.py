@@ -116,6 +116,26 @@ def test_the_dock_previews_the_view_in_use_and_diffusion_is_filmed_through_its_s
     assert (dialog.start.isEnabled(), dialog.look.currentText()) == (True, "Pupil (baked)")
 
 
+@pytest.mark.slow
+def test_the_dialog_bakes_a_diffusion_style_and_films_its_student(desktop, trained_style):
+    from geotoon.stylize.styles import load_style
+
+    desktop.use_engine()
+    open_hills(desktop)
+    desktop.controller.state.set_style(load_style(trained_style).but(steps=2))
+    dialog = open_dialog(desktop, "baked.gif")
+    desktop.answer(lambda question: (question.setDoubleValue(1), question.accept()))
+    dialog.bake.click()
+    desktop.wait_until(dialog.start.isEnabled)
+    assert (dialog.look.currentText(), dialog.bake.isVisible()) == (
+        "Miniature baked (baked)",
+        False,
+    )
+    dialog.start.click()
+    said(desktop, "Saved")
+    assert len(frames_of(desktop.home / "baked.gif")) == 6
+
+
 def test_the_scene_of_a_cartoon_stands_up_and_is_filmed_as_it_is(desktop):
     from geotoon.mapping import settings
     from geotoon.stylize.styles import load_style
