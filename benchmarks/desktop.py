@@ -3,6 +3,7 @@
 RASTERS=small.tif:large.tif scripts/qgis conda -s benchmarks/desktop.py
 
 STYLE names another style than the default, and FEATURES some of `interfaces.py`'s, by commas.
+A projected GeoPackage in RASTERS is drawn as a map of its layers, at PIXEL_SIZE in Processing.
 """
 
 import os
@@ -15,6 +16,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import qgis.utils
+from qgis.core import QgsProviderRegistry, QgsVectorLayer
 from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import QFileDialog, QSlider
 
@@ -54,10 +56,10 @@ def measure():
     clock = QTimer()
     clock.timeout.connect(lambda: ticks.append(time.perf_counter()))
     clock.start(5)
-    if choose_style(desktop) and "cartoon" in FEATURES:
+    if choose_style(desktop) and "cartoon" in FEATURES and not rasters[-1].endswith(".gpkg"):
         time_canvas(desktop, rasters[-1], ticks)
     for raster in rasters:
-        time_layer(desktop, raster, ticks)
+        time_features(desktop, Path(raster), ticks)
 
 
 def choose_style(desktop):
@@ -128,17 +130,34 @@ def time_canvas(desktop, raster, ticks):
         job.discard()
 
 
-def time_layer(desktop, raster, ticks):
-    """Each feature on a whole layer, through Processing and the toolbar, where they have it."""
+def show_vectors(desktop, package):
+    """Put each layer of a file on a full-HD canvas, and return their extent."""
+    for table in QgsProviderRegistry.instance().querySublayers(str(package)):
+        layer = desktop.project.addMapLayer(QgsVectorLayer(table.uri(), table.name()))
+    desktop.wait_until(lambda: layer in desktop.canvas.layers())
+    desktop.project.setCrs(layer.crs())
+    desktop.canvas.setFixedSize(1922, 1082)
+    pause(700)
+    desktop.canvas.zoomToFullExtent()
+    desktop.redraw()
+    return desktop.canvas.fullExtent()
+
+
+def time_features(desktop, file, ticks):
+    """Each feature on a whole file, through Processing and the toolbar, where they have it."""
     import processing
 
     desktop.project.clear()
-    layer = desktop.add_raster(raster)
+    if is_map := file.suffix == ".gpkg":
+        source = {"EXTENT": show_vectors(desktop, file), "PIXEL_SIZE": os.environ["PIXEL_SIZE"]}
+    else:
+        layer = desktop.add_raster(file)
+        source = {"INPUT": layer}
     for feature in FEATURES:
-        algorithm, name, in_toolbar = INTERFACES[feature]
-        output, row = desktop.home / f"{layer.name()} {name}", f"| {feature} | {layer.name()} |"
-        parameters = {"INPUT": layer, "STYLE": STYLE, "OUTPUT": str(output)}
-        if feature == "design":
+        algorithm, name, in_toolbar = (MAP_INTERFACES if is_map else INTERFACES)[feature]
+        output, row = desktop.home / f"{file.stem} {name}", f"| {feature} | {file.stem} |"
+        parameters = {**source, "STYLE": STYLE, "OUTPUT": str(output)}
+        if feature == "design" and not is_map:
             parameters.update(EXTENT=layer, PIXEL_SIZE=layer.rasterUnitsPerPixelX())
         forget_scenes()
         row += f" Processing {seconds(partial(processing.run, algorithm, parameters)):.2f} s |"
@@ -190,5 +209,14 @@ INTERFACES = {
     "design": ("geotoon:designfile", "design.svg", save_design),
 }
 """The algorithm, the output and the toolbar's way, for each feature of `interfaces.py`."""
+
+MAP_INTERFACES = {
+    **INTERFACES,
+    "cartoon": (
+        "geotoon:stylizemap",
+        "cartoon.tif",
+        lambda desktop, _, ticks: click(desktop, "run", ticks),
+    ),
+}
 
 FEATURES = os.environ.get("FEATURES", ",".join(INTERFACES)).split(",")
