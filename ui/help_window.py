@@ -37,6 +37,9 @@ class Manual(QTextBrowser):
         target = self.source().resolved(link)
         if target.isLocalFile() and target.path().endswith(".md"):
             self.setSource(target)
+        elif target.isLocalFile():
+            # Windows would run a source file, and not show it.
+            QDesktopServices.openUrl(target.resolved(QUrl(".")))
         else:
             QDesktopServices.openUrl(target)
 

@@ -1,10 +1,13 @@
 """The dock, as a new user meets it."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
 from qgis.gui import QgsCollapsibleGroupBoxBasic
 from qgis.PyQt.QtCore import QPoint, Qt, QUrl
+from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QComboBox, QDockWidget, QSlider, QToolBar
 
@@ -251,6 +254,9 @@ def test_a_newcomer_finds_every_main_choice_in_sight_and_labelled(desktop):
     assert "Which area?" in manual.toPlainText()
     manual.anchorClicked.emit(QUrl("command-line.md#limits"))
     assert manual.textCursor().block().text() == "Limits"
+    with patch.object(QDesktopServices, "openUrl") as opened:
+        manual.anchorClicked.emit(QUrl("../stylize/film/steady.py"))
+    assert opened.call_args[0][0].toLocalFile().endswith("geotoon/stylize/film/")
 
 
 def test_the_dock_opens_beside_the_toolbox_and_without_its_last_style(desktop):
