@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import fields
 from pathlib import Path
 
@@ -80,4 +81,4 @@ def test_a_malformed_setting_is_refused(settings):
 def test_every_key_is_documented():
     page = (Path(__file__).parents[2] / "docs/models.md").read_text(encoding="utf-8")
     keys = [field.name for kind in (DiffusionStyle, Model) for field in fields(kind)]
-    assert [key for key in keys if f"| `{key}` |" not in page] == []
+    assert [key for key in keys if not re.search(rf"^\|[^|]*`{key}`", page, re.MULTILINE)] == []

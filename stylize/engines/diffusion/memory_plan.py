@@ -1,4 +1,9 @@
-"""Fits a job to the free memory of a CUDA card, before any weight is fetched or loaded."""
+"""Fits a job to the free memory of a CUDA card, before any weight is fetched or loaded.
+
+The less there is, the more of these steps the plan takes. It keeps the LoRA in main memory, then
+the VAE's largest feature maps. It evaluates two windows at a time, then one, and then does without
+CUDA graphs. Last, it keeps the ControlNet in main memory, and copies each layer as it is used.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,13 @@
-"""Draws a photo: find the edges that matter, flatten the colour between them, and ink them."""
+"""Draws a photo: find the edges that matter, flatten the colour between them, and ink them.
+
+1. Pixels are averaged along the direction of edges, which mends the edges and removes specks.
+2. What is green and rough, with no direction, is rounded into tree crowns.
+3. Edges are linked into chains. A chain is judged by its length, its straightness and its contrast
+   with the clutter around it, so a faint wall is kept and a strong speck is not.
+4. Shadows are lifted and tinted, and colours are strengthened.
+5. The colour between the kept edges is flattened by edge-stopping diffusion and a shock filter.
+6. The chains are straightened and drawn. Thin light lines, such as road paint, get no outline.
+"""
 
 from __future__ import annotations
 

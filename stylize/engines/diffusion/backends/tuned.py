@@ -1,4 +1,12 @@
-"""The tuned backend: the maths of Stable Diffusion 1.5 with less work and fewer launches."""
+"""The tuned backend: the maths of Stable Diffusion 1.5 with less work and fewer launches.
+
+- Triton kernels fuse the normalisations, activations, biases and residuals.
+- Time embeddings, the prompt's keys and values, and the ControlNet's hint are computed once a pass.
+- Queries, keys and values are one product, and upsampling is one transposed convolution, with 4/9
+  of the work.
+- Attention heads are padded from 40 to 64 on Hopper and Apple GPUs, which fuse no size of 40.
+- Each step replays as a CUDA graph, which launches all its kernels in one call.
+"""
 
 from __future__ import annotations
 
