@@ -162,16 +162,27 @@ def test_a_change_of_style_reuses_the_scene():
 )
 def test_tiled_equals_untiled_across_a_lake_and_a_roof(monkeypatch, style, enlarge):
     style = load_style(style).but(recogniser="quick", treatment="photo", boldness=1)
-    whole, start = drawn(style, enlarge=enlarge), IllustratorEngine.__init__
+    whole = drawn(style, enlarge=enlarge)
+    use_windows(monkeypatch, round(100 * enlarge))
+    assert np.abs(drawn(style, enlarge=enlarge) - whole).max() <= 1
+
+
+def test_no_wave_is_cut_at_a_border(monkeypatch):
+    lake = np.full((500, 500, 4), (*MUD, 255), np.uint8)
+    whole = drawn(pixels=lake)
+    use_windows(monkeypatch, 64)
+    assert np.ptp(whole[..., 0]) > 100, "There are no waves."
+    assert np.abs(drawn(pixels=lake) - whole).max() <= 1
+
+
+def use_windows(monkeypatch, size):
+    start = IllustratorEngine.__init__
 
     def with_small_windows(engine, style):
         start(engine, style)
-        engine.info = replace(
-            engine.info, layout=replace(engine.info.layout, size=round(100 * enlarge))
-        )
+        engine.info = replace(engine.info, layout=replace(engine.info.layout, size=size))
 
     monkeypatch.setattr(IllustratorEngine, "__init__", with_small_windows)
-    assert np.abs(drawn(style, enlarge=enlarge) - whole).max() <= 1
 
 
 @pytest.mark.filterwarnings("error")

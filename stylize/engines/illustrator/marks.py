@@ -64,7 +64,9 @@ class Marks:
         self, allowed: Floats, spacing: int, share: float, jitter: float = 0.8
     ) -> tuple[np.ndarray, np.ndarray]:
         ground, (left, top, width, height) = self._tile.ground, self._tile.canvas.covering(MARGIN)
-        columns = np.arange((ground.x + left) // spacing, (ground.x + left + width) // spacing + 1)
+        # Odd rows are shifted, which can carry a mark into the next column.
+        first = (ground.x + left) // spacing - 1
+        columns = np.arange(first, (ground.x + left + width) // spacing + 1)
         rows = np.arange((ground.y + top) // spacing, (ground.y + top + height) // spacing + 1)
         column, row = (index.ravel() for index in np.meshgrid(columns, rows))
         seed = seed_at(column, row) + spacing
