@@ -117,7 +117,7 @@ class Drawing:
         """The pixels that the engine sees."""
         self._read = picture.on(self._source_grid, self.drawn)
         self.canvas = self.output.finer(drawn) if abilities(self.style).scalable else drawn
-        self.tiling = Tiling(*self.canvas.whole[2:], self.info.layout)
+        self.tiling = Tiling(*self.canvas.whole[2:], self.info.layout).shared_by(self.info.lanes)
         self._tones = ToneMatcher(self.tiling, self._painter.painted)
         self._to_output = Resampler(self.canvas, self.output)
         self._from_source = Resampler(self._source_grid, self.output, alpha=False)

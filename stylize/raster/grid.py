@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,9 @@ from ..array_types import NDArray
 
 TILE = 1024
 """The side of the tiles in which sources are read and results are written."""
+
+SMALLER_TILES = 768, 512
+"""For a picture too small to keep every core busy. Any smaller would be mostly margin."""
 
 ALIGN = 64
 """Windows start at multiples of this, so that neighbours share one latent grid or pyramid."""
@@ -142,6 +145,19 @@ class Tiling:
             for row in range(len(self.rows)):
                 for column in range(first, min(first + STRIP, len(self.columns))):
                     yield self.window(column, row)
+
+    def shared_by(self, lanes: int) -> Tiling:
+        """In smaller windows, if these leave half the lanes idle and can be cut anywhere."""
+        tiling, layout = self, self.columns.layout
+        for size in SMALLER_TILES:
+            if (
+                layout.reach
+                and not layout.overlap
+                and 2 * len(tiling) <= lanes
+                and size < layout.size
+            ):
+                tiling = Tiling(self.columns.length, self.rows.length, replace(layout, size=size))
+        return tiling
 
     def scattered(self) -> list[Window]:
         """Every window, in an order of which any beginning is spread over the whole picture."""

@@ -1,6 +1,7 @@
 """Ink and the recogniser use every core that the free memory allows."""
 
 import sys
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from geotoon.stylize.engines import lanes
 from geotoon.stylize.engines.contract import EngineRequest
 from geotoon.stylize.engines.registry import start_in_numpy
 from geotoon.stylize.styles import load_style
-from support.sheets import canal, cartoon, sheet
+from support.sheets import canal, cartoon, drawing_of, sheet
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="It stands in for /proc.")
 
@@ -46,6 +47,14 @@ def test_engines_take_every_core(computer, recogniser):
     computer(12, 32)
     request = EngineRequest(load_style("comic"), recogniser=recogniser)
     assert start_in_numpy(request).info.lanes == 12
+
+
+@pytest.mark.parametrize(("cores", "windows"), [(2, 2), (4, 6), (16, 8)])
+def test_a_full_hd_canvas_is_cut_finer_for_more_cores(computer, cores, windows):
+    computer(cores, 32)
+    screen = sheet(np.tile(canal()[:540, :960], (2, 2, 1)))
+    with closing(drawing_of(screen, "comic")) as drawing:
+        assert len(drawing.tiling) == windows
 
 
 def test_the_number_of_lanes_does_not_change_the_picture(computer):
