@@ -8,7 +8,7 @@ from shapely.ops import unary_union
 
 from ..engines.illustrator.illustrator_engine import SHADOW
 from ..engines.ink.colour import from_rgb, to_rgb
-from ..guides.geometries import outlines_of
+from ..guides.geometries import outlines_of, single_parts
 from ..vector.shapes import SQUARE, Shapes, Sheet
 from .placed_paths import rows
 
@@ -30,7 +30,9 @@ def as_silhouettes(shadows: Shapes) -> Shapes:
     grown = pieces.axes * (1 + SLACK / (np.linalg.norm(pieces.axes, axis=2, keepdims=True) + 1e-9))
     corners = pieces.middle[:, None] + np.asarray(SQUARE.vertices)[:4] @ grown
     whole = unary_union([*map(Polygon, corners[np.abs(np.linalg.det(grown)) > SLACK**2])])
+    # Simplifying them together would test each against all the others.
+    simple = (part.simplify(SLACK) for _, part in single_parts(whole))
     sheet = Sheet()
-    sheet.add_paths(outlines_of([whole.simplify(SLACK)]).paths(), colour)
+    sheet.add_paths(outlines_of(simple).paths(), colour)
     sheet.add(others.template, others.middle, others.axes, colour)
     return sheet.in_order() or rows(shadows, slice(0))
