@@ -116,9 +116,10 @@ def time_canvas(desktop, raster, ticks):
     dock = desktop.controller.panel
     pause(3000)
     before = dock.preview.image
-    dock.findChild(QSlider, "detail").setValue(51)
-    waited = seconds(lambda: desktop.wait_until(lambda: dock.preview.image != before))
-    print(f"Preview: {1000 * waited:.0f} ms")
+    if slider := dock.findChild(QSlider, "detail"):
+        slider.setValue(51)
+        waited = seconds(lambda: desktop.wait_until(lambda: dock.preview.image != before))
+        print(f"Preview: {1000 * waited:.0f} ms")
     desktop.click("dock")
     desktop.click("run_layer")
     pause(2000)
