@@ -37,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         train(training_places(options.data), options.share, afresh=not options.refine_only)
     for recogniser in ("quick", "fine"):
         for name, value in scores(options.data, recogniser):
-            print(f"{recogniser:<6}{name:<58}{value:.3f}")
+            print(f"{recogniser:<6}{name:<66}{value:.3f}")
     for style in ("comic", "storybook"):
         print(f"edge recall on built things, {style}: {built_edge_recall(options.data, style):.3f}")
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+import cv2
 import numpy as np
 from rasterio.features import rasterize
 from scipy import ndimage
@@ -25,6 +26,9 @@ from .places import HELD_OUT_DEPARTMENTS, PATCH_METRES, footprints, read_pair, r
 from .sketches import ALLOWED, BITS
 
 BUILDING, WATER = Cover.BUILDING + 1, Cover.WATER + 1
+
+CANVAS_METRES = 0.7
+"""A map canvas seldom shows a photo at its own resolution, so water is scored at this one too."""
 
 
 def classify(pixels: np.ndarray, metres: float, recogniser: str) -> np.ndarray:
@@ -58,10 +62,14 @@ def scores(data: Path, recogniser: str) -> Iterator[tuple[str, float]]:
             yield f"{cover.name.lower()} IoU, FLAIR {department}, 0.2 m", overlap
 
     for place in sketched(data, "held_out"):
-        wet = classify(place.pixels, place.metres, recogniser) == WATER
-        for measure, label in (("water found", "water"), ("dry land taken for water", "dry")):
-            if (where := place.labels[..., ALLOWED] == BITS[label]).any():
-                yield f"{measure}, {Path(place.name).stem}", wet[where].mean()
+        name, allowed = Path(place.name).stem, place.labels[..., ALLOWED]
+        yield from _water(name, classify(place.pixels, place.metres, recogniser), allowed)
+        if CANVAS_METRES / 4 < place.metres < CANVAS_METRES:
+            size = [round(side * place.metres / CANVAS_METRES) for side in allowed.shape[::-1]]
+            pixels = cv2.resize(place.pixels, size, interpolation=cv2.INTER_AREA)
+            allowed = cv2.resize(allowed, size, interpolation=cv2.INTER_NEAREST_EXACT)
+            classes = classify(pixels, CANVAS_METRES, recogniser)
+            yield from _water(f"{name}, {CANVAS_METRES} m", classes, allowed)
 
 
 def built_edge_recall(data: Path, style: str) -> float:
@@ -79,6 +87,12 @@ def built_edge_recall(data: Path, style: str) -> float:
         if (recall := edge_recall(source, result)) is not None:
             kept.append((recall, built.sum()))
     return float(np.average([recall for recall, _ in kept], weights=[area for _, area in kept]))
+
+
+def _water(name: str, classes: np.ndarray, allowed: np.ndarray) -> Iterator[tuple[str, float]]:
+    for measure, label in (("water found", "water"), ("dry land taken for water", "dry")):
+        if (where := allowed == BITS[label]).any():
+            yield f"{measure}, {name}", (classes[where] == WATER).mean()
 
 
 def _iou(found: np.ndarray, truth: np.ndarray) -> float:
