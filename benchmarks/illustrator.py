@@ -36,7 +36,7 @@ def seconds(work: Callable[[], object], repeats: int, remember: bool = False) ->
 def mirrored_sample(folder: Path, metres: float, side: int = 2048) -> Path:
     """The bundled canal at some pixel size, mirrored to fill a square."""
     with rasterio.open(SAMPLE) as sample:
-        shape = [round(size * sample.res[0] / metres) for size in sample.shape]
+        shape = tuple(round(size * sample.res[0] / metres) for size in sample.shape)
         rgb = sample.read(out_shape=shape, resampling=rasterio.enums.Resampling.average)
         transform = sample.transform * rasterio.Affine.scale(metres / sample.res[0])
         place = {"crs": sample.crs, "transform": transform, "width": side, "height": side}
