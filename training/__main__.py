@@ -9,7 +9,6 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-import torch
 from rasterio.errors import NotGeoreferencedWarning
 from transformers import Dinov2Model
 
@@ -17,7 +16,7 @@ from ..stylize.analysis.recognisers.fine.dino import HEAD, DinoNetwork
 from ..stylize.analysis.recognisers.models import DINO
 from ..stylize.analysis.recognisers.quick.numpy_layers import FILE
 from . import train_fine, train_quick
-from .objective import has_bfloat16
+from .hardware import DEVICE, precision
 from .places import Place, training_places
 from .scoring import built_edge_recall, scores
 
@@ -44,8 +43,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def train(places: list[Place], share: float, afresh: bool) -> None:
     """Write over the bundled weights."""
-    dtype = torch.bfloat16 if has_bfloat16() else torch.float32
-    backbone = Dinov2Model.from_pretrained(DINO.path, revision=DINO.revision, dtype=dtype)
+    backbone = Dinov2Model.from_pretrained(
+        DINO.path, revision=DINO.revision, dtype=precision(), device_map=DEVICE
+    )
     if afresh:
         crops, steps = (math.ceil(share * usual) for usual in (train_fine.CROPS, train_fine.STEPS))
         train_fine.train_head(train_fine.examples(places, backbone, crops), HEAD, steps)

@@ -11,11 +11,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..stylize.analysis.cover import CLASSES, RIM, STREET, Cover
+from .hardware import DEVICE
 from .sketches import ALLOWED, ANY, IS_RIM, IS_STREET, UNKNOWN, YES
 
 LOG = logging.getLogger(__name__)
-CLASS_WEIGHTS = torch.tensor([1.25, 1, 1.4, 1, 0.8, 0.8, 0.8])[:, None, None]
-STUDENT_WEIGHTS = torch.tensor([0.6, 1, 2.2, 1, 0.8, 0.8, 0.8])[:, None, None]
+CLASS_WEIGHTS = torch.tensor([1.25, 1, 1.4, 1, 0.8, 0.8, 0.8], device=DEVICE)[:, None, None]
+STUDENT_WEIGHTS = torch.tensor([0.6, 1, 2.2, 1, 0.8, 0.8, 0.8], device=DEVICE)[:, None, None]
 """The teacher already leans towards buildings, and false water is weeded out by regions."""
 
 SHARPEN = 1.5
@@ -24,7 +25,7 @@ SHARPEN = 1.5
 
 def allowed_classes(labels: Tensor) -> Tensor:
     """Images × classes × rows × columns: 1 where a label allows the class."""
-    bits = 1 << torch.arange(CLASSES, dtype=torch.uint8)[:, None, None]
+    bits = 1 << torch.arange(CLASSES, dtype=torch.uint8, device=DEVICE)[:, None, None]
     return (labels[:, None, ..., ALLOWED] & bits > 0).float()
 
 
@@ -56,7 +57,7 @@ def taught_loss(logits: Tensor, labels: Tensor, odds: Tensor) -> Tensor:
 
 def _either(logits: Tensor, wanted: Tensor, known: Tensor) -> Tensor:
     """Streets and rims are thin, so they weigh double."""
-    weight, double = known.float(), torch.tensor(2.0)
+    weight, double = known.float(), logits.new_full((), 2.0)
     return functional.binary_cross_entropy_with_logits(logits, wanted, weight, pos_weight=double)
 
 
@@ -72,25 +73,15 @@ def fit(
         optimiser, lambda step: min((step + 1) / 60, 1, max(1.4 * (1 - step / steps), last_rate))
     )
     weights = [weight for group in optimiser.param_groups for weight in group["params"]]
-    recent = 0.0
+    recent: list[Tensor] = []
     for step in range(1, steps + 1):
         optimiser.zero_grad()
         (value := loss()).backward()
         torch.nn.utils.clip_grad_norm_(weights, 5.0, foreach=True)
         optimiser.step()
         schedule.step()
-        recent += value.item()
+        recent.append(value.detach())
         if step % 200 == 0 or step == steps:
-            LOG.info("step %d of %d: loss %.3f", step, steps, recent / ((step - 1) % 200 + 1))
-            recent = 0.0
+            LOG.info("step %d of %d: loss %.3f", step, steps, torch.stack(recent).mean().item())
+            recent.clear()
         yield step
-
-
-def has_bfloat16() -> bool:
-    """Without the instructions for it, bfloat16 is several times slower than float32."""
-    return torch.cpu._is_avx512_bf16_supported()
-
-
-def low_precision() -> torch.autocast:
-    """bfloat16 where it is the quicker."""
-    return torch.autocast("cpu", enabled=has_bfloat16())

@@ -5,14 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from safetensors.torch import save_file
 from torch import Tensor
 
 from ..stylize.analysis.recognisers.fine.head import Head, features, normalise
-from .crops import Crops
-from .objective import LOG, fit, low_precision, partial_label_loss
+from .hardware import DEVICE, crop_batches, low_precision
+from .objective import LOG, fit, partial_label_loss
 from .places import Place
 
 SIDE, METRES = 280, (0.24, 0.62)
@@ -25,25 +24,23 @@ Examples = tuple[Tensor, Tensor, Tensor]
 @torch.no_grad()
 def examples(places: list[Place], backbone: Any, count: int, seed: int = 0) -> Examples:
     """Cut crops, and look at them with DINOv2."""
-    supply, pixels, labels, seen = Crops(places, SIDE, METRES, seed), [], [], []
-    for done in range(0, count, 4):
-        crops = [supply.next() for _ in range(4)]
-        pixels.append(torch.from_numpy(np.stack([crop.pixels for crop in crops])))
-        labels.append(torch.from_numpy(np.stack([crop.labels[1::2, 1::2] for crop in crops])))
-        patches = features(backbone, normalise(pixels[-1]).to(backbone.dtype))
-        seen.append(patches.permute(0, 2, 3, 1).bfloat16())
+    supply, seen = crop_batches(places, SIDE, METRES, seed, 4), []
+    for done, (pixels, labels, _) in zip(range(0, count, 4), supply):
+        patches = features(backbone, normalise(pixels).to(backbone.dtype))
+        seen.append((pixels, labels, patches.permute(0, 2, 3, 1).bfloat16()))
         if done % 200 == 0:
             LOG.info("%d of %d crops seen", done, count)
-    return torch.cat(pixels), torch.cat(labels), torch.cat(seen)
+    pixels, labels, patches = map(torch.cat, zip(*seen))
+    return pixels, labels, patches
 
 
 def train_head(seen: Examples, file: Path, steps: int = STEPS) -> None:
     """Fit the head, and save it."""
     torch.manual_seed(0)
-    head = Head().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    head = Head().to(DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def loss() -> Tensor:
-        picks = torch.randint(len(seen[0]), (BATCH,))
+        picks = torch.randint(len(seen[0]), (BATCH,), device=DEVICE)
         # Mirrored features are not those of a mirrored crop, but they are as good a lesson.
         mirror = [axis for axis in (1, 2) if torch.rand(()) < 0.5]
         pixels, labels, patches = (part[picks].flip(mirror) for part in seen)

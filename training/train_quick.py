@@ -22,8 +22,8 @@ from ..stylize.analysis.recognisers.quick.resnet import forward
 from ..stylize.analysis.regions import with_water
 from ..stylize.raster.canvas import Canvas
 from ..stylize.raster.grid import Layout, Tiling, Window
-from .crops import Crops
-from .objective import LOG, fit, low_precision, taught_loss
+from .hardware import DEVICE, crop_batches, low_precision
+from .objective import LOG, fit, taught_loss
 from .places import Place
 
 IMAGENET = "timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf"
@@ -141,8 +141,8 @@ class TorchLayers:
                     norm.weight,
                     norm.bias,
                 )
-            arrays[f"{name}.kernel"] = kernel.permute(2, 3, 1, 0).half().contiguous().numpy()
-            arrays[f"{name}.bias"] = bias.half().numpy()
+            arrays[f"{name}.kernel"] = kernel.permute(2, 3, 1, 0).half().contiguous().cpu().numpy()
+            arrays[f"{name}.bias"] = bias.half().cpu().numpy()
         np.savez(file, **arrays)
 
     def _add(self, name: str, inputs: int, outputs: int, side: int, normed: bool = True) -> Any:
@@ -150,7 +150,7 @@ class TorchLayers:
         self.layers[name] = nn.Sequential(
             convolution, *([nn.BatchNorm2d(outputs)] if normed else [])
         )
-        return self.layers[name].to(memory_format=torch.channels_last)
+        return self.layers[name].to(DEVICE, memory_format=torch.channels_last)
 
 
 def teach(places: list[Place], teacher: Network) -> None:
@@ -191,11 +191,12 @@ def train_student(places: list[Place], file: Path, share: float = 1.0) -> None:
 def refine_student(places: list[Place], file: Path, share: float = 1.0) -> None:
     """Go on from saved weights at a steady rate, and save their running average."""
     student, average = TorchLayers.saved(file), TorchLayers.saved(file)
+    means, weights = (
+        [weight.data for layer in network.layers.values() for weight in layer.parameters()]
+        for network in (average, student)
+    )
     for step in _steps(student, places, REFINING, share):
-        with torch.no_grad():
-            for name, layer in average.layers.items():
-                for mean, weight in zip(layer.parameters(), student.layers[name].parameters()):
-                    mean.lerp_(weight, max(1 / AVERAGED_STEPS, 1 / step))
+        torch._foreach_lerp_(means, weights, max(1 / AVERAGED_STEPS, 1 / step))
         if step % SAVED_EVERY == 0:
             average.save(file)
     average.save(file)
@@ -203,18 +204,11 @@ def refine_student(places: list[Place], file: Path, share: float = 1.0) -> None:
 
 def _steps(student: TorchLayers, places: list[Place], stage: Stage, share: float) -> Iterator[int]:
     torch.manual_seed(0)
-    supply = Crops(places, stage.side, METRES, seed=stage.steps)
+    supply = crop_batches(places, stage.side, METRES, stage.steps, stage.batch // 2)
     recent: list[list[Tensor]] = []
 
-    def fresh() -> list[Tensor]:
-        crop = supply.next()
-        return [
-            torch.from_numpy(part.copy())
-            for part in (crop.pixels, crop.labels[1::2, 1::2], crop.odds)
-        ]
-
     def loss() -> Tensor:
-        recent.extend(batch := [fresh() for _ in range(stage.batch // 2)])
+        recent.extend(batch := [list(crop) for crop in zip(*next(supply))])
         del recent[:-RECENT]
         for index in torch.randint(len(recent), (stage.batch // 2,)).tolist():
             batch.append([part.transpose(0, 1).flip(index % 2) for part in recent[index]])

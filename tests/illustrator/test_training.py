@@ -8,6 +8,7 @@ from geotoon.stylize.analysis.recognisers.quick.numpy_layers import NumpyLayers
 from geotoon.training import __main__ as command
 from geotoon.training import sketches
 from geotoon.training.crops import Crops
+from geotoon.training.hardware import DEVICE
 from geotoon.training.objective import partial_label_loss
 from geotoon.training.places import Crop, Place
 from geotoon.training.rivers import add_river
@@ -15,11 +16,12 @@ from support.keyed import RED_ROOF, Plan
 
 
 def test_a_label_costs_nothing_among_the_classes_that_it_allows():
-    labels = torch.from_numpy(sketches.blank_labels(1, 1))[None]
+    labels = torch.tensor(sketches.blank_labels(1, 1), device=DEVICE)[None]
     labels[..., sketches.ALLOWED] = sketches.BITS["tree"] | sketches.BITS["grass"]
 
     def loss(cover):
-        return partial_label_loss(20 * torch.eye(BANDS)[cover][None, :, None, None], labels)
+        logits = 20 * torch.eye(BANDS, device=DEVICE)[cover]
+        return partial_label_loss(logits[None, :, None, None], labels)
 
     assert max(loss(Cover.TREE), loss(Cover.GRASS)) < 1e-3 < 5 < loss(Cover.WATER)
 
