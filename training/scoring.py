@@ -22,10 +22,20 @@ from ..stylize.pipeline.store import TileStore
 from ..stylize.raster.grid import Window
 from ..stylize.raster.ground import Ground
 from ..stylize.styles import IllustratorStyle
-from .places import HELD_OUT_DEPARTMENTS, PATCH_METRES, footprints, read_pair, read_rgba, sketched
+from .places import (
+    HELD_OUT_DEPARTMENTS,
+    PATCH_METRES,
+    Place,
+    footprints,
+    read_pair,
+    read_rgba,
+    sketched,
+)
 from .sketches import ALLOWED, BITS
 
 BUILDING, WATER = Cover.BUILDING + 1, Cover.WATER + 1
+
+WATER_MEASURES = {"water": "water found", "dry": "dry land taken for water"}
 
 CANVAS_METRES = 0.7
 """A map canvas seldom shows a photo at its own resolution, so water is scored at this one too."""
@@ -62,14 +72,22 @@ def scores(data: Path, recogniser: str) -> Iterator[tuple[str, float]]:
             yield f"{cover.name.lower()} IoU, FLAIR {department}, 0.2 m", overlap
 
     for place in sketched(data, "held_out"):
-        name, allowed = Path(place.name).stem, place.labels[..., ALLOWED]
-        yield from _water(name, classify(place.pixels, place.metres, recogniser), allowed)
+        scales = {Path(place.name).stem: place.metres}
         if CANVAS_METRES / 4 < place.metres < CANVAS_METRES:
-            size = [round(side * place.metres / CANVAS_METRES) for side in allowed.shape[::-1]]
-            pixels = cv2.resize(place.pixels, size, interpolation=cv2.INTER_AREA)
-            allowed = cv2.resize(allowed, size, interpolation=cv2.INTER_NEAREST_EXACT)
-            classes = classify(pixels, CANVAS_METRES, recogniser)
-            yield from _water(f"{name}, {CANVAS_METRES} m", classes, allowed)
+            scales[f"{Path(place.name).stem}, {CANVAS_METRES} m"] = CANVAS_METRES
+        for name, metres in scales.items():
+            for label, share in water_shares(place, metres, recogniser).items():
+                yield f"{WATER_MEASURES[label]}, {name}", share
+
+
+def water_shares(place: Place, metres: float, recogniser: str) -> dict[str, float]:
+    """How much of what is labelled water, and dry, is taken for water at some pixel size."""
+    size = [round(side * place.metres / metres) for side in place.pixels.shape[1::-1]]
+    pixels = cv2.resize(place.pixels, size, interpolation=cv2.INTER_AREA)
+    allowed = cv2.resize(place.labels[..., ALLOWED], size, interpolation=cv2.INTER_NEAREST_EXACT)
+    wet = classify(pixels, metres, recogniser) == WATER
+    labelled = {label: wet[allowed == BITS[label]] for label in WATER_MEASURES}
+    return {label: float(found.mean()) for label, found in labelled.items() if found.size}
 
 
 def built_edge_recall(data: Path, style: str) -> float:
@@ -87,12 +105,6 @@ def built_edge_recall(data: Path, style: str) -> float:
         if (recall := edge_recall(source, result)) is not None:
             kept.append((recall, built.sum()))
     return float(np.average([recall for recall, _ in kept], weights=[area for _, area in kept]))
-
-
-def _water(name: str, classes: np.ndarray, allowed: np.ndarray) -> Iterator[tuple[str, float]]:
-    for measure, label in (("water found", "water"), ("dry land taken for water", "dry")):
-        if (where := allowed == BITS[label]).any():
-            yield f"{measure}, {name}", (classes[where] == WATER).mean()
 
 
 def _iou(found: np.ndarray, truth: np.ndarray) -> float:

@@ -55,6 +55,18 @@ def test_fine_runs_on_the_published_models(tmp_path):
     check_classes(recognise_file(CANAL, tmp_path / "classes.tif", "fine", device="cpu"))
 
 
+@pytest.mark.parametrize(
+    ("scene", "metres", "label", "least", "most"),
+    [("brig", 0.7, "water", 0.9, 1), ("vienna", 0.3, "dry", 0, 0.005)],
+)
+def test_fine_tells_a_milky_river_from_white_gravel(data, scene, metres, label, least, most):
+    from geotoon.training.places import sketched
+    from geotoon.training.scoring import water_shares
+
+    place = next(place for place in sketched(data, "held_out") if scene in place.name)
+    assert least <= water_shares(place, metres, "fine")[label] <= most
+
+
 def test_layers_lie_where_the_things_are(tmp_path):
     output = tmp_path / "scene.gpkg"
     assert main(["recognise", str(CANAL), str(output)]) == 0

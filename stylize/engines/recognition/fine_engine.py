@@ -10,7 +10,8 @@ from transformers import Dinov2Model, Sam2Model
 from ...analysis.recognisers.fine.dino import HEAD, DinoNetwork
 from ...analysis.recognisers.fine.sam import Tracer
 from ...analysis.recognisers.models import DINO, SAM
-from ...analysis.recognisers.odds import CELL, REACH, fingerprint, recognise
+from ...analysis.recognisers.odds import CELL, REACH, fingerprint, recognise, with_second_opinion
+from ...analysis.recognisers.quick.numpy_layers import FILE, quick_network
 from ...progress import Report, quiet
 from ...raster.grid import Layout
 from ...raster.pixels import Pixels
@@ -19,8 +20,8 @@ from ..contract import EngineInfo, EngineRequest, Tile
 from ..diffusion.devices import choose_runtime
 from .pretrained import load_pretrained
 
-TRACED_METRES = 0.49
-"""In coarser pixels a house is too small for SAM to improve on."""
+BUILDING_METRES, WATER_METRES = 0.49, 0.51
+"""SAM traces in finer pixels than these. In coarser ones it improves no house, and floods sand."""
 
 
 class FineEngine:
@@ -32,16 +33,24 @@ class FineEngine:
         dtype = torch.float32 if runtime.dtype == torch.float16 else runtime.dtype
         self._dino = DinoNetwork(load_pretrained(Dinov2Model, DINO, runtime.device, dtype, report))
         self._tracer = Tracer(load_pretrained(Sam2Model, SAM, runtime.device, dtype, report))
-        self.info = EngineInfo(Layout(CELL, reach=REACH), 1, str(runtime.device), fingerprint(HEAD))
+        weights = fingerprint(HEAD) + fingerprint(FILE)
+        self.info = EngineInfo(Layout(CELL, reach=REACH), 1, str(runtime.device), weights)
 
     def paint(self, tile: Tile, report: Report = quiet) -> Pixels:
-        def near(rgb: Pixels) -> Floats:
-            logits = self._dino(rgb, report)
-            traced = 0 < tile.ground.metres < TRACED_METRES
-            return self._tracer.refine(rgb, logits, report) if traced else logits
+        metres = tile.ground.metres
 
-        wide = partial(self._dino, report=lambda stage, _: report(stage, 1.0))
-        return recognise(near, tile.pixels, tile.canvas.covering(), tile.ground.metres, wide)
+        def near(rgb: Pixels) -> Floats:
+            logits = self._look(rgb, report)
+            if not 0 < metres < WATER_METRES:
+                return logits
+            return self._tracer.refine(rgb, logits, metres < BUILDING_METRES, report)
+
+        wide = partial(self._look, report=lambda stage, _: report(stage, 1.0))
+        return recognise(near, tile.pixels, tile.canvas.covering(), metres, wide)
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    def _look(self, rgb: Pixels, report: Report) -> Floats:
+        """The two networks mistake different things for water, so both have a say in it."""
+        return with_second_opinion(self._dino(rgb, report), quick_network()(rgb))

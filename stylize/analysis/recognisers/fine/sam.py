@@ -53,14 +53,17 @@ class Tracer:
         self._model = model
 
     @torch.inference_mode()
-    def refine(self, rgb: Pixels, logits: Floats, report: Report = quiet) -> Floats:
-        """Change the logits, at half size, of a picture of at most `SIDE` pixels a side."""
+    def refine(
+        self, rgb: Pixels, logits: Floats, buildings: bool, report: Report = quiet
+    ) -> Floats:
+        """Trace water, and perhaps buildings, into the half-size logits of up to `SIDE`² pixels."""
         padding = [(0, SIDE // 2 - size) for size in logits.shape[1:]]
         odds = np.pad(softmax(logits[:CLASSES], 0), [(0, 0), *padding])
         labels = separate_buildings(
             odds[Cover.BUILDING] * 255, np.pad(expit(logits[RIM]), padding) * 255
         )
-        boxes, springs = _boxes_by_view(labels), _deepest_points(odds[Cover.WATER] > SURE_WATER)
+        boxes = _boxes_by_view(labels) if buildings else {}
+        springs = _deepest_points(odds[Cover.WATER] > SURE_WATER)
         if not boxes and not springs:
             return logits
         features, inside = self._encode(rgb), (slice(logits.shape[1]), slice(logits.shape[2]))
