@@ -96,12 +96,6 @@ def _odds(
     return np.moveaxis(odds * 255 + 0.5, 0, 2).astype(np.uint8, order="C")
 
 
-def with_second_opinion(logits: Floats, second: Floats) -> Floats:
-    """Move the log odds of water, in place, half way to those of another network."""
-    logits[Cover.WATER] += (_water(second) - _water(logits)) / 2
-    return logits
-
-
 @cache
 def fingerprint(weights: Path) -> str:
     """A short hash, by which a cluster's workers are seen to agree."""

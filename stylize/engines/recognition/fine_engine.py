@@ -7,10 +7,11 @@ from functools import partial
 import torch
 from transformers import Dinov2Model, Sam2Model
 
+from ...analysis.cover import CLASSES
 from ...analysis.recognisers.fine.dino import HEAD, DinoNetwork
 from ...analysis.recognisers.fine.sam import Tracer
 from ...analysis.recognisers.models import DINO, SAM
-from ...analysis.recognisers.odds import CELL, REACH, fingerprint, recognise, with_second_opinion
+from ...analysis.recognisers.odds import CELL, REACH, fingerprint, recognise
 from ...analysis.recognisers.quick.numpy_layers import FILE, quick_network
 from ...progress import Report, quiet
 from ...raster.grid import Layout
@@ -52,5 +53,7 @@ class FineEngine:
         """There is nothing to release."""
 
     def _look(self, rgb: Pixels, report: Report) -> Floats:
-        """The two networks mistake different things for water, so both have a say in it."""
-        return with_second_opinion(self._dino(rgb, report), quick_network()(rgb))
+        """The head and `quick` make different mistakes, so the classes are their average."""
+        logits = self._dino(rgb, report)
+        logits[:CLASSES] = (logits[:CLASSES] + quick_network()(rgb)[:CLASSES]) / 2
+        return logits
