@@ -70,7 +70,8 @@ def measure_tone(samples: Samples) -> Tone:
     # A narrow range is a plain subject, such as water, and not a fault to be corrected.
     trust = float(np.interp(np.ptp(np.percentile(light, [10, 90])), [0.04, 0.13], [0, 1]))
     exposure = (*_levels(light, trust), *(trust * _cast(pixels / 255, light)))
-    tone = Tone(is_artwork(samples, block), *map(_plain, exposure))
+    black, white, gamma, red_cast, blue_cast = map(_plain, exposure)
+    tone = Tone(is_artwork(samples, block), black, white, gamma, red_cast, blue_cast)
     corrected = np.take_along_axis(tone.curves(), pixels.T, 1) / 255
     return replace(
         tone,
