@@ -79,7 +79,10 @@ class ClipSimilarity(_Mean):
     def __init__(self, model: str = CLIP) -> None:
         from transformers import CLIPImageProcessorPil, CLIPModel
 
+        from ..stylize.hub_timeouts import limit_hub_timeouts
+
         super().__init__()
+        limit_hub_timeouts()
         self._processor = CLIPImageProcessorPil.from_pretrained(model, revision=CLIP_REVISION)
         self._model = CLIPModel.from_pretrained(model, revision=CLIP_REVISION)
 

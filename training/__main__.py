@@ -15,6 +15,8 @@ from transformers import Dinov2Model
 from ..stylize.analysis.recognisers.fine.dino import HEAD, DinoNetwork
 from ..stylize.analysis.recognisers.models import DINO
 from ..stylize.analysis.recognisers.quick.numpy_layers import FILE
+from ..stylize.engines.recognition.pretrained import load_pretrained
+from ..stylize.progress import quiet
 from . import train_fine, train_quick
 from .hardware import DEVICE, precision
 from .places import Place, training_places
@@ -43,9 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def train(places: list[Place], share: float, afresh: bool) -> None:
     """Write over the bundled weights."""
-    backbone = Dinov2Model.from_pretrained(
-        DINO.path, revision=DINO.revision, dtype=precision(), device_map=DEVICE
-    )
+    backbone = load_pretrained(Dinov2Model, DINO, DEVICE, precision(), quiet)
     if afresh:
         crops, steps = (math.ceil(share * usual) for usual in (train_fine.CROPS, train_fine.STEPS))
         train_fine.train_head(train_fine.examples(places, backbone, crops), HEAD, steps)

@@ -20,6 +20,7 @@ from ..stylize.analysis.recognisers.fine.head import normalise
 from ..stylize.analysis.recognisers.odds import REACH, Network, recognise
 from ..stylize.analysis.recognisers.quick.resnet import forward
 from ..stylize.analysis.regions import with_water
+from ..stylize.hub_timeouts import limit_hub_timeouts
 from ..stylize.raster.canvas import Canvas
 from ..stylize.raster.grid import Layout, Tiling, Window
 from .hardware import DEVICE, crop_batches, low_precision
@@ -74,6 +75,7 @@ class TorchLayers:
     def from_imagenet(cls) -> TorchLayers:
         """ResNet-18's encoder, under a new decoder."""
         repository, revision = IMAGENET
+        limit_hub_timeouts()
         imagenet = load_file(hf_hub_download(repository, "model.safetensors", revision=revision))
         network = cls()
         for key, kernel in imagenet.items():

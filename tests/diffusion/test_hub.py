@@ -116,6 +116,13 @@ def test_a_download_reports_its_bytes(hub, style):
     assert len(set(shares)) > 2
 
 
+@pytest.mark.parametrize("timeout", ["HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"])
+def test_a_timeout_of_years_does_not_stop_a_download(hub, style, cache, monkeypatch, timeout):
+    monkeypatch.setattr(constants, timeout, 10**10)
+    start(style.but(loras=["someone/lora"]))
+    assert list(cache.rglob("ink.safetensors"))
+
+
 def test_a_cancelled_download_leaves_nothing(hub, style, cache):
     def cancel(stage, fraction):
         if fraction > 0:

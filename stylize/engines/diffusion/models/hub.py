@@ -13,6 +13,7 @@ from huggingface_hub import constants, errors
 from tqdm import tqdm
 
 from ....errors import ModelError
+from ....hub_timeouts import limit_hub_timeouts
 from ....progress import Report
 from ....styles.diffusion import Model
 from .checkpoints import check_whole
@@ -23,6 +24,7 @@ class HubRepository:
 
     def __init__(self, model: Model, report: Report) -> None:
         self.name, self._revision, self._report = model.path, model.revision, report
+        limit_hub_timeouts()
 
     def find(self, *names: str) -> Path | None:
         """Return the first of these files that is cached, or else the first that the hub has."""
