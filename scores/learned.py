@@ -79,7 +79,7 @@ class ClipSimilarity(_Mean):
     def __init__(self, model: str = CLIP) -> None:
         from transformers import CLIPImageProcessorPil, CLIPModel
 
-        from ..stylize.hub_timeouts import limit_hub_timeouts
+        from ..stylize.hub.timeouts import limit_hub_timeouts
 
         super().__init__()
         limit_hub_timeouts()

@@ -20,7 +20,7 @@ from ..stylize.analysis.recognisers.fine.head import normalise
 from ..stylize.analysis.recognisers.odds import REACH, Network, recognise
 from ..stylize.analysis.recognisers.quick.resnet import forward
 from ..stylize.analysis.regions import with_water
-from ..stylize.hub_timeouts import limit_hub_timeouts
+from ..stylize.hub.timeouts import limit_hub_timeouts
 from ..stylize.raster.canvas import Canvas
 from ..stylize.raster.grid import Layout, Tiling, Window
 from .hardware import DEVICE, crop_batches, low_precision

@@ -55,6 +55,7 @@ def test_fine_runs_on_the_published_models(tmp_path):
     check_classes(recognise_file(CANAL, tmp_path / "classes.tif", "fine", device="cpu"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scene", "metres", "label", "least", "most"),
     [("brig", 0.7, "water", 0.9, 1), ("vienna", 0.3, "dry", 0, 0.005)],

@@ -13,7 +13,7 @@ from huggingface_hub import constants, errors
 from tqdm import tqdm
 
 from ....errors import ModelError
-from ....hub_timeouts import limit_hub_timeouts
+from ....hub.timeouts import limit_hub_timeouts
 from ....progress import Report
 from ....styles.diffusion import Model
 from .checkpoints import check_whole
