@@ -168,8 +168,10 @@ class OffscreenScene(QObject):
         control.frameTriggered(0)
 
     def _is_ready(self) -> bool:
+        """The first frame's capture turns its target off as it ends, so no other may overlap it."""
         scene = self._scene
-        return scene.sceneState() == scene.SceneState.Ready and not scene.totalPendingJobsCount()
+        loading = scene.sceneState() != scene.SceneState.Ready or scene.totalPendingJobsCount()
+        return self._first_frame.ready and not loading
 
     def _wait(self, condition: Callable[[], bool], report: Report) -> None:
         while not self._on_main(condition):
