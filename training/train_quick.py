@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 import torch
-from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
@@ -20,14 +19,16 @@ from ..stylize.analysis.recognisers.fine.head import normalise
 from ..stylize.analysis.recognisers.odds import REACH, Network, recognise
 from ..stylize.analysis.recognisers.quick.resnet import forward
 from ..stylize.analysis.regions import with_water
-from ..stylize.hub.timeouts import limit_hub_timeouts
+from ..stylize.engines.recognition.pretrained import fetch_pretrained
+from ..stylize.progress import quiet
 from ..stylize.raster.canvas import Canvas
 from ..stylize.raster.grid import Layout, Tiling, Window
+from ..stylize.styles.diffusion import Model
 from .hardware import DEVICE, crop_batches, low_precision
 from .objective import LOG, fit, taught_loss
 from .places import Place
 
-IMAGENET = "timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf"
+IMAGENET = Model("timm/resnet18.a1_in1k", revision="491b427b45c94c7fb0e78b5474cc919aff584bbf")
 
 METRES = 0.34, 0.9
 
@@ -74,9 +75,7 @@ class TorchLayers:
     @classmethod
     def from_imagenet(cls) -> TorchLayers:
         """ResNet-18's encoder, under a new decoder."""
-        repository, revision = IMAGENET
-        limit_hub_timeouts()
-        imagenet = load_file(hf_hub_download(repository, "model.safetensors", revision=revision))
+        imagenet = load_file(fetch_pretrained(IMAGENET, quiet))
         network = cls()
         for key, kernel in imagenet.items():
             if kernel.ndim == 4 and key.startswith(ENCODER):

@@ -1,1 +1,1 @@
-"""Settings of the Hugging Face client, which the engines, the scores and training share."""
+"""Settings of the Hugging Face client, which the engines and the scores share."""

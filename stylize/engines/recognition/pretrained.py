@@ -18,11 +18,16 @@ from ..diffusion.models.hub import HubRepository
 def load_pretrained(
     kind: Any, model: Model, device: torch.device, dtype: torch.dtype, report: Report
 ) -> Any:
-    """A network of one of transformers' classes. Once it is cached, the hub is not asked."""
+    """A network of one of transformers' classes."""
+    return _load(kind, fetch_pretrained(model, report).parent, device, dtype)
+
+
+def fetch_pretrained(model: Model, report: Report) -> Path:
+    """The file of weights, beside its configuration. Once they are cached, the hub is not asked."""
     config, weights = map(HubRepository(model, report).find, ("config.json", "model.safetensors"))
     if not (config and weights):
         raise ModelError(f"{model.path} lacks its config.json or its model.safetensors.")
-    return _load(kind, config.parent, device, dtype)
+    return weights
 
 
 # DINOv2 and SAM for `fine`, and SAM for clicks, which may be in another precision.
