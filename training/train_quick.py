@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from ..stylize.analysis.cover import BANDS, Cover
 from ..stylize.analysis.recognisers.fine.head import normalise
-from ..stylize.analysis.recognisers.odds import REACH, Network, recognise
+from ..stylize.analysis.recognisers.odds import FEATHER, REACH, Network, recognise
 from ..stylize.analysis.recognisers.quick.resnet import forward
 from ..stylize.analysis.regions import with_water
 from ..stylize.engines.recognition.pretrained import fetch_pretrained
@@ -166,7 +166,9 @@ def teach(places: list[Place], teacher: Network) -> None:
         whole = Window(0, 0, *size)
         for cell in Tiling(whole.width, whole.height, Layout(1184)):
             seen = Canvas(*cell).covering(REACH).intersect(whole)
-            odds = recognise(teacher, pixels[seen.within(whole)], cell.moved(-seen.x, -seen.y))
+            around = Canvas(*cell).covering(FEATHER).intersect(whole)
+            odds = recognise(teacher, pixels[seen.within(whole)], around.moved(-seen.x, -seen.y))
+            odds = odds[cell.halved().within(around.halved())]
             odds = with_water(odds, odds[..., Cover.WATER] / 255)
             place.odds[cell.y // 2 :, cell.x // 2 :][: len(odds), : odds.shape[1]] = odds
 

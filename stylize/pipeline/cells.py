@@ -9,10 +9,16 @@ from typing import Callable
 import numpy as np
 
 from ..analysis.cover import BANDS
-from ..analysis.recognisers.odds import CELL
+from ..analysis.recognisers.odds import CELL, FEATHER
+from ..raster.canvas import Canvas
 from ..raster.grid import Layout, Tiling, Window
 from ..raster.pixels import Pixels
+from ..raster.planes import TINY
 from ..raster.resampling import Grid, Ruler
+
+_RISE = (np.arange(CELL // 2 + FEATHER, dtype=np.float32) + 0.5).clip(0, FEATHER)
+WEIGHTS = np.outer(*[np.minimum(_RISE, _RISE[::-1])] * 2)[..., None]
+"""The say of each of a feathered cell's odds."""
 
 
 class Cells:
@@ -36,6 +42,10 @@ class Cells:
         """Where a cell's odds lie, on the grid of half the size."""
         return cell.intersect(self._whole).halved()
 
+    def feathered(self, cell: Window) -> Window:
+        """A cell, and as far around it as its recognised odds have a say."""
+        return Canvas(*cell).covering(FEATHER).intersect(self._whole)
+
     def join(self, window: Window, read: Callable[[Window], Pixels | None]) -> Pixels:
         """The odds in a window of the half grid, from those of its cells. Elsewhere they are 0."""
         odds = np.zeros((window.height, window.width, BANDS), np.uint8)
@@ -45,6 +55,20 @@ class Cells:
                 shared = held.intersect(window)
                 odds[shared.within(window)] = part[shared.within(held)]
         return odds
+
+    def cross_fade(self, window: Window, read: Callable[[Window], Pixels | None]) -> Pixels:
+        """`join` for `feathered` odds. Neighbours see different surroundings, and so disagree."""
+        total = np.zeros((window.height, window.width, BANDS), np.float32)
+        weights = np.zeros((window.height, window.width, 1), np.float32)
+        for cell in self.touching(Canvas(*(2 * size for size in window)).covering(FEATHER)):
+            if (part := read(cell)) is not None:
+                held = self.feathered(cell).halved()
+                shared = held.intersect(window)
+                weight = WEIGHTS[shared.within(Canvas(*cell).covering(FEATHER).halved())]
+                total[shared.within(window)] += part[shared.within(held)] * weight
+                weights[shared.within(window)] += weight
+        total /= np.maximum(weights, TINY)
+        return np.rint(total, out=total).astype(np.uint8)
 
 
 def half_grid(grid: Grid) -> Grid:

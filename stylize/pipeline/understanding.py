@@ -129,11 +129,11 @@ class Understanding(SceneCells):
         with ExitStack() as stack:
             for cell in cells:
                 progress()
-                tile = self._tile(cell.intersect(whole))
+                tile = self._tile(cell)
                 begun[cell] = None if tile is None else store
                 if tile is None:
                     continue
-                window, known = self.cells.odds_window(cell), digest(tile)
+                window, known = self.cells.feathered(cell).halved(), digest(tile)
                 if (odds := ODDS.peek(known)) is not None:
                     store.put(window, known, odds)
                 elif not store.has(window, known):
@@ -183,10 +183,11 @@ class Understanding(SceneCells):
             return None
         seen = Canvas(*cell).covering(REACH).intersect(self.grid.whole)
         pixels = self._read(seen)
-        if not pixels[cell.within(seen)][..., 3].any():
+        if not pixels[cell.intersect(seen).within(seen)][..., 3].any():
             return None
         ground = Ground(*seen.moved(*self.cells.corner)[:2], self.metres)
-        return Tile(pixels, seen.x, seen.y, ground=ground, part=Canvas(*cell).within(seen))
+        part = Canvas(*self.cells.feathered(cell)).within(seen)
+        return Tile(pixels, seen.x, seen.y, ground=ground, part=part)
 
     def _scene(self, cell: Window) -> Scene:
         find, complete = self._begin(cell)
@@ -195,7 +196,7 @@ class Understanding(SceneCells):
     def _begin(self, cell: Window) -> tuple[Callable[[], Found], Callable[[Found], Scene]]:
         """Read what a cell needs. Any thread may find its things, and this one completes it."""
         place = Canvas(*cell).covering(THINGS_REACH)
-        odds = self.cells.join(place.halved(), self._raw_odds)
+        odds = self.cells.cross_fade(place.halved(), self._raw_odds)
         own = self.cells.odds_window(cell).within(place.halved())
         pixels = np.zeros((place.height, place.width, 4), np.uint8)
         has_water = self._is_close and odds[..., Cover.WATER].max() > LIKELY
@@ -237,7 +238,7 @@ class Understanding(SceneCells):
 
     def _raw_odds(self, cell: Window) -> Pixels | None:
         store = self._odds.get(cell)
-        return None if store is None else store.get(self.cells.odds_window(cell))
+        return None if store is None else store.get(self.cells.feathered(cell).halved())
 
 
 def _cover(odds: Pixels) -> Pixels:

@@ -25,10 +25,10 @@ GRANULE = 16
 WIDE = 4
 """How many times coarser the wide look is."""
 
-MARGIN = 48
-"""The pixels that each look sees around a cell at least, in its own scale."""
+FEATHER, MARGIN = 32, 16
+"""A cell's odds go this far past it, to fade into its neighbour's. A look sees this far more."""
 
-CELL, REACH, ALIGN = 768, WIDE * MARGIN, WIDE * GRANULE
+CELL, REACH, ALIGN = 768, WIDE * (FEATHER + MARGIN), WIDE * GRANULE
 """Cells are fixed to the ground, so a place gets the same odds in any job that covers it."""
 
 MOST_METRES = 2.5
