@@ -2,15 +2,19 @@
 
 import gc
 import weakref
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from geotoon.stylize.analysis.cover import Cover
-from geotoon.stylize.engines.contract import Tile
+from geotoon.stylize.analysis.recognisers.odds import CELL
+from geotoon.stylize.engines.contract import EngineRequest, Tile
 from geotoon.stylize.engines.illustrator import IllustratorEngine
 from geotoon.stylize.errors import EngineError
+from geotoon.stylize.pipeline.land_cover import LandCover
+from geotoon.stylize.pipeline.store import TileStore
 from geotoon.stylize.styles import DiffusionStyle, load_style
 from support.keyed import (
     CROP,
@@ -173,6 +177,35 @@ def test_no_wave_is_cut_at_a_border(monkeypatch):
     use_windows(monkeypatch, 64)
     assert np.ptp(whole[..., 0]) > 100, "There are no waves."
     assert np.abs(drawn(pixels=lake) - whole).max() <= 1
+
+
+def test_no_border_shows_where_two_cells_disagree():
+    class Fickle(Keyed):
+        def paint(self, tile, report):
+            odds = super().paint(tile, report)
+            odds[..., Cover.BARE] = 160 * ((tile.x > 0) != (tile.y > 0))
+            return odds
+
+    source = sheet(Plan(CELL + 99, CELL + 71).pixels, metres=METRES)
+    with closing(TileStore()) as store:
+        scene = LandCover(source, EngineRequest(STYLE), Fickle().open, store).understanding
+        odds = scene.cover(scene.cover_grid, scene.cover_grid.whole).astype(int)
+    assert np.ptp(odds[..., Cover.BARE]) == 160
+    assert max(np.abs(np.diff(odds[..., Cover.BARE], axis=axis)).max() for axis in (0, 1)) <= 6
+    assert (odds[:-1, :-1, Cover.GRASS] == 255).all()
+
+
+def test_no_line_crosses_plain_gravel_where_only_the_odds_change():
+    class Unsure(Keyed):
+        def paint(self, tile, report):
+            odds = np.zeros_like(super().paint(tile, report))
+            odds[:, :75, Cover.PAVED] = odds[:, 75:, Cover.BARE] = 255
+            return odds
+
+    (plan := Plan()).pen.rectangle((0, 60, 300, 260), (235, 233, 230))
+    page = cartoon(sheet(plan.pixels, metres=METRES), STYLE, engine=Unsure().open)
+    across = np.median(page[100:240, 120:180, 1], 0)
+    assert across.min() > min(across[0], across[-1]) - 6
 
 
 def use_windows(monkeypatch, size):

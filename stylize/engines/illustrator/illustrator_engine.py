@@ -116,7 +116,7 @@ def _draw_photo(page: Page, tile: Tile, style: InkStyle, canvas: Canvas) -> tupl
     if stamped:
         kerbs = paint_streets(colours, land.street, kept, paints, canvas, page.notes)
         lines = np.maximum(lines, kerbs)
-        lines = np.maximum(lines, outline(objects, paints, canvas, page.notes))
+        lines = np.maximum(lines, outline(objects, ink, paints, canvas, page.notes))
         _add_marks(page.marks, land)
     if land.water.any():
         water = Water(land.water, ink)

@@ -17,6 +17,9 @@ KERB_PIXELS, FOAM_PIXELS = 1.7, 2.6
 DEEP_FROM, OPEN_FROM = 0.9, 0.97
 """The share of water around a place, from which it is deep, and has room for a wave."""
 
+OUTLINED = 0.02, 0.05
+"""The contrast that an object's border needs. With less, only the odds change there."""
+
 BOAT_LIGHT, BOAT_RARITY = (0.1, 0.17), (2.6, 4.0)
 """A boat is lighter than the water, and far more so than the glints around it."""
 
@@ -52,10 +55,12 @@ def paint_streets(
     return 0.6 * _line(distance + kerb, 0.32 * paints.line * canvas.zoom) * free
 
 
-def outline(objects: Floats, paints: Paints, canvas: Canvas, notes: Notes) -> Floats:
+def outline(objects: Floats, ink: Floats, paints: Paints, canvas: Canvas, notes: Notes) -> Floats:
     """A fine line around what has kept its ink, such as cars, from a plane at half size."""
     distance = notes.rims["Objects"] = signed_distance(objects, 0.5, canvas)
-    return 0.6 * _line(distance, 0.3 * paints.line * canvas.zoom)
+    contrast = blur(norm(np.concatenate(slopes(halve(ink)))), 1, 1)
+    strength = canvas.halved().smooth(0.6 * ramp(contrast, *OUTLINED))
+    return strength * _line(distance, 0.3 * paints.line * canvas.zoom)
 
 
 def water_colours(paints: Paints) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
