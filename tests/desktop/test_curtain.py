@@ -14,6 +14,8 @@ def shown(desktop):
 
 
 def check_the_curtain(desktop):
+    # At a fractional scale, QGIS's late previews of the surroundings show in the last row.
+    desktop.canvas.setPreviewJobsEnabled(False)
     source = desktop.add_raster()
     desktop.click("run_layer")
     cartoon = desktop.finish()
